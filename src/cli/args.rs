@@ -1,0 +1,243 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, ValueEnum, ValueHint};
+use regex::Regex;
+use symconv::{InputFormat, Options, OutputFormat, View};
+
+const HELP_TEMPLATE: &str = "\
+{about}
+
+Examples:
+  symconv callgrind.out.123                      the costliest functions
+  symconv callgrind.out.123 -o out.pprof         for Go's pprof
+  symconv perf.data -o out.svg                   a flame graph
+  perf script | symconv - -o callgrind.out.perf  for KCachegrind
+  symconv callgrind.out.123 --map nimcache       with Nim's names and lines
+  symconv after.pprof --base before.pprof        what changed
+
+{usage-heading} {usage}
+
+{all-args}{after-help}";
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 on success, 1 on failure, 2 on misuse, 3 when --max-growth is exceeded.";
+
+#[derive(Parser)]
+#[command(version, about, help_template = HELP_TEMPLATE, after_help = EXIT_STATUS)]
+#[command(arg_required_else_help = true, max_term_width = 100)]
+pub struct Args {
+    /// Profiles, or folders of them, which are summed; `-` is standard input
+    #[arg(value_name = "INPUT", required_unless_present_any = ["rewrite_text", "completions", "man"])]
+    pub inputs: Vec<PathBuf>,
+
+    /// Write this file, in the format its name implies (repeatable): .pprof .pb.gz .callgrind
+    /// callgrind.out* .folded .collapsed .svg .speedscope.json .json .txt
+    #[arg(short, long = "output", value_name = "FILE")]
+    pub outputs: Vec<PathBuf>,
+
+    /// The output format; without -o it goes to standard output [default: top]
+    #[arg(long, value_name = "FORMAT", value_parser = output_format())]
+    pub to: Option<OutputFormat>,
+
+    /// The input format [default: told from the content]
+    #[arg(long, value_name = "FORMAT", value_parser = input_format())]
+    pub from: Option<InputFormat>,
+
+    /// The event for outputs that show one [default: the profile's main event]
+    #[arg(long, value_name = "NAME")]
+    event: Option<String>,
+
+    /// What stacks are made of
+    #[arg(long, value_enum, default_value_t = By::Code)]
+    by: By,
+
+    /// Print only errors and warnings
+    #[arg(short, long)]
+    pub quiet: bool,
+
+    /// A mapping file, or a folder of them such as a nimcache (repeatable)
+    #[arg(long = "map", value_name = "PATH", help_heading = "Names")]
+    pub maps: Vec<PathBuf>,
+
+    /// A binary, debug file or symbol list, or a folder of them (repeatable)
+    #[arg(long, value_name = "PATH", help_heading = "Names")]
+    pub symbols: Vec<PathBuf>,
+
+    /// Replace a recorded path prefix (repeatable)
+    #[arg(long, value_name = "OLD=NEW", value_parser = path_prefix, help_heading = "Names")]
+    remap_path: Vec<(String, String)>,
+
+    /// Leave names as they were read
+    #[arg(long, conflicts_with_all = ["maps", "remap_path", "rewrite_text"], help_heading = "Names")]
+    raw: bool,
+
+    /// Book inlined code to the function it was inlined into
+    #[arg(long, help_heading = "Names")]
+    no_inline: bool,
+
+    /// Drop template and parameter lists
+    #[arg(long, help_heading = "Names")]
+    short_names: bool,
+
+    /// Copy any text through, with the symbols in it demangled and mapped
+    #[arg(long, conflicts_with_all = ["to", "from", "base"], help_heading = "Names")]
+    pub rewrite_text: bool,
+
+    /// Keep only stacks with a matching frame
+    #[arg(long, value_name = "REGEX", help_heading = "Filters")]
+    focus: Option<Regex>,
+
+    /// Drop stacks with a matching frame
+    #[arg(long, value_name = "REGEX", help_heading = "Filters")]
+    ignore: Option<Regex>,
+
+    /// Take matching frames out of every stack
+    #[arg(long, value_name = "REGEX", help_heading = "Filters")]
+    hide: Option<Regex>,
+
+    /// Keep only this process (repeatable)
+    #[arg(long, value_name = "NAME|PID", help_heading = "Filters")]
+    process: Vec<String>,
+
+    /// Keep only this thread (repeatable)
+    #[arg(long, value_name = "ID", help_heading = "Filters")]
+    thread: Vec<i64>,
+
+    /// Keep only this callgrind part (repeatable)
+    #[arg(long, value_name = "NUMBER", help_heading = "Filters")]
+    part: Vec<i64>,
+
+    /// Give each thread a root frame of its own
+    #[arg(long, help_heading = "Filters")]
+    split_threads: bool,
+
+    /// Show a function that calls itself as one frame
+    #[arg(long, help_heading = "Filters")]
+    fold_recursion: bool,
+
+    /// Keep the samples of sleeping Julia threads
+    #[arg(long, help_heading = "Filters")]
+    keep_sleeping: bool,
+
+    /// Show the difference from this profile (repeatable; they are summed)
+    #[arg(long, value_name = "FILE", help_heading = "Comparing")]
+    pub base: Vec<PathBuf>,
+
+    /// Scale the input so that its totals equal the base's
+    #[arg(long, requires = "base", help_heading = "Comparing")]
+    pub normalize: bool,
+
+    /// Exit with status 3 if the total grew by more than this percentage
+    #[arg(long, value_name = "PERCENT", value_parser = percentage, requires = "base", help_heading = "Comparing")]
+    pub max_growth: Option<f64>,
+
+    /// Show this many functions, files or types; 0 for all [default: 30 on a terminal, else all]
+    #[arg(short = 'n', long, value_name = "COUNT", help_heading = "Layout")]
+    limit: Option<usize>,
+
+    /// The column that top is ordered by
+    #[arg(long, value_enum, default_value_t = Sort::Own, help_heading = "Layout")]
+    sort: Sort,
+
+    /// Start the flame graph from the leaves, and hang it from the top
+    #[arg(long, help_heading = "Layout")]
+    inverted: bool,
+
+    /// The flame graph's heading [default: the profiled command]
+    #[arg(long, value_name = "TEXT", value_hint = ValueHint::Other, help_heading = "Layout")]
+    title: Option<String>,
+
+    /// A log of the program's heap blocks, for --by data
+    #[arg(long, value_name = "FILE", help_heading = "Data profiles")]
+    pub alloc_log: Option<PathBuf>,
+
+    /// The size of a cache line [default: 64]
+    #[arg(long, value_name = "BYTES", value_parser = line_size, help_heading = "Data profiles")]
+    cache_line: Option<u64>,
+
+    /// Print completions for a shell
+    #[arg(long, value_name = "SHELL", exclusive = true, help_heading = "Installing")]
+    pub completions: Option<clap_complete::Shell>,
+
+    /// Print the manual page
+    #[arg(long, exclusive = true, help_heading = "Installing")]
+    pub man: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum By {
+    Code,
+    Data,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Sort {
+    #[value(name = "self")]
+    Own,
+    Inclusive,
+}
+
+impl Args {
+    /// The library's options that these arguments ask for.
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        let Options { read, map, filter, write, .. } = &mut options;
+
+        let by_data = self.by == By::Data || self.to == Some(OutputFormat::CACHELINES);
+        read.by = if by_data { View::Data } else { View::Code };
+        read.keep_sleeping = self.keep_sleeping;
+        read.allocation_log = self.alloc_log.clone();
+
+        map.raw = self.raw;
+        map.maps = self.maps.clone();
+        map.symbols = self.symbols.clone();
+        map.path_prefixes = self.remap_path.clone();
+        map.no_inline = self.no_inline;
+
+        filter.focus = self.focus.clone();
+        filter.ignore = self.ignore.clone();
+        filter.hide = self.hide.clone();
+        filter.processes = self.process.clone();
+        filter.threads = self.thread.clone();
+        filter.parts = self.part.clone();
+        filter.fold_recursion = self.fold_recursion;
+        filter.short_names = self.short_names;
+        filter.split_threads = self.split_threads;
+
+        write.event = self.event.clone();
+        write.limit = self.limit.map(|limit| if limit == 0 { usize::MAX } else { limit });
+        write.by_inclusive = self.sort == Sort::Inclusive;
+        write.inverted = self.inverted;
+        write.title = self.title.clone();
+        write.cache_line = self.cache_line;
+        options
+    }
+}
+
+fn output_format() -> impl TypedValueParser<Value = OutputFormat> {
+    PossibleValuesParser::new(OutputFormat::ALL.iter().map(|format| format.name()))
+        .try_map(|name| OutputFormat::named(&name).ok_or("unknown format"))
+}
+
+fn input_format() -> impl TypedValueParser<Value = InputFormat> {
+    PossibleValuesParser::new(InputFormat::ALL.iter().map(|format| format.name()))
+        .try_map(|name| InputFormat::named(&name).ok_or("unknown format"))
+}
+
+fn path_prefix(text: &str) -> Result<(String, String), &'static str> {
+    let (old, new) =
+        text.split_once('=').filter(|(old, _)| !old.is_empty()).ok_or("expected OLD=NEW")?;
+    Ok((old.to_owned(), new.to_owned()))
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number.filter(|share: &f64| share.is_finite()).ok_or("expected a percentage, such as 5 or 2.5%")
+}
+
+fn line_size(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|size: &u64| size.is_power_of_two()).ok_or("expected a power of two")
+}

@@ -1,0 +1,7 @@
+//! Folded stacks: a line for each stack, as `main;parse 12`.
+
+mod read;
+mod write;
+
+pub use read::{read, recognises};
+pub use write::write;

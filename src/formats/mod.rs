@@ -1,0 +1,26 @@
+//! One module for each format, and the tables that list them. No format imports another.
+
+mod cachelines;
+mod callgrind;
+mod dtrace;
+mod folded;
+mod input;
+mod julia;
+mod lackey;
+mod lines;
+mod luajit;
+mod perf_data;
+mod perf_script;
+mod pprof;
+mod printable;
+mod readers;
+mod source;
+mod top;
+mod writers;
+
+pub(crate) use input::Input;
+pub use printable::printable;
+pub use readers::InputFormat;
+pub(crate) use readers::ReadContext;
+pub use writers::OutputFormat;
+pub(crate) use writers::{Report, Writer};

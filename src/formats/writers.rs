@@ -1,0 +1,91 @@
+//! The table of output formats, and the view of a profile that each one needs.
+
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+
+use super::{cachelines, callgrind, folded, pprof, source, top};
+use crate::error::Result;
+use crate::model::{CallGraph, CallTree, Metric, Profile, Stacks, Summary};
+use crate::options::WriteOptions;
+
+/// What every writer is given beside its view.
+pub(crate) struct Report<'a> {
+    pub profile: &'a Profile,
+    /// The event to show, in outputs that show one.
+    pub metric: &'a Metric,
+    pub options: &'a WriteOptions,
+    /// How the view was derived, where that limits what it can tell.
+    pub caveats: &'a [String],
+}
+
+type WriteView<View> = fn(&Report, &View, &mut dyn Write) -> Result<()>;
+
+/// A writer, by the view that it takes.
+#[derive(Clone, Copy)]
+pub(crate) enum Writer {
+    Graph(WriteView<CallGraph>),
+    /// A call graph, of which one event is shown.
+    Lines(WriteView<CallGraph>),
+    Stacks(WriteView<Stacks>),
+    Tree(fn(&Report, &CallTree, &mut dyn Write) -> Result<()>),
+    Summary(WriteView<Summary>),
+    Data(fn(&Report, &mut dyn Write) -> Result<()>),
+}
+
+/// A format that symconv writes.
+#[derive(Clone, Copy)]
+pub struct OutputFormat {
+    name: &'static str,
+    endings: &'static [&'static str],
+    pub(crate) writer: Writer,
+}
+
+impl OutputFormat {
+    pub const PPROF: Self = Self::new("pprof", &[".pprof", ".pb.gz"], Writer::Stacks(pprof::write));
+    pub const CALLGRIND: Self =
+        Self::new("callgrind", &[".callgrind"], Writer::Graph(callgrind::write));
+    pub const FOLDED: Self =
+        Self::new("folded", &[".folded", ".collapsed"], Writer::Tree(folded::write));
+    pub const TOP: Self = Self::new("top", &[".txt"], Writer::Summary(top::write));
+    pub const SOURCE: Self = Self::new("source", &[], Writer::Lines(source::write));
+    pub const CACHELINES: Self = Self::new("cachelines", &[], Writer::Data(cachelines::write));
+
+    /// Every output format.
+    pub const ALL: &[Self] =
+        &[Self::PPROF, Self::CALLGRIND, Self::FOLDED, Self::TOP, Self::SOURCE, Self::CACHELINES];
+
+    const fn new(name: &'static str, endings: &'static [&'static str], writer: Writer) -> Self {
+        Self { name, endings, writer }
+    }
+
+    /// The format that `--to` calls by this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|format| format.name == name)
+    }
+
+    /// The format that a file's name implies.
+    pub fn for_path(path: impl AsRef<Path>) -> Option<Self> {
+        let name = path.as_ref().file_name()?.to_string_lossy().to_lowercase();
+        let fits = |format: &Self| format.endings.iter().any(|ending| name.ends_with(ending));
+        let by_ending = Self::ALL.iter().copied().find(fits);
+        by_ending.or(name.starts_with("callgrind.out").then_some(Self::CALLGRIND))
+    }
+
+    /// The format's name for `--to`.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+}
+
+impl PartialEq for OutputFormat {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl fmt::Debug for OutputFormat {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.name)
+    }
+}

@@ -1,0 +1,187 @@
+//! Tables of costs, a row for each key and a column for each event.
+
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use crate::error::{Error, Result};
+
+/// An amount of one event. It is negative only in a difference.
+pub type Cost = i64;
+
+/// Rows of costs. Keys may repeat, and then their rows add up.
+///
+/// A row may be shorter than the list of events: the missing costs are 0. The magnitudes in each
+/// column add up to at most [`Cost::MAX`], so no sum over rows can overflow.
+#[derive(Clone, Debug)]
+pub struct Rows<K> {
+    rows: Vec<Row<K>>,
+    costs: Vec<Cost>,
+    magnitudes: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Row<K> {
+    key: K,
+    start: u32,
+    len: u32,
+}
+
+impl<K> Row<K> {
+    #[inline]
+    fn range(&self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+impl<K> Default for Rows<K> {
+    fn default() -> Self {
+        Self { rows: Vec::new(), costs: Vec::new(), magnitudes: Vec::new() }
+    }
+}
+
+impl<K> Rows<K> {
+    /// Appends a row.
+    #[inline]
+    pub fn push(&mut self, key: K, costs: &[Cost]) -> Result<()> {
+        let used = costs.iter().rposition(|&cost| cost != 0).map_or(0, |last| last + 1);
+        let costs = &costs[..used];
+        self.account(0, costs)?;
+        self.rows.push(Row { key, start: self.end()?, len: used as u32 });
+        self.costs.extend(costs.iter().copied());
+        Ok(())
+    }
+
+    /// Adds to a row, in the columns from `first` on.
+    #[inline]
+    pub fn add(&mut self, row: usize, first: usize, costs: &[Cost]) -> Result<()> {
+        self.account(first, costs)?;
+        let needed = first + costs.len();
+        if (self.rows[row].len as usize) < needed {
+            self.widen(row, needed)?;
+        }
+        let start = self.rows[row].start as usize;
+        for (sum, cost) in self.costs[start + first..].iter_mut().zip(costs) {
+            *sum += cost;
+        }
+        Ok(())
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    #[inline]
+    pub fn row(&self, index: usize) -> (&K, &[Cost]) {
+        let row = &self.rows[index];
+        (&row.key, &self.costs[row.range()])
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&K, &[Cost])> + ExactSizeIterator {
+        self.rows.iter().map(|row| (&row.key, &self.costs[row.range()]))
+    }
+
+    pub fn keys_mut(&mut self) -> impl Iterator<Item = &mut K> {
+        self.rows.iter_mut().map(|row| &mut row.key)
+    }
+
+    /// For each column, a bound on the sum of the magnitudes in it.
+    pub fn magnitudes(&self) -> &[u64] {
+        &self.magnitudes
+    }
+
+    #[inline]
+    fn account(&mut self, first: usize, costs: &[Cost]) -> Result<()> {
+        if self.magnitudes.len() < first + costs.len() {
+            self.magnitudes.resize(first + costs.len(), 0);
+        }
+        let mut all_bits = 0;
+        for (sum, cost) in self.magnitudes[first..].iter_mut().zip(costs) {
+            *sum = sum.saturating_add(cost.unsigned_abs());
+            all_bits |= *sum;
+        }
+        if all_bits > Cost::MAX as u64 { Err(overflow()) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn end(&self) -> Result<u32> {
+        u32::try_from(self.costs.len())
+            .map_err(|_| Error::new("the profile holds more than 2^32 separate costs"))
+    }
+
+    /// Makes a row longer, by moving it to the end unless it is there.
+    fn widen(&mut self, row: usize, len: usize) -> Result<()> {
+        let (range, end) = (self.rows[row].range(), self.end()?);
+        let row = &mut self.rows[row];
+        if range.end != self.costs.len() {
+            row.start = end;
+            self.costs.extend_from_within(range);
+        }
+        row.len = len as u32;
+        self.costs.resize(row.range().end, 0);
+        Ok(())
+    }
+}
+
+/// The error for costs whose sum does not fit a [`Cost`].
+pub(crate) fn overflow() -> Error {
+    Error::new(format!("costs overflow: they add up to more than {}", Cost::MAX))
+}
+
+/// [`Rows`] with one row for each key, in the order the keys were first seen.
+#[derive(Clone, Debug)]
+pub struct Tally<K> {
+    rows: Rows<K>,
+    positions: HashMap<K, u32>,
+}
+
+impl<K> Default for Tally<K> {
+    fn default() -> Self {
+        Self { rows: Rows::default(), positions: HashMap::default() }
+    }
+}
+
+impl<K: Copy + Eq + Hash> Tally<K> {
+    /// Adds costs to a key, from the first event on. Returns the key's row.
+    #[inline]
+    pub fn add(&mut self, key: K, costs: &[Cost]) -> Result<usize> {
+        self.add_from(key, 0, costs)
+    }
+
+    /// Adds the cost of one event to a key. Returns the key's row.
+    #[inline]
+    pub fn add_one(&mut self, key: K, event: usize, cost: Cost) -> Result<usize> {
+        self.add_from(key, event, &[cost])
+    }
+
+    pub fn rows(&self) -> &Rows<K> {
+        &self.rows
+    }
+
+    pub fn into_rows(self) -> Rows<K> {
+        self.rows
+    }
+
+    #[inline]
+    fn add_from(&mut self, key: K, first: usize, costs: &[Cost]) -> Result<usize> {
+        let next = self.rows.len();
+        let row = *self.positions.entry(key).or_insert(next as u32) as usize;
+        if row == next {
+            self.rows.push(key, &[])?;
+        }
+        self.rows.add(row, first, costs)?;
+        Ok(row)
+    }
+}
+
+/// Adds a row of costs to sums that have a place for every event.
+#[inline]
+pub fn add_costs(sums: &mut [Cost], costs: &[Cost]) {
+    for (sum, cost) in sums.iter_mut().zip(costs) {
+        *sum = sum.saturating_add(*cost);
+    }
+}

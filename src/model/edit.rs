@@ -1,0 +1,125 @@
+//! Changing a profile's symbols while its costs stay as they are.
+
+use super::{
+    Body, CallGraph, Frame, FrameId, Function, FunctionId, Id, IdVec, Mapping, Node, Object,
+    ObjectId, Profile, Stacks, Symbols, Table, Texts,
+};
+use crate::error::Result;
+
+/// The symbol tables of a profile, open for change. Entries may be changed or added.
+pub struct SymbolEdit<'a> {
+    pub texts: &'a mut Texts,
+    pub objects: IdVec<ObjectId, Object>,
+    pub functions: IdVec<FunctionId, Function>,
+    pub frames: IdVec<FrameId, Frame>,
+}
+
+impl Profile {
+    /// Lets `change` rewrite the symbol tables. Entries that it makes equal become one, so ids from
+    /// before the call are void after it. In a call graph a frame must stay in its function.
+    pub fn edit_symbols<T>(&mut self, change: impl FnOnce(&mut SymbolEdit) -> T) -> Result<T> {
+        let symbols = &mut self.symbols;
+        let mut edit = SymbolEdit {
+            texts: &mut symbols.texts,
+            objects: symbols.objects.map(|&object| object),
+            functions: symbols.functions.map(|&function| function),
+            frames: symbols.frames.map(|&frame| frame),
+        };
+        let result = change(&mut edit);
+        let SymbolEdit { objects, mut functions, mut frames, .. } = edit;
+
+        if let Some(moved) = replace(&mut symbols.objects, &objects) {
+            functions.iter_mut().for_each(|function| function.object = moved[function.object]);
+            let mappings =
+                symbols.mappings.map(|&old| Mapping { object: moved[old.object], ..old });
+            if let Some(moved) = replace(&mut symbols.mappings, &mappings) {
+                frames.iter_mut().for_each(|frame| frame.address.move_mapping(&moved));
+            }
+        }
+        let moved_functions = replace(&mut symbols.functions, &functions);
+        if let Some(moved) = &moved_functions {
+            frames.iter_mut().for_each(|frame| frame.function = moved[frame.function]);
+        }
+        let moved_frames = replace(&mut symbols.frames, &frames);
+
+        if let (Some(moved), Body::Graph(graph)) = (&moved_functions, &mut self.body) {
+            graph.move_functions(moved);
+        }
+        match (&moved_frames, &mut self.body) {
+            (Some(moved), Body::Graph(graph)) => graph.move_frames(moved)?,
+            (Some(moved), Body::Stacks(stacks)) => stacks.move_frames(moved)?,
+            (None, _) => {}
+        }
+        Ok(result)
+    }
+
+    /// Puts a chain of frames, outermost first, in the place of each frame that `resolve` gives
+    /// one for. The sites of a call graph stay, and get the chain as their inline chain.
+    pub fn expand_frames(
+        &mut self,
+        mut resolve: impl FnMut(&mut Symbols, FrameId) -> Option<Box<[FrameId]>>,
+    ) -> Result<()> {
+        let frames = (0..self.symbols.frames.len()).map(FrameId::from_index);
+        let chains: IdVec<FrameId, _> =
+            frames.map(|frame| resolve(&mut self.symbols, frame)).collect();
+        if chains.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        match &mut self.body {
+            Body::Graph(graph) => {
+                let known =
+                    chains.entries().filter_map(|(frame, chain)| Some((frame, chain.clone()?)));
+                graph.inline_chains.extend(known);
+            }
+            Body::Stacks(stacks) => {
+                *stacks = stacks.rebuild(|new, parent, frame| match &chains[frame] {
+                    Some(chain) => new.descend(parent, chain.iter().copied()),
+                    None => new.child(parent, frame),
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refills a table with `values`. If some were equal, returns the new id for each position.
+fn replace<I: Id, T: Copy + Eq + std::hash::Hash>(
+    table: &mut Table<I, T>,
+    values: &[T],
+) -> Option<IdVec<I, I>> {
+    if table.iter().map(|(_, value)| value).eq(values) {
+        return None;
+    }
+    *table = Table::default();
+    let ids: IdVec<I, I> = values.iter().map(|&value| table.intern(value)).collect();
+    (table.len() != values.len()).then_some(ids)
+}
+
+impl Stacks {
+    fn move_frames(&mut self, moved: &IdVec<FrameId, FrameId>) -> Result<()> {
+        *self = self.rebuild(|new, parent, frame| new.child(parent, moved[frame]))?;
+        Ok(())
+    }
+}
+
+impl CallGraph {
+    fn move_functions(&mut self, moved: &IdVec<FunctionId, FunctionId>) {
+        let nodes = self.nodes.map(|&node| Node { function: moved[node.function], ..node });
+        if let Some(moved) = replace(&mut self.nodes, &nodes) {
+            let sites = self.parts.iter_mut().flat_map(|part| part.sites_mut());
+            sites.for_each(|site| site.node = moved[site.node]);
+        }
+    }
+
+    fn move_frames(&mut self, moved: &IdVec<FrameId, FrameId>) -> Result<()> {
+        let sites = self.parts.iter_mut().flat_map(|part| part.sites_mut());
+        sites.for_each(|site| site.frame = moved[site.frame]);
+        let mut chains: Vec<_> = self.inline_chains.drain().collect();
+        chains.sort_unstable();
+        for (frame, chain) in chains {
+            self.inline_chains
+                .insert(moved[frame], chain.iter().map(|&frame| moved[frame]).collect());
+        }
+        self.exact_stacks.as_mut().map_or(Ok(()), |stacks| stacks.move_frames(moved))
+    }
+}

@@ -1,0 +1,125 @@
+//! The body of a callgrind profile: self costs and calls, with no stacks.
+
+use foldhash::HashMap;
+
+use super::{Cost, FrameId, FunctionId, Rows, Stacks, Table, TextId, typed_id};
+
+typed_id! {
+    /// A [`Node`] of a [`CallGraph`].
+    pub NodeId
+}
+
+/// A function at one level of recursion and in one calling context: callgrind's `f'2'g'main`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub function: FunctionId,
+    /// 1 for the outermost call, and more for a re-entry.
+    pub level: u32,
+    /// The callers' symbols, innermost first, each after an apostrophe. Usually empty.
+    pub context: TextId,
+}
+
+impl Node {
+    /// The outermost level of a function, in no particular context.
+    pub fn plain(function: FunctionId) -> Self {
+        Self { function, level: 1, context: TextId::EMPTY }
+    }
+}
+
+/// A place in a node. The frame's function is the node's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub node: NodeId,
+    pub frame: FrameId,
+}
+
+/// Calls from one site to the entry of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub from: Site,
+    pub to: Site,
+    /// 0 if it was not measured.
+    pub count: u64,
+}
+
+/// Jumps from one site to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Jump {
+    pub from: Site,
+    pub to: Site,
+    pub taken: u64,
+    /// How often a conditional jump was reached. An unconditional one has none.
+    pub executed: Option<u64>,
+}
+
+/// Which kinds of position the sites of a part have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Positions {
+    pub instruction: bool,
+    pub block: bool,
+    pub line: bool,
+}
+
+impl Default for Positions {
+    fn default() -> Self {
+        Self { instruction: false, block: false, line: true }
+    }
+}
+
+/// The costs of one thread or period of a run.
+#[derive(Clone, Debug, Default)]
+pub struct Part {
+    /// Keys and values that describe the part: `pid`, `cmd`, `part`, `thread`, `desc`.
+    pub headers: Vec<(String, String)>,
+    pub positions: Positions,
+    /// The producer's own figure for the whole part, which need not be the sum of its costs.
+    pub summary: Option<Vec<Cost>>,
+    /// Self costs.
+    pub costs: Rows<Site>,
+    /// Inclusive costs of calls.
+    pub calls: Rows<Call>,
+    pub jumps: Vec<Jump>,
+}
+
+impl Part {
+    /// The value of the first header with this key.
+    pub fn header(&self, key: &str) -> Option<&str> {
+        self.headers.iter().find(|header| header.0 == key).map(|header| &*header.1)
+    }
+
+    /// Every site that the part refers to.
+    pub fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
+        let calls = self.calls.keys_mut().flat_map(|call| [&mut call.from, &mut call.to]);
+        let jumps = self.jumps.iter_mut().flat_map(|jump| [&mut jump.from, &mut jump.to]);
+        self.costs.keys_mut().chain(calls).chain(jumps)
+    }
+}
+
+/// Who called whom, and at what cost. The parts add up.
+#[derive(Clone, Debug, Default)]
+pub struct CallGraph {
+    pub nodes: Table<NodeId, Node>,
+    pub parts: Vec<Part>,
+    /// The true stacks, where the input gave them as well (Xdebug).
+    pub exact_stacks: Option<Stacks>,
+    /// For a site's frame that lies in inlined code, the frames that stand for it in a stack,
+    /// outermost first.
+    pub inline_chains: HashMap<FrameId, Box<[FrameId]>>,
+}
+
+impl CallGraph {
+    /// The self costs of all parts.
+    pub fn costs(&self) -> impl Iterator<Item = (&Site, &[Cost])> {
+        self.parts.iter().flat_map(|part| part.costs.iter())
+    }
+
+    /// The calls of all parts.
+    pub fn calls(&self) -> impl Iterator<Item = (&Call, &[Cost])> {
+        self.parts.iter().flat_map(|part| part.calls.iter())
+    }
+
+    /// The frames that stand for a site's frame in a stack, outermost first.
+    pub fn chain<'a>(&'a self, frame: &'a FrameId) -> &'a [FrameId] {
+        self.inline_chains.get(frame).map_or(std::slice::from_ref(frame), |chain| chain)
+    }
+}

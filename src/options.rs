@@ -1,0 +1,112 @@
+//! What the user asks for, a group for each step of the pipeline.
+
+use std::path::PathBuf;
+
+use regex::Regex;
+
+/// Everything that steers a conversion. Start from the default and set what you need.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub read: ReadOptions,
+    pub map: MapOptions,
+    pub filter: FilterOptions,
+    pub write: WriteOptions,
+}
+
+/// What a stack is made of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum View {
+    /// Functions and their callers.
+    #[default]
+    Code,
+    /// The data object that was accessed, and its fields.
+    Data,
+}
+
+/// Options of the readers.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    pub by: View,
+    /// Keep the samples of sleeping threads, where the input marks them (Julia).
+    pub keep_sleeping: bool,
+    /// A log of the heap blocks that the program allocated, for [`View::Data`].
+    pub allocation_log: Option<PathBuf>,
+}
+
+/// Options of the step that gives back names and lines.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MapOptions {
+    /// Leave names as they were read: no demangling, mapping or symbol look-up.
+    pub raw: bool,
+    /// Mapping files, or folders of them.
+    pub maps: Vec<PathBuf>,
+    /// Binaries, debug files, symbol lists, or folders of them.
+    pub symbols: Vec<PathBuf>,
+    /// Path prefixes as recorded, each with its replacement on this machine.
+    pub path_prefixes: Vec<(String, String)>,
+    /// Book inlined code to the function that it was inlined into.
+    pub no_inline: bool,
+}
+
+impl MapOptions {
+    /// The path with the first matching prefix replaced. A prefix matches whole components.
+    pub(crate) fn remap_path(&self, path: &str) -> Option<String> {
+        self.path_prefixes.iter().find_map(|(old, new)| {
+            let rest = path.strip_prefix(old.trim_end_matches(['/', '\\']))?;
+            let whole_components = rest.is_empty() || rest.starts_with(['/', '\\']);
+            whole_components.then(|| match new.trim_end_matches('/') {
+                _ if new.is_empty() => rest.trim_start_matches(['/', '\\']).to_owned(),
+                new => format!("{new}{rest}"),
+            })
+        })
+    }
+}
+
+/// Which part of a profile to keep. The expressions see mapped names.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FilterOptions {
+    /// Keep only stacks with a frame that matches.
+    pub focus: Option<Regex>,
+    /// Drop stacks with a frame that matches.
+    pub ignore: Option<Regex>,
+    /// Take matching frames out of every stack.
+    pub hide: Option<Regex>,
+    /// Keep only these processes, each a command name or a process id.
+    pub processes: Vec<String>,
+    /// Keep only these thread ids.
+    pub threads: Vec<i64>,
+    /// Keep only these callgrind parts.
+    pub parts: Vec<i64>,
+    /// Show a function that calls itself as one frame.
+    pub fold_recursion: bool,
+    /// Drop template and parameter lists from names.
+    pub short_names: bool,
+    /// Give each thread a root frame of its own.
+    pub split_threads: bool,
+}
+
+/// Options of the writers.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WriteOptions {
+    /// The event for outputs that show one. By default, the profile's main event.
+    pub event: Option<String>,
+    /// Rows in a table, or files or types in a report. By default, all.
+    pub limit: Option<usize>,
+    /// Columns that text is fitted to. By default, names stay whole.
+    pub width: Option<usize>,
+    /// Use terminal colours in text.
+    pub color: bool,
+    /// Order `top` by inclusive cost instead of self cost.
+    pub by_inclusive: bool,
+    /// Start a flame graph from the leaves and hang it from the top.
+    pub inverted: bool,
+    /// The heading of a flame graph. By default, the profiled command.
+    pub title: Option<String>,
+    /// Bytes in a cache line. By default, 64.
+    pub cache_line: Option<u64>,
+}

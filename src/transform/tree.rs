@@ -1,0 +1,133 @@
+//! From stacks of frames to one event's tree of names.
+
+use foldhash::HashMap;
+
+use crate::model::{
+    CallTree, Cost, FunctionId, Id, IdVec, Label, LabelSetId, LabelValue, Metric, StackId, Stacks,
+    Symbols, TextId, TreeNode, typed_id,
+};
+
+typed_id!(BranchId);
+
+#[derive(Clone, Copy, Default)]
+struct Branch {
+    parent: BranchId,
+    name: TextId,
+    function: Option<FunctionId>,
+    inlined: bool,
+    own: Cost,
+    total: Cost,
+}
+
+/// A trie of names. The first branch is the root, and parents come before their children.
+struct Branches {
+    all: IdVec<BranchId, Branch>,
+    children: HashMap<(BranchId, TextId), BranchId>,
+}
+
+impl Branches {
+    fn child(&mut self, branch: Branch) -> BranchId {
+        let id = *self
+            .children
+            .entry((branch.parent, branch.name))
+            .or_insert_with(|| self.all.push(branch));
+        self.all[id].inlined &= branch.inlined;
+        id
+    }
+}
+
+/// Merges the stacks that read alike. The process, where samples have one, becomes the root.
+pub fn call_tree<'a>(symbols: &'a Symbols, stacks: &Stacks, metric: &Metric) -> CallTree<'a> {
+    let mut branches =
+        Branches { all: IdVec::filled(Branch::default(), 1), children: HashMap::default() };
+    let process_key = symbols.texts.find(Label::PROCESS);
+    let root_of = |branches: &mut Branches, labels: LabelSetId| match process_key
+        .and_then(|key| stacks.label(labels, key))
+    {
+        Some(LabelValue::Text(name)) => branches.child(Branch { name, ..Branch::default() }),
+        _ => BranchId::default(),
+    };
+    let of_frame = symbols
+        .frames
+        .map(|frame| (symbols.functions[frame.function].name, frame.function, frame.inlined));
+
+    // Where each stack was last placed, and under which root.
+    let mut placed: IdVec<StackId, Option<(BranchId, BranchId)>> =
+        IdVec::filled(None, stacks.count());
+    let mut unplaced = Vec::new();
+    for (sample, costs) in stacks.rows().iter() {
+        let cost = metric.of(costs);
+        if cost == 0 {
+            continue;
+        }
+        let root = root_of(&mut branches, sample.labels);
+        let mut stack = sample.stack;
+        let mut parent = loop {
+            match (placed[stack], stacks.link(stack)) {
+                (Some((under, branch)), _) if under == root => break branch,
+                (_, None) => break root,
+                (_, Some((outer, frame))) => {
+                    unplaced.push((std::mem::replace(&mut stack, outer), frame))
+                }
+            }
+        };
+        while let Some((stack, frame)) = unplaced.pop() {
+            let (name, function, inlined) = of_frame[frame];
+            parent = branches.child(Branch {
+                parent,
+                name,
+                function: Some(function),
+                inlined,
+                own: 0,
+                total: 0,
+            });
+            placed[stack] = Some((root, parent));
+        }
+        branches.all[parent].own += cost;
+    }
+    in_name_order(symbols, branches.all)
+}
+
+fn in_name_order(symbols: &Symbols, mut branches: IdVec<BranchId, Branch>) -> CallTree<'_> {
+    let mut sizes = IdVec::<BranchId, u32>::filled(1, branches.len());
+    for id in (1..branches.len()).rev().map(BranchId::from_index) {
+        branches[id].total += branches[id].own;
+        let Branch { parent, total, .. } = branches[id];
+        branches[parent].total += total;
+        sizes[parent] += sizes[id];
+    }
+
+    let ranks = name_ranks(symbols, &branches);
+    let mut order: Vec<_> = branches
+        .entries()
+        .skip(1)
+        .map(|(id, branch)| (branch.parent, ranks[branch.name], id))
+        .collect();
+    order.sort_unstable();
+
+    let blank = TreeNode { name: "", function: None, inlined: false, depth: 0, own: 0, total: 0 };
+    let mut nodes = vec![blank; order.len()];
+    // For each branch, the position and depth of its next child.
+    let mut next_child = IdVec::<BranchId, (u32, u32)>::filled((0, 0), branches.len());
+    for (parent, _, id) in order {
+        let (position, depth) = next_child[parent];
+        next_child[parent].0 += sizes[id];
+        next_child[id] = (position + 1, depth + 1);
+        let Branch { name, function, inlined, own, total, .. } = branches[id];
+        nodes[position as usize] =
+            TreeNode { name: &symbols.texts[name], function, inlined, depth, own, total };
+    }
+    CallTree { nodes, total: branches[BranchId::default()].total }
+}
+
+/// The position of each name in use when they are sorted.
+fn name_ranks(symbols: &Symbols, branches: &[Branch]) -> IdVec<TextId, u32> {
+    let mut ranks = IdVec::filled(0, symbols.texts.count());
+    let first_use = |&name: &TextId| std::mem::replace(&mut ranks[name], 1) == 0;
+    let mut names: Vec<_> = branches.iter().map(|branch| branch.name).filter(first_use).collect();
+    names.sort_unstable_by_key(|&name| &symbols.texts[name]);
+    for (rank, name) in (0..).zip(names) {
+        ranks[name] = rank;
+    }
+    ranks
+}

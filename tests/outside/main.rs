@@ -1,0 +1,11 @@
+//! Checks against real producers and viewers. `make check-outside` runs them.
+
+mod data_profiles;
+mod mapping;
+mod native;
+mod stack_inputs;
+#[path = "../cli/support.rs"]
+#[allow(dead_code, reason = "shared with the tests of the command")]
+mod support;
+mod tools;
+mod viewers;
