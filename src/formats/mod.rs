@@ -10,6 +10,7 @@ mod lackey;
 mod lines;
 mod luajit;
 mod perf_data;
+mod perf_events;
 mod perf_script;
 mod pprof;
 mod printable;
