@@ -1,0 +1,48 @@
+//! C++ in the Itanium ABI, as GCC and Clang mangle it.
+
+use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
+
+use super::BoundedName;
+
+/// Deep enough for heavily templated code, and shallow enough for a 2 MiB stack.
+const MAX_DEPTH: u32 = 192;
+
+pub fn demangle(symbol: &str) -> Option<String> {
+    let encoding = encoding(symbol)?;
+    match thunk(encoding) {
+        Some((kind, target)) => Some(format!("{kind} to {}", decode(&format!("_Z{target}"))?)),
+        None => decode(symbol),
+    }
+}
+
+/// Whether a symbol has internal linkage, so that another file may hold a function of its name.
+pub fn is_private_to_file(symbol: &str) -> bool {
+    let marks_static = |pair: &[u8]| pair[0] == b'L' && pair[1].is_ascii_digit();
+    encoding(symbol).is_some_and(|encoding| {
+        encoding.contains("_GLOBAL__N") || encoding.as_bytes().windows(2).any(marks_static)
+    })
+}
+
+/// What follows `_Z`, or macOS's `__Z`.
+fn encoding(symbol: &str) -> Option<&str> {
+    symbol.strip_prefix("_Z").or_else(|| symbol.strip_prefix("__Z"))
+}
+
+/// A thunk's kind and target, so that it can be worded as Valgrind, perf and `c++filt` word it.
+fn thunk(encoding: &str) -> Option<(&'static str, &str)> {
+    match encoding.split_at_checked(2)? {
+        ("Th", rest) => Some(("non-virtual thunk", rest.split_once('_')?.1)),
+        ("Tv", rest) => Some(("virtual thunk", rest.splitn(3, '_').nth(2)?)),
+        _ => None,
+    }
+}
+
+fn decode(symbol: &str) -> Option<String> {
+    let parsing = ParseOptions::default().recursion_limit(MAX_DEPTH);
+    let parsed = Symbol::new_with_options(symbol, &parsing).ok()?;
+    let mut name = BoundedName::default();
+    parsed
+        .structured_demangle(&mut name, &DemangleOptions::new().recursion_limit(MAX_DEPTH))
+        .ok()?;
+    Some(name.0)
+}
