@@ -1,0 +1,112 @@
+//! Finding the binary behind an object of a profile.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use foldhash::HashMap;
+
+use super::Binary;
+use super::elf::Elf;
+use super::search::{Search, same_build};
+use crate::error::{Error, Result};
+use crate::options::MapOptions;
+
+/// A binary for an object, and the reason to believe that it is the right one.
+#[derive(Clone)]
+pub enum Found {
+    /// It has the recorded build id.
+    Proved(Arc<Binary>),
+    /// The profile has no build id, and the user supplied a file of the object's name.
+    Supplied(Arc<Binary>),
+    /// It merely lies at the recorded path. The caller must find proof before using it.
+    Unproved(Arc<Binary>),
+}
+
+impl Found {
+    pub fn binary(&self) -> &Arc<Binary> {
+        let (Self::Proved(binary) | Self::Supplied(binary) | Self::Unproved(binary)) = self;
+        binary
+    }
+}
+
+/// Why an object has no binary.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Absent {
+    Missing,
+    /// This file has the object's name, but it is another build.
+    Rebuilt(PathBuf),
+}
+
+/// The binaries that a run may consult, each opened on first use.
+pub struct Binaries {
+    pub(super) search: Arc<Search>,
+    /// By an object's path and build id.
+    found: Mutex<HashMap<(String, String), Result<Found, Absent>>>,
+    opened: Mutex<HashMap<PathBuf, Arc<Binary>>>,
+    named: OnceLock<Vec<Arc<Binary>>>,
+}
+
+impl Binaries {
+    /// Fails if something that `--symbols` names does not exist.
+    pub fn new(options: &MapOptions) -> Result<Self> {
+        for path in &options.symbols {
+            path.metadata().map_err(|error| Error::from(error).in_file(path))?;
+        }
+        let (found, opened, named) = Default::default();
+        Ok(Self { search: Arc::new(Search::new(options)), found, opened, named })
+    }
+
+    /// The binary for an object with this path and build id, which may be empty.
+    pub fn find(&self, path: &str, build_id: &str) -> Result<Found, Absent> {
+        let key = (path.to_owned(), build_id.to_owned());
+        let mut found = self.found.lock().expect("a panic ends the run");
+        found.entry(key).or_insert_with(|| self.look_for(path, build_id)).clone()
+    }
+
+    /// The binaries that were themselves arguments of `--symbols`, less the debug files of others.
+    pub fn named(&self) -> &[Arc<Binary>] {
+        self.named.get_or_init(|| {
+            let paths = self.search.supplied().iter().filter(|file| file.named);
+            let mut files: Vec<_> = paths.filter_map(|file| Elf::open(&file.path)).collect();
+            files.sort_by_key(|file| !file.has_code());
+            let mut named: Vec<Arc<Binary>> = Vec::new();
+            for file in files {
+                if !named.iter().any(|known| same_build(known.build_id(), &file.build_id)) {
+                    named.push(self.adopt(file));
+                }
+            }
+            named
+        })
+    }
+
+    fn look_for(&self, path: &str, build_id: &str) -> Result<Found, Absent> {
+        let path = path.strip_suffix(" (deleted)").unwrap_or(path);
+        let mut supplied = self.search.supplied_as(Path::new(path));
+        supplied.extend(self.search.remapped(path));
+        let supplied = supplied.iter().filter_map(|path| Elf::open(path));
+        let in_place = Elf::open(Path::new(path));
+        if build_id.is_empty() {
+            let supplied = supplied.min_by_key(|file| !file.has_code());
+            return match (supplied, in_place) {
+                (Some(file), _) => Ok(Found::Supplied(self.adopt(file))),
+                (None, Some(file)) => Ok(Found::Unproved(self.adopt(file))),
+                (None, None) => Err(Absent::Missing),
+            };
+        }
+        let (right, wrong): (Vec<_>, Vec<_>) =
+            supplied.chain(in_place).partition(|file| same_build(&file.build_id, build_id));
+        let right = right.into_iter().chain(self.search.with_build_id(build_id));
+        match (right.min_by_key(|file| !file.has_code()), wrong.into_iter().next()) {
+            (Some(file), _) => Ok(Found::Proved(self.adopt(file))),
+            (None, Some(other)) => Err(Absent::Rebuilt(other.path)),
+            (None, None) => Err(Absent::Missing),
+        }
+    }
+
+    /// The one binary for a file, so that its tables are built once.
+    fn adopt(&self, file: Elf) -> Arc<Binary> {
+        let mut opened = self.opened.lock().expect("a panic ends the run");
+        let entry = opened.entry(file.path.clone());
+        entry.or_insert_with(|| Arc::new(Binary::new(file, self.search.clone()))).clone()
+    }
+}

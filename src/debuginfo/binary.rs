@@ -1,0 +1,131 @@
+//! One executable or library, with whatever debug information goes with it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use gimli::SectionId;
+use object::{Architecture, Object, ObjectKind};
+
+use super::elf::{Dwarf, Elf, Segment};
+use super::search::Search;
+use super::source::{self, SourceFrame};
+use super::{SymbolTable, elf_symbols};
+
+/// An ELF binary. Addresses are linked ones, as in its symbol table. Each part is read on first use.
+pub struct Binary {
+    /// The binary itself, or its debug file if that is all there is.
+    pub(super) main: Elf,
+    search: Arc<Search>,
+    segments: Vec<Segment>,
+    debug_file: OnceLock<Option<Elf>>,
+    /// What `dwz` moved out of the debug information of several binaries.
+    shared_debug_file: OnceLock<Option<Elf>>,
+    functions: OnceLock<SymbolTable>,
+    data_objects: OnceLock<SymbolTable>,
+}
+
+impl Binary {
+    pub(super) fn new(main: Elf, search: Arc<Search>) -> Self {
+        let (debug_file, shared_debug_file, functions, data_objects) = Default::default();
+        let segments = main.segments();
+        Self { main, search, segments, debug_file, shared_debug_file, functions, data_objects }
+    }
+
+    /// Where it was found.
+    pub fn path(&self) -> &Path {
+        &self.main.path
+    }
+
+    /// In lower-case hex. Empty if it has none.
+    pub fn build_id(&self) -> &str {
+        &self.main.build_id
+    }
+
+    pub fn architecture(&self) -> Architecture {
+        self.main.file().architecture()
+    }
+
+    /// Whether it may be loaded at other addresses than its linked ones.
+    pub fn is_position_independent(&self) -> bool {
+        self.main.file().kind() != ObjectKind::Executable
+    }
+
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
+    /// The linked address of the byte at an offset in the file.
+    pub fn linked_address(&self, file_offset: u64) -> Option<u64> {
+        self.segments.iter().find_map(|segment| {
+            let inside = file_offset.checked_sub(segment.file_offset)?;
+            (inside < segment.file_size).then(|| segment.address.wrapping_add(inside))
+        })
+    }
+
+    /// The bytes from an address to the end of its segment.
+    pub fn bytes_at(&self, address: u64) -> Option<&[u8]> {
+        let (offset, len) = self.segments.iter().find_map(|segment| {
+            let inside = address.checked_sub(segment.address)?;
+            let len = segment.file_size.checked_sub(inside).filter(|&len| len > 0)?;
+            Some((segment.file_offset.checked_add(inside)?, len))
+        })?;
+        let rest = self.main.bytes().get(usize::try_from(offset).ok()?..)?;
+        rest.get(..usize::try_from(len).ok()?).filter(|_| self.main.has_code())
+    }
+
+    /// Functions, assembly labels, and stubs such as `memcpy@plt`.
+    pub fn functions(&self) -> &SymbolTable {
+        self.functions.get_or_init(|| elf_symbols::functions(self.symbol_file(), &self.main))
+    }
+
+    /// Variables and constants.
+    pub fn data_objects(&self) -> &SymbolTable {
+        self.data_objects.get_or_init(|| elf_symbols::data_objects(self.symbol_file()))
+    }
+
+    /// All its DWARF, unless it has none.
+    pub fn dwarf(&self) -> Option<Dwarf<'_>> {
+        self.dwarf_sections(|id| !matches!(id, SectionId::DebugMacro | SectionId::DebugMacinfo))
+    }
+
+    /// For each address, the function that holds it and then those inlined there, outermost
+    /// first. The addresses must be sorted. One call reads each unit once, so ask for all at once.
+    pub fn inline_chains(&self, addresses: &[u64]) -> Vec<Vec<SourceFrame>> {
+        match self.dwarf_sections(source::needs_section) {
+            Some(dwarf) => source::inline_chains(&dwarf, &self.split_files(), addresses),
+            None => vec![Vec::new(); addresses.len()],
+        }
+    }
+
+    /// The file with the DWARF, which may be the binary itself.
+    pub(super) fn dwarf_file(&self) -> Option<&Elf> {
+        let own = self.main.has_dwarf().then_some(&self.main);
+        own.or_else(|| self.debug_file().filter(|file| file.has_dwarf()))
+    }
+
+    fn debug_file(&self) -> Option<&Elf> {
+        self.debug_file.get_or_init(|| self.search.debug_file(&self.main)).as_ref()
+    }
+
+    fn symbol_file(&self) -> &Elf {
+        let separate = (!self.main.has_full_symbol_table()).then(|| self.debug_file()).flatten();
+        separate.filter(|file| file.has_full_symbol_table()).unwrap_or(&self.main)
+    }
+
+    fn dwarf_sections(&self, wanted: fn(SectionId) -> bool) -> Option<Dwarf<'_>> {
+        // The DWARF of a kernel module means nothing until it is relocated.
+        let file = self.dwarf_file().filter(|it| it.file().kind() != ObjectKind::Relocatable)?;
+        let name = |id: SectionId| wanted(id).then(|| id.name());
+        let mut dwarf = file.dwarf(name);
+        if let Some(shared) = self.shared_debug_file.get_or_init(|| self.search.shared_file(file)) {
+            dwarf.set_sup(shared.dwarf(name));
+        }
+        Some(dwarf)
+    }
+
+    fn split_files(&self) -> source::SplitFiles<'_> {
+        let mut package = self.path().as_os_str().to_owned();
+        package.push(".dwp");
+        source::SplitFiles::new(&self.search, PathBuf::from(package))
+    }
+}

@@ -1,0 +1,130 @@
+//! One ELF file: its identity, segments and sections.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use gimli::{EndianSlice, RunTimeEndian, SectionId};
+use memmap2::Mmap;
+use object::{Object, ObjectSection, ObjectSegment, SectionKind};
+
+/// How DWARF sections are read.
+pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
+
+/// The DWARF of one file.
+pub type Dwarf<'a> = gimli::Dwarf<Reader<'a>>;
+
+/// A piece of a binary that is loaded into memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// The linked address of its first byte.
+    pub address: u64,
+    pub memory_size: u64,
+    pub file_offset: u64,
+    pub file_size: u64,
+    pub executable: bool,
+}
+
+/// A valid ELF file: an executable, a library or their separate debug information.
+pub struct Elf {
+    pub path: PathBuf,
+    /// In lower-case hex. Empty if it has none.
+    pub build_id: String,
+    bytes: Box<dyn Deref<Target = [u8]> + Send + Sync>,
+    /// By section index.
+    decompressed: Vec<OnceLock<Vec<u8>>>,
+}
+
+impl Elf {
+    /// Nothing unless the path names a regular file that is ELF.
+    pub fn open(path: &Path) -> Option<Self> {
+        let file = path.is_file().then(|| File::open(path).ok())??;
+        #[expect(unsafe_code, reason = "linkers replace a binary instead of rewriting it in place")]
+        let bytes = unsafe { Mmap::map(&file) }.ok()?;
+        Self::new(path, bytes)
+    }
+
+    pub fn new(
+        path: &Path,
+        bytes: impl Deref<Target = [u8]> + Send + Sync + 'static,
+    ) -> Option<Self> {
+        let file = object::File::parse(&*bytes).ok()?;
+        let build_id = hex(file.build_id().ok().flatten().unwrap_or_default());
+        let decompressed = (0..=file.sections().count()).map(|_| OnceLock::new()).collect();
+        Some(Self { path: path.to_owned(), build_id, bytes: Box::new(bytes), decompressed })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn file(&self) -> object::File<'_> {
+        object::File::parse(self.bytes()).expect("it was parsed when it was opened")
+    }
+
+    /// False for a file of debug information alone.
+    pub fn has_code(&self) -> bool {
+        let has_text = |section: object::Section| {
+            section.kind() == SectionKind::Text && section.file_range().is_some()
+        };
+        let file = self.file();
+        file.sections().next().is_none() || file.sections().any(has_text)
+    }
+
+    pub fn has_dwarf(&self) -> bool {
+        self.file().has_debug_symbols()
+    }
+
+    pub fn has_full_symbol_table(&self) -> bool {
+        self.file().symbol_table().is_some()
+    }
+
+    /// A file of debug information has lost the offsets, so they are laid out as a linker does.
+    pub fn segments(&self) -> Vec<Segment> {
+        let (has_code, mut end) = (self.has_code(), 0_u64);
+        let convert = |segment: object::Segment| {
+            let (address, memory_size) = (segment.address(), segment.size());
+            let (mut file_offset, mut file_size) = segment.file_range();
+            if !has_code {
+                let padding = address.wrapping_sub(end) % segment.align().max(1);
+                (file_offset, file_size) = (end.saturating_add(padding), memory_size);
+                end = file_offset.saturating_add(file_size);
+            }
+            let executable = segment.permissions().executable();
+            Segment { address, memory_size, file_offset, file_size, executable }
+        };
+        self.file().segments().map(convert).collect()
+    }
+
+    /// The content of a section, decompressed. Empty if it is missing or damaged.
+    pub fn section(&self, name: &str) -> &[u8] {
+        let file = self.file();
+        let gnu_compressed = || file.section_by_name(&name.replacen(".debug", ".zdebug", 1));
+        let Some(section) = file.section_by_name(name).or_else(gnu_compressed) else { return &[] };
+        match section.compressed_data() {
+            Ok(data) if data.format == object::CompressionFormat::None => data.data,
+            Ok(data) => self.decompressed[section.index().0]
+                .get_or_init(|| data.decompress().map(Cow::into_owned).unwrap_or_default()),
+            Err(_) => &[],
+        }
+    }
+
+    pub fn reader(&self, section: Option<&str>) -> Reader<'_> {
+        let little = self.file().is_little_endian();
+        let endian = if little { RunTimeEndian::Little } else { RunTimeEndian::Big };
+        Reader::new(section.map_or(&[], |name| self.section(name)), endian)
+    }
+
+    /// The DWARF in the sections that `name` gives a name for.
+    pub fn dwarf(&self, name: impl Fn(SectionId) -> Option<&'static str>) -> Dwarf<'_> {
+        let Ok(dwarf) = Dwarf::load(|id| Ok::<_, std::convert::Infallible>(self.reader(name(id))));
+        dwarf
+    }
+}
+
+/// Bytes in lower-case hex, as build ids are written.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
