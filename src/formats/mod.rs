@@ -15,8 +15,11 @@ mod perf_script;
 mod pprof;
 mod printable;
 mod readers;
+mod repeated_lines;
+mod skipped;
 mod source;
 mod top;
+mod trail;
 mod writers;
 
 pub(crate) use input::Input;

@@ -1,0 +1,43 @@
+//! Keeping account of the lines that a text reader could not use.
+
+use crate::error::{Error, quoted};
+use crate::notice::Notices;
+
+/// How many lines were skipped, and which came first.
+#[derive(Default)]
+pub struct SkippedLines {
+    count: u64,
+    first: Option<(u64, String)>,
+}
+
+impl SkippedLines {
+    pub fn add(&mut self, number: u64, text: &[u8]) {
+        self.count += 1;
+        if self.first.as_ref().is_none_or(|&(first, _)| number < first) {
+            self.first = Some((number, quoted(text)));
+        }
+    }
+
+    /// Warns of the lines, if there are any. `expected` is what each should have been.
+    pub fn warn(&self, expected: &str, notices: &mut Notices) {
+        match (&self.first, self.count) {
+            (None, _) => {}
+            (Some((number, text)), 1) => {
+                notices.warn(format!("skipped line {number}, which is not {expected}: {text}"));
+            }
+            (Some((number, text)), count) => notices.warn(format!(
+                "skipped {count} lines that are not {expected}; the first is line {number}: {text}"
+            )),
+        }
+    }
+
+    /// The error for an input with no samples: its first skipped line, or else `hint`.
+    pub fn no_samples(&self, expected: &str, hint: &str) -> Error {
+        match &self.first {
+            Some((number, text)) => {
+                Error::new(format!("no samples: {text} is not {expected}")).at_line(*number)
+            }
+            None => Error::new(format!("no samples: {hint}")),
+        }
+    }
+}
