@@ -63,16 +63,28 @@ pub fn write(
     out: &mut dyn Write,
 ) -> Result<()> {
     let metric = profile.metric(options.write.event.as_deref())?;
-    let report = Report { profile, metric: &metric, options: &options.write, caveats: &[] };
-    match (format.writer, &profile.body) {
+    let mut caveats = Vec::new();
+    let shaped = match format.writer {
+        Writer::Graph(_) | Writer::Lines(_) => transform::graph_of(profile)?,
+        Writer::Stacks(_) => transform::stacks_of(profile, None, &mut caveats)?,
+        Writer::Tree(_) => transform::stacks_of(profile, Some(&metric), &mut caveats)?,
+        _ => std::borrow::Cow::Borrowed(profile),
+    };
+    let metric = shaped.metric(Some(&metric.event.name))?;
+    let report =
+        Report { profile: &shaped, metric: &metric, options: &options.write, caveats: &caveats };
+    caveats.iter().for_each(|caveat| eprintln!("{caveat}"));
+    match (format.writer, &shaped.body) {
         (Writer::Graph(write) | Writer::Lines(write), Body::Graph(graph)) => {
             write(&report, graph, out)
         }
         (Writer::Stacks(write), Body::Stacks(stacks)) => write(&report, stacks, out),
         (Writer::Tree(write), Body::Stacks(stacks)) => {
-            write(&report, &transform::call_tree(&profile.symbols, stacks, &metric), out)
+            write(&report, &transform::call_tree(&shaped.symbols, stacks, &metric), out)
         }
-        (Writer::Summary(write), _) => write(&report, &transform::summarize(profile), out),
+        (Writer::Summary(write), _) => {
+            write(&report, &transform::summarize(profile, false, &mut Vec::new())?, out)
+        }
         (Writer::Data(write), _) => write(&report, out),
         _ => Err(Error::new("not built yet")),
     }

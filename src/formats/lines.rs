@@ -1,6 +1,7 @@
 //! Streaming text as blocks of whole lines, and as lines.
 
 use std::io::Read;
+use std::sync::mpsc::{channel, sync_channel};
 
 use memchr::{memchr_iter, memrchr};
 
@@ -61,6 +62,50 @@ fn read_fully(source: &mut impl Read, buffer: &mut [u8]) -> std::io::Result<usiz
         }
     }
     Ok(filled)
+}
+
+/// Visits every block with what `prepare` made of it. Past the first few blocks, reading and
+/// preparing run ahead on another thread.
+pub fn for_each_block<T: Default + Send>(
+    source: impl Read + Send,
+    prepare: impl Fn(&mut T, &[u8]) + Sync,
+    mut visit: impl FnMut(&[u8], &T) -> Result<()>,
+) -> Result<()> {
+    const BLOCKS_ALONE: usize = 2;
+    const BLOCKS_AHEAD: usize = 8;
+    let mut blocks = Blocks::new(source);
+    let mut next = |(mut block, mut prepared): (Vec<u8>, T)| {
+        match blocks.fill(&mut block) {
+            Ok(true) => prepare(&mut prepared, &block),
+            Ok(false) => return None,
+            Err(error) => return Some(Err(error)),
+        }
+        Some(Ok((block, prepared)))
+    };
+    let mut buffers = Default::default();
+    for _ in 0..BLOCKS_ALONE {
+        let Some(filled) = next(buffers) else { return Ok(()) };
+        buffers = filled?;
+        visit(&buffers.0, &buffers.1)?;
+    }
+    std::thread::scope(|scope| {
+        let (send_filled, filled) = sync_channel(BLOCKS_AHEAD);
+        let (send_spare, spare) = channel();
+        std::thread::Builder::new().spawn_scoped(scope, move || {
+            while let Some(filled) = next(spare.try_recv().unwrap_or_default()) {
+                if filled.is_err() | send_filled.send(filled).is_err() {
+                    break;
+                }
+            }
+        })?;
+        for buffers in filled {
+            let buffers = buffers?;
+            visit(&buffers.0, &buffers.1)?;
+            // The other thread has ended if it has read everything.
+            _ = send_spare.send(buffers);
+        }
+        Ok(())
+    })
 }
 
 /// One line of an input.

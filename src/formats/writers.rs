@@ -19,6 +19,13 @@ pub(crate) struct Report<'a> {
     pub caveats: &'a [String],
 }
 
+impl Report<'_> {
+    /// What an output should tell its reader: the profile's comments, then the caveats.
+    pub fn remarks(&self) -> impl Iterator<Item = &String> {
+        self.profile.metadata.comments.iter().chain(self.caveats)
+    }
+}
+
 type WriteView<View> = fn(&Report, &View, &mut dyn Write) -> Result<()>;
 
 /// A writer, by the view that it takes.

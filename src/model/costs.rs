@@ -85,6 +85,10 @@ impl<K> Rows<K> {
         self.rows.iter().map(|row| (&row.key, &self.costs[row.range()]))
     }
 
+    pub fn key_mut(&mut self, index: usize) -> &mut K {
+        &mut self.rows[index].key
+    }
+
     pub fn keys_mut(&mut self) -> impl Iterator<Item = &mut K> {
         self.rows.iter_mut().map(|row| &mut row.key)
     }

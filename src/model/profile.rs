@@ -70,23 +70,33 @@ impl Profile {
         Ok(self.events.len() - 1)
     }
 
+    /// A profile like this one, with other symbols and costs.
+    pub fn with_body(&self, symbols: Symbols, body: Body) -> Self {
+        let Self { events, derived, main_event, metadata, .. } = self;
+        let (events, derived, main_event) = (events.clone(), derived.clone(), main_event.clone());
+        Self { symbols, events, derived, main_event, body, metadata: metadata.clone(), data: None }
+    }
+
+    /// Every event, and then every derived event.
+    pub fn metrics(&self) -> impl Iterator<Item = Metric> {
+        let plain = self.events.iter().cloned().enumerate();
+        let plain = plain.map(|(column, event)| Metric { event, terms: vec![(column, 1)] });
+        plain.chain(self.derived.iter().cloned())
+    }
+
     /// The event or derived event with this name, or the main one.
     pub fn metric(&self, name: Option<&str>) -> Result<Metric> {
-        let plain = self.events.iter().enumerate();
-        let plain =
-            plain.map(|(column, event)| Metric { event: event.clone(), terms: vec![(column, 1)] });
-        let metrics: Vec<_> = plain.chain(self.derived.iter().cloned()).collect();
         let name = name.or(self.main_event.as_deref());
-        let found = metrics.iter().find(|metric| name.is_none_or(|name| metric.event.name == name));
+        let found = self.metrics().find(|metric| name.is_none_or(|name| metric.event.name == name));
         let Some(metric) = found else {
-            let known: Vec<_> = metrics.iter().map(|metric| &*metric.event.name).collect();
+            let known: Vec<_> = self.metrics().map(|metric| metric.event.name).collect();
             let (name, known) = (name.unwrap_or_default(), known.join(", "));
             return Err(Error::new(format!("no event is named `{name}`; the profile has {known}")));
         };
         let bound = metric.terms.iter().fold(0, |sum: u128, &(column, factor)| {
             sum.saturating_add(self.magnitude(column).saturating_mul(factor.unsigned_abs().into()))
         });
-        if bound > Cost::MAX as u128 { Err(overflow()) } else { Ok(metric.clone()) }
+        if bound > Cost::MAX as u128 { Err(overflow()) } else { Ok(metric) }
     }
 
     /// Fails if the parts of a call graph, each of which is in range, overflow when added.

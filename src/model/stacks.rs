@@ -1,9 +1,9 @@
 //! The body of a sampled profile: call stacks with costs.
 
-use foldhash::HashMap;
+use std::ops::{Deref, DerefMut};
 
 use super::{
-    Cost, FrameId, IdVec, Label, LabelSetId, LabelValue, Rows, Table, Tally, TextId, typed_id,
+    Cost, FrameId, Label, LabelSetId, LabelValue, Rows, Table, Tally, TextId, Trie, typed_id,
 };
 use crate::error::Result;
 
@@ -24,14 +24,13 @@ pub struct Sample {
     pub labels: LabelSetId,
 }
 
-/// Stacks as a trie: each is its parent and one more frame, and comes after its parent.
+/// Samples and their stacks. It dereferences to the [`Trie`] of frames, outermost first.
 ///
 /// A sample's cost is the self cost of its stack's last frame. Readers give every sample at
 /// least one frame.
 #[derive(Clone, Debug)]
 pub struct Stacks {
-    links: IdVec<StackId, (StackId, FrameId)>,
-    children: HashMap<(StackId, FrameId), StackId>,
+    trie: Trie<StackId, FrameId>,
     pub label_sets: Table<LabelSetId, Box<[Label]>>,
     pub samples: Tally<Sample>,
 }
@@ -40,47 +39,28 @@ impl Default for Stacks {
     fn default() -> Self {
         let mut label_sets = Table::default();
         label_sets.intern(Box::default());
-        let (children, samples) = Default::default();
-        Self { links: IdVec::filled(Default::default(), 1), children, label_sets, samples }
+        Self { trie: Trie::default(), label_sets, samples: Tally::default() }
+    }
+}
+
+impl Deref for Stacks {
+    type Target = Trie<StackId, FrameId>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.trie
+    }
+}
+
+impl DerefMut for Stacks {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.trie
     }
 }
 
 impl Stacks {
-    /// The stack in which `parent` calls `frame`.
-    #[inline]
-    pub fn child(&mut self, parent: StackId, frame: FrameId) -> StackId {
-        *self.children.entry((parent, frame)).or_insert_with(|| self.links.push((parent, frame)))
-    }
-
-    /// The stack with these frames below `parent`, outermost first.
-    pub fn descend(
-        &mut self,
-        parent: StackId,
-        frames: impl IntoIterator<Item = FrameId>,
-    ) -> StackId {
-        frames.into_iter().fold(parent, |stack, frame| self.child(stack, frame))
-    }
-
-    /// A stack's parent and last frame, unless it is the root.
-    #[inline]
-    pub fn link(&self, stack: StackId) -> Option<(StackId, FrameId)> {
-        (stack != StackId::ROOT).then(|| self.links[stack])
-    }
-
-    /// Every stack but the root, with its parent and last frame. Parents come first.
-    pub fn links(&self) -> impl DoubleEndedIterator<Item = (StackId, StackId, FrameId)> {
-        self.links.entries().skip(1).map(|(stack, &(parent, frame))| (stack, parent, frame))
-    }
-
-    /// The number of stacks, the root included.
-    pub fn count(&self) -> usize {
-        self.links.len()
-    }
-
     /// The frames of a stack, innermost first.
     pub fn frames(&self, stack: StackId) -> impl Iterator<Item = FrameId> {
-        std::iter::successors(self.link(stack), |&(parent, _)| self.link(parent))
-            .map(|(_, frame)| frame)
+        self.trie.items(stack)
     }
 
     /// The costs of each distinct sample.
@@ -91,16 +71,6 @@ impl Stacks {
     /// The first value under `key` in a set of labels.
     pub fn label(&self, labels: LabelSetId, key: TextId) -> Option<LabelValue> {
         self.label_sets[labels].iter().find(|label| label.key == key).map(|label| label.value)
-    }
-
-    /// A value for every stack, computed from its parent's value and its last frame.
-    pub fn inherit<T>(&self, root: T, mut step: impl FnMut(&T, FrameId) -> T) -> IdVec<StackId, T> {
-        let mut values = IdVec::default();
-        values.push(root);
-        for (_, parent, frame) in self.links() {
-            values.push(step(&values[parent], frame));
-        }
-        values
     }
 
     /// The same samples on other stacks. `place` is given the new stacks, a new parent and an old

@@ -8,7 +8,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 /// A position in one kind of table.
-pub trait Id: Copy {
+pub trait Id: Copy + Default + Eq + Hash {
     fn from_index(index: usize) -> Self;
     fn index(self) -> usize;
 }

@@ -1,4 +1,178 @@
-use crate::model::{Profile, Summary};
-pub fn summarize(_profile: &Profile) -> Summary {
-    Summary::default()
+//! Costs by function and by pair of functions.
+
+use super::flow::Flow;
+use super::matrix::{Columns, Matrix, is_zero};
+use super::reconstruct::stacks_of;
+use super::traversal::{Inclusive, Step, traverse};
+use crate::error::Result;
+use crate::model::{
+    Body, CallGraph, EdgeCosts, FunctionCosts, FunctionId, Id, IdVec, Profile, Stacks, Summary,
+    Symbols, Table, add_costs, typed_id,
+};
+
+typed_id!(PairId);
+
+/// The functions of a profile and, if they are wanted, the calls between them. A caveat is added if
+/// the inclusive costs rest on reconstructed stacks.
+pub fn summarize(
+    profile: &Profile,
+    with_edges: bool,
+    caveats: &mut Vec<String>,
+) -> Result<Summary> {
+    let (symbols, columns) = (&profile.symbols, Columns::All(profile.events.len()));
+    let (costs, graph) = match &profile.body {
+        Body::Stacks(stacks) => (ByFunction::of_stacks(symbols, stacks, columns), None),
+        Body::Graph(graph) => match &graph.exact_stacks {
+            Some(stacks) => (ByFunction::of_stacks(symbols, stacks, columns), Some(graph)),
+            None if graph.inline_chains.is_empty() => {
+                (ByFunction::of_graph(symbols, graph, columns), Some(graph))
+            }
+            // The graph has no edges into inlined functions.
+            None => {
+                let reconstructed = stacks_of(profile, None, caveats)?;
+                let mut summary = summarize(&reconstructed, with_edges, caveats)?;
+                count_calls(&mut summary, symbols, graph);
+                return Ok(summary);
+            }
+        },
+    };
+
+    let mut is_physical = IdVec::<FunctionId, _>::filled(graph.is_some(), symbols.functions.len());
+    costs.physical.iter().for_each(|&function| is_physical[function] = true);
+    let describe = |function| FunctionCosts {
+        function,
+        own: costs.own[function].to_vec(),
+        inclusive: costs.inclusive[function].to_vec(),
+        calls: None,
+        inlined: !is_physical[function],
+    };
+    let functions = symbols.functions.iter().map(|(function, _)| function);
+    let functions = functions
+        .filter(|&function| !is_zero(&costs.own[function]) || !is_zero(&costs.inclusive[function]));
+    let mut summary = Summary {
+        totals: costs.totals(symbols, profile.events.len()),
+        functions: functions.map(describe).collect(),
+        edges: Vec::new(),
+    };
+    if with_edges {
+        summary.edges = match &profile.body {
+            Body::Graph(graph) => edges_of_graph(graph, columns),
+            Body::Stacks(stacks) => edges_of_stacks(symbols, stacks, columns),
+        };
+    }
+    if let Some(graph) = graph {
+        count_calls(&mut summary, symbols, graph);
+    }
+    Ok(summary)
+}
+
+/// Self and inclusive cost of every function.
+pub struct ByFunction {
+    pub own: Matrix<FunctionId>,
+    pub inclusive: Matrix<FunctionId>,
+    /// Functions that were met in a frame of their own, and not only inlined.
+    physical: Vec<FunctionId>,
+}
+
+impl ByFunction {
+    pub fn of_stacks(symbols: &Symbols, stacks: &Stacks, columns: Columns) -> Self {
+        let (count, function_of) =
+            (symbols.functions.len(), symbols.frames.map(|frame| frame.function));
+        let mut own = Matrix::zeroed(count, columns.width());
+        let mut inclusive = Inclusive::new(count, columns.width());
+        let (mut is_met, mut current) =
+            (IdVec::filled(false, function_of.len()), FunctionId::default());
+        traverse(stacks, columns, |step, so_far| match step {
+            Step::Enter(frame) => {
+                (is_met[frame], current) = (true, function_of[frame]);
+                inclusive.enter(current, so_far);
+            }
+            Step::Costs(costs) => columns.add(&mut own[current], costs),
+            Step::Leave(frame) => inclusive.leave(function_of[frame], so_far),
+        });
+        let physical = symbols.frames.iter().filter(|&(id, frame)| is_met[id] && !frame.inlined);
+        Self {
+            own,
+            inclusive: inclusive.costs,
+            physical: physical.map(|(_, frame)| frame.function).collect(),
+        }
+    }
+
+    fn of_graph(symbols: &Symbols, graph: &CallGraph, columns: Columns) -> Self {
+        let flow = Flow::new(graph, &graph.parts, symbols.functions.len(), columns);
+        Self {
+            own: flow.own_by_function(),
+            inclusive: flow.inclusive_by_function(),
+            physical: Vec::new(),
+        }
+    }
+
+    fn totals(&self, symbols: &Symbols, width: usize) -> Vec<i64> {
+        let mut totals = vec![0; width];
+        symbols
+            .functions
+            .iter()
+            .for_each(|(function, _)| add_costs(&mut totals, &self.own[function]));
+        totals
+    }
+}
+
+/// Fills in the counts that the graph has. Producers that sample write 0 for all of them.
+fn count_calls(summary: &mut Summary, symbols: &Symbols, graph: &CallGraph) {
+    let mut counts = IdVec::<FunctionId, u64>::filled(0, symbols.functions.len());
+    for (call, _) in graph.calls() {
+        let count = &mut counts[graph.nodes[call.to.node].function];
+        *count = count.saturating_add(call.count);
+    }
+    for costs in &mut summary.functions {
+        costs.calls = Some(counts[costs.function]).filter(|&count| count > 0);
+    }
+}
+
+fn edges_of_graph(graph: &CallGraph, columns: Columns) -> Vec<EdgeCosts> {
+    let (mut pairs, mut edges) = (Table::<PairId, _>::default(), Vec::new());
+    for (call, costs) in graph.calls() {
+        let [caller, callee] = [call.from, call.to].map(|site| graph.nodes[site.node].function);
+        let index = pairs.intern((caller, callee)).index();
+        if index == edges.len() {
+            edges.push(EdgeCosts {
+                caller,
+                callee,
+                inclusive: vec![0; columns.width()],
+                calls: None,
+            });
+        }
+        let edge = &mut edges[index];
+        columns.add(&mut edge.inclusive, costs);
+        edge.calls =
+            Some(call.count.saturating_add(edge.calls.unwrap_or(0))).filter(|&count| count > 0);
+    }
+    edges
+}
+
+fn edges_of_stacks(symbols: &Symbols, stacks: &Stacks, columns: Columns) -> Vec<EdgeCosts> {
+    let (mut pairs, mut inclusive) =
+        (Table::<PairId, _>::default(), Inclusive::new(0, columns.width()));
+    let mut path: Vec<(FunctionId, Option<PairId>)> = Vec::new();
+    traverse(stacks, columns, |step, so_far| match step {
+        Step::Enter(frame) => {
+            let callee = symbols.frames[frame].function;
+            let pair = path.last().map(|&(caller, _)| pairs.intern((caller, callee)));
+            pair.into_iter().for_each(|pair| inclusive.enter(pair, so_far));
+            path.push((callee, pair));
+        }
+        Step::Costs(_) => {}
+        Step::Leave(_) => path
+            .pop()
+            .and_then(|(_, pair)| pair)
+            .into_iter()
+            .for_each(|pair| inclusive.leave(pair, so_far)),
+    });
+    let describe = |(pair, &(caller, callee))| EdgeCosts {
+        caller,
+        callee,
+        inclusive: inclusive.costs[pair].to_vec(),
+        calls: None,
+    };
+    pairs.iter().map(describe).collect()
 }

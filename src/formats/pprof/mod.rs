@@ -1,6 +1,9 @@
 //! pprof: the gzip-compressed protocol buffer of `profile.proto`.
 
+mod gzip;
 mod read;
+mod samples;
+mod tables;
 mod wire;
 mod write;
 

@@ -1,0 +1,344 @@
+//! The body of a part: the lines that name a place, and the costs, calls and jumps booked to it.
+
+use foldhash::HashMap;
+
+use super::UNKNOWN;
+use super::binding::Evidence;
+use super::call_log::CallLog;
+use super::lex::{Kind, Numbers, Sign, Subject};
+use super::names::{NameId, Names};
+use crate::error::{Error, Result};
+use crate::model::{
+    Address, Call, Cost, Frame, FrameId, Function, Id, IdVec, Jump, Node, NodeId, ObjectId, Part,
+    Positions, Site, Symbols, Table, TextId, overflow,
+};
+
+/// An instruction address, a basic block address and a line, where the part has them.
+type Position = [u64; 3];
+
+/// The other end of a call or jump, as far as name lines have set it.
+#[derive(Clone, Copy, Default)]
+struct Target {
+    object: Option<ObjectId>,
+    file: Option<TextId>,
+    function: Option<NameId>,
+}
+
+/// A line that the next line of numbers completes.
+#[derive(Clone, Copy)]
+enum Pending {
+    Call { to: Site, count: u64 },
+    Jump { to: Site, taken: u64, executed: Option<u64> },
+}
+
+/// The function that lines are being booked to.
+#[derive(Clone, Copy)]
+struct Block {
+    node: NodeId,
+    /// An earlier block of this part had the same node, so rows may be there to add to.
+    is_repeat: bool,
+}
+
+/// Everything that body lines read and change.
+#[derive(Default)]
+pub struct Body {
+    pub symbols: Symbols,
+    pub names: Names,
+    pub nodes: Table<NodeId, Node>,
+    pub evidence: IdVec<NodeId, Evidence>,
+    pub part: Part,
+    pub call_log: Option<CallLog>,
+    /// The profile's column for each cost on a line.
+    columns: Vec<usize>,
+    columns_in_order: bool,
+    parts_ended: u32,
+
+    object: ObjectId,
+    function_file: Option<TextId>,
+    file: TextId,
+    function: Option<(NameId, ObjectId, TextId)>,
+    block: Option<Block>,
+    position: Position,
+    called: Target,
+    last_callee: Option<(NameId, NodeId)>,
+    jumped: Target,
+    pending: Option<Pending>,
+
+    last_frame: FrameId,
+    cost_rows: HashMap<Site, usize>,
+    call_rows: HashMap<(Site, Site), usize>,
+    costs: Vec<Cost>,
+}
+
+impl Body {
+    pub fn set_columns(&mut self, columns: Vec<usize>) {
+        self.columns_in_order = columns.iter().copied().eq(0..columns.len());
+        self.costs = vec![0; columns.iter().max().map_or(0, |last| last + 1).max(columns.len())];
+        self.columns = columns;
+    }
+
+    pub fn set_positions(&mut self, positions: Positions) {
+        self.part.positions = positions;
+        self.position = Position::default();
+    }
+
+    /// Costs in the order of the `events:` line, put in the profile's order.
+    pub fn in_columns(&self, costs: &[Cost]) -> Vec<Cost> {
+        let mut placed = vec![0; self.costs.len()];
+        for (&column, &cost) in self.columns.iter().zip(costs) {
+            placed[column] = cost.saturating_add(placed[column]);
+        }
+        placed
+    }
+
+    /// Whether a call or jump still lacks its second line.
+    pub fn is_in_record(&self) -> bool {
+        self.pending.is_some()
+    }
+
+    /// Hands over the part. The next one starts with the same kinds of position.
+    pub fn end_part(&mut self) -> Part {
+        self.parts_ended += 1;
+        (self.block, self.pending) = (None, None);
+        self.cost_rows.clear();
+        self.call_rows.clear();
+        let next = Part { positions: self.part.positions, ..Part::default() };
+        std::mem::replace(&mut self.part, next)
+    }
+
+    #[inline]
+    pub fn name_line(&mut self, subject: Subject, id: Option<u64>, name: &[u8]) {
+        let Self { names, symbols, .. } = self;
+        match subject {
+            Subject::Object => self.object = names.object(symbols, id, name),
+            Subject::InlinedFile => self.file = names.file(&mut symbols.texts, id, name),
+            Subject::FunctionFile => {
+                self.file = names.file(&mut symbols.texts, id, name);
+                self.function_file = Some(self.file);
+            }
+            Subject::Function => {
+                self.file = self.function_file.unwrap_or(self.file);
+                self.function =
+                    Some((names.function(&mut symbols.texts, id, name), self.object, self.file));
+                self.block = None;
+            }
+            Subject::CalledObject => self.called.object = Some(names.object(symbols, id, name)),
+            Subject::CalledFile => {
+                self.called.file = Some(names.file(&mut symbols.texts, id, name))
+            }
+            Subject::CalledFunction => {
+                self.called.function = Some(names.function(&mut symbols.texts, id, name))
+            }
+            Subject::JumpFile => self.jumped.file = Some(names.file(&mut symbols.texts, id, name)),
+            Subject::JumpFunction => {
+                self.jumped.function = Some(names.function(&mut symbols.texts, id, name))
+            }
+        }
+    }
+
+    #[inline]
+    pub fn cost_line(&mut self, numbers: Numbers) -> Result<()> {
+        let (position, used) = self.read_position(numbers);
+        if used > numbers.values.len() {
+            return Err(Error::new(format!("the line has fewer than its {used} positions")));
+        }
+        self.position = position;
+        let count = self.read_costs(numbers.skip(used))?;
+        let block = self.current_block()?;
+        let from = self.site(block.node, self.file, position);
+        match self.pending.take() {
+            None => self.add_costs(block, from, count),
+            Some(Pending::Call { to, count: calls }) => {
+                self.add_call(block, Call { from, to, count: calls }, count)
+            }
+            Some(Pending::Jump { to, taken, executed }) => {
+                self.part.jumps.push(Jump { from, to, taken, executed });
+                if count == 0 { Ok(()) } else { self.add_costs(block, from, count) }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn calls_line(&mut self, numbers: Numbers) -> Result<()> {
+        let [count] = self.leading_counts(numbers)?;
+        let Target { object, file, function } = std::mem::take(&mut self.called);
+        let (name, node) = match (function, self.last_callee) {
+            (None, None) => return Err(Error::new("`calls=` comes before any `cfn=`")),
+            (None, Some(last)) if object.is_none() && file.is_none() => last,
+            (Some(name), _) | (None, Some((name, _))) => {
+                (name, self.node(name, object.unwrap_or(self.object), file.unwrap_or(self.file)))
+            }
+        };
+        self.last_callee = Some((name, node));
+        self.evidence[node].file_was_stated |= file.is_some();
+        let file = self.symbols.functions[self.nodes[node].function].file;
+        let to = self.site(node, file, self.read_position(numbers.skip(1)).0);
+        self.pending = Some(Pending::Call { to, count });
+        Ok(())
+    }
+
+    pub fn jump_line(&mut self, kind: Kind, numbers: Numbers) -> Result<()> {
+        let (taken, executed) = if kind == Kind::ConditionalJump {
+            // Valgrind writes the smaller count first, and its specification the larger.
+            let [first, second] = self.leading_counts(numbers)?;
+            (first.min(second), Some(first.max(second)))
+        } else {
+            (self.leading_counts::<1>(numbers)?[0], None)
+        };
+        let Target { file, function, .. } = std::mem::take(&mut self.jumped);
+        let file = file.unwrap_or(self.file);
+        let node = match function {
+            Some(name) => self.node(name, self.object, file),
+            None => self.current_block()?.node,
+        };
+        let position = self.read_position(numbers.skip(1 + usize::from(executed.is_some()))).0;
+        // A target lies off the run of frames that `site` follows.
+        let last_frame = self.last_frame;
+        let to = self.site(node, file, position);
+        self.last_frame = last_frame;
+        self.pending = Some(Pending::Jump { to, taken, executed });
+        Ok(())
+    }
+
+    #[inline]
+    fn leading_counts<const N: usize>(&self, numbers: Numbers) -> Result<[u64; N]> {
+        if self.pending.is_some() {
+            return Err(Error::new("the call or jump before this line has no cost line"));
+        }
+        let counts =
+            numbers.values.first_chunk().filter(|_| !numbers.signs[..N].contains(&Sign::Minus));
+        counts.copied().ok_or_else(|| Error::new("the call or jump has no count"))
+    }
+
+    /// The position that a line starts with, and how many numbers that takes.
+    #[inline]
+    fn read_position(&self, numbers: Numbers) -> (Position, usize) {
+        let Positions { instruction, block, line } = self.part.positions;
+        let (mut position, mut used) = (self.position, 0);
+        for (slot, is_present) in position.iter_mut().zip([instruction, block, line]) {
+            if is_present {
+                *slot = match numbers.signs.get(used).zip(numbers.values.get(used)) {
+                    Some((Sign::None, &value)) => value,
+                    Some((Sign::Plus, &step)) => slot.wrapping_add(step),
+                    Some((Sign::Minus, &step)) => slot.wrapping_sub(step),
+                    None => 0,
+                };
+                used += 1;
+            }
+        }
+        (position, used)
+    }
+
+    /// Puts a line's costs at the start of `self.costs`, and returns how many there are.
+    #[inline]
+    fn read_costs(&mut self, numbers: Numbers) -> Result<usize> {
+        let (count, events) = (numbers.values.len(), self.columns.len());
+        if events == 0 {
+            return Err(Error::new("a cost line comes before any `events:` line"));
+        } else if count > events {
+            return Err(Error::new(format!(
+                "the line has {count} costs, but `events:` names {events}"
+            )));
+        }
+        numbers.read_costs(&mut self.costs[..count])?;
+        if self.columns_in_order {
+            return Ok(count);
+        }
+        self.costs = self.in_columns(&self.costs[..count]);
+        Ok(self.costs.len())
+    }
+
+    #[inline]
+    fn add_costs(&mut self, block: Block, site: Site, count: usize) -> Result<()> {
+        let (rows, costs) = (&mut self.part.costs, &self.costs[..count]);
+        if let Some(log) = &mut self.call_log {
+            log.own_cost(site.frame, costs);
+        }
+        let row = if block.is_repeat {
+            *self.cost_rows.entry(site).or_insert(rows.len())
+        } else {
+            rows.len()
+        };
+        if row == rows.len() { rows.push(site, costs) } else { rows.add(row, 0, costs) }
+    }
+
+    #[inline]
+    fn add_call(&mut self, block: Block, call: Call, count: usize) -> Result<()> {
+        let (rows, costs) = (&mut self.part.calls, &self.costs[..count]);
+        if let Some(log) = &mut self.call_log {
+            log.call(&call);
+        }
+        let key = (call.from, call.to);
+        let row = if block.is_repeat {
+            *self.call_rows.entry(key).or_insert(rows.len())
+        } else {
+            rows.len()
+        };
+        if row == rows.len() {
+            return rows.push(call, costs);
+        }
+        let total = &mut rows.key_mut(row).count;
+        *total = total.checked_add(call.count).ok_or_else(overflow)?;
+        rows.add(row, 0, costs)
+    }
+
+    #[inline]
+    fn current_block(&mut self) -> Result<Block> {
+        self.block.map_or_else(|| self.start_block(), Ok)
+    }
+
+    fn start_block(&mut self) -> Result<Block> {
+        let (name, object, file) = self.function.unwrap_or_else(|| {
+            (
+                self.names.function(&mut self.symbols.texts, None, UNKNOWN.as_bytes()),
+                self.object,
+                self.file,
+            )
+        });
+        let node = self.node(name, object, file);
+        let part = Some(self.parts_ended);
+        let is_repeat = std::mem::replace(&mut self.evidence[node].defined_in, part) == part;
+        if let Some(log) = &mut self.call_log {
+            log.start_block(node)?;
+        }
+        Ok(*self.block.insert(Block { node, is_repeat }))
+    }
+
+    #[inline]
+    fn node(&mut self, name: NameId, object: ObjectId, file: TextId) -> NodeId {
+        let name = &mut self.names.functions[name];
+        if let Some((_, _, node)) =
+            name.resolved.filter(|known| (known.0, known.1) == (object, file))
+        {
+            return node;
+        }
+        let function = self.symbols.functions.intern(Function::new(object, name.symbol, file));
+        let node = self.nodes.intern(Node { function, level: name.level, context: name.context });
+        if node.index() == self.evidence.len() {
+            self.evidence.push(Evidence::default());
+        }
+        name.resolved = Some((object, file, node));
+        node
+    }
+
+    #[inline]
+    fn site(&mut self, node: NodeId, file: TextId, [address, block, line]: Position) -> Site {
+        let address = match self.part.positions {
+            Positions { instruction: true, block: true, .. } => {
+                Address::InBlock { address, offset: address.wrapping_sub(block) as i32 }
+            }
+            Positions { instruction: true, .. } => Address::Linked(address),
+            Positions { block: true, .. } => Address::Linked(block),
+            _ => Address::Unknown,
+        };
+        let (function, line) = (self.nodes[node].function, u32::try_from(line).unwrap_or(0));
+        let frame = Frame { function, file, line, address, ..Frame::default() };
+
+        // A function's instructions come in the same order in each of its contexts.
+        let frames = &mut self.symbols.frames;
+        let guesses = [FrameId::from_index(self.last_frame.index() + 1), self.last_frame];
+        let guessed = guesses.into_iter().find(|&guess| frames.get(guess) == Some(&frame));
+        self.last_frame = guessed.unwrap_or_else(|| frames.intern(frame));
+        Site { node, frame: self.last_frame }
+    }
+}

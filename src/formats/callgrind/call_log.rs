@@ -1,0 +1,150 @@
+//! Exact stacks from Xdebug, which writes a block for every call, callees before their caller.
+//!
+//! Read backwards, that order is a walk from the root. So the blocks go to a log, which is then
+//! unwound. The log moves to a temporary file when it grows, and memory does not follow its size.
+
+use std::io::{Read, Seek, SeekFrom, Write};
+
+use prost::encoding::{decode_varint, encode_varint};
+use tempfile::SpooledTempFile;
+
+use crate::error::{Error, Result};
+use crate::model::{Call, Cost, FrameId, Id, IdVec, NodeId, Sample, StackId, Stacks};
+
+const CHUNK_BYTES: usize = 64 << 10;
+const BYTES_IN_MEMORY: usize = 32 << 20;
+
+/// The blocks of a file, as numbers that can be taken back from the end.
+pub struct CallLog {
+    chunk: Vec<u8>,
+    earlier: SpooledTempFile,
+    chunk_lengths: Vec<usize>,
+    block: Option<OpenBlock>,
+    /// Every block so far had one self cost line and only single calls.
+    is_regular: bool,
+}
+
+struct OpenBlock {
+    node: NodeId,
+    calls: u64,
+    has_own_cost: bool,
+}
+
+/// A block is logged as its costs, their number and frame, then a frame and callee for each call,
+/// then the number of calls and its node.
+impl CallLog {
+    pub fn new() -> Self {
+        let earlier = SpooledTempFile::new(BYTES_IN_MEMORY);
+        Self {
+            chunk: Vec::new(),
+            earlier,
+            chunk_lengths: Vec::new(),
+            block: None,
+            is_regular: true,
+        }
+    }
+
+    #[inline]
+    pub fn start_block(&mut self, node: NodeId) -> Result<()> {
+        self.end_block(true);
+        self.block = Some(OpenBlock { node, calls: 0, has_own_cost: false });
+        if self.chunk.len() >= CHUNK_BYTES { self.store_chunk() } else { Ok(()) }
+    }
+
+    #[inline]
+    pub fn own_cost(&mut self, frame: FrameId, costs: &[Cost]) {
+        let Some(block) = &mut self.block else { return };
+        self.is_regular &= !std::mem::replace(&mut block.has_own_cost, true) && block.calls == 0;
+        costs.iter().rev().for_each(|&cost| self.push(cost as u64));
+        self.push(costs.len() as u64);
+        self.push(frame.index() as u64);
+    }
+
+    #[inline]
+    pub fn call(&mut self, call: &Call) {
+        let Some(block) = &mut self.block else { return };
+        block.calls += 1;
+        self.is_regular &= call.count == 1;
+        self.push(call.from.frame.index() as u64);
+        self.push(call.to.node.index() as u64);
+    }
+
+    /// Closes the open block. If it is not whole, its calls cannot be matched to their blocks.
+    #[inline]
+    pub fn end_block(&mut self, is_whole: bool) {
+        let Some(block) = self.block.take() else { return };
+        self.is_regular &= block.has_own_cost;
+        self.push(block.calls << 1 | u64::from(is_whole));
+        self.push(block.node.index() as u64);
+    }
+
+    /// The stacks, unless the file is not a block for each call after all. `bound` gives the node
+    /// that each callee turned out to be.
+    pub fn unwind(mut self, bound: &IdVec<NodeId, NodeId>) -> Result<Option<Stacks>> {
+        if !self.is_regular {
+            return Ok(None);
+        }
+        self.store_chunk()?;
+        let mut stacks = Stacks::default();
+        // Calls whose blocks are still to come, the last call on top.
+        let mut open_calls: Vec<(StackId, NodeId)> = Vec::new();
+        let (mut numbers, mut costs) = (Vec::new(), Vec::new());
+        while self.load_chunk(&mut numbers)? {
+            while let Some(node) = numbers.pop() {
+                let parent = match open_calls.pop() {
+                    Some((stack, callee)) if bound[callee] == id(node) => stack,
+                    Some(_) => return Ok(None),
+                    None => StackId::ROOT,
+                };
+                let calls = numbers.pop().unwrap_or(0);
+                let first_call = numbers.len() - (calls & !1) as usize;
+                if calls & 1 == 1 {
+                    let calls = numbers[first_call..].chunks_exact(2);
+                    open_calls
+                        .extend(calls.map(|call| (stacks.child(parent, id(call[0])), id(call[1]))));
+                }
+                numbers.truncate(first_call);
+                let mut next = || numbers.pop().unwrap_or(0);
+                let stack = stacks.child(parent, id(next()));
+                costs.clear();
+                costs.extend((0..next()).map(|_| next() as Cost));
+                stacks.samples.add(Sample { stack, ..Sample::default() }, &costs)?;
+            }
+        }
+        Ok(open_calls.is_empty().then_some(stacks))
+    }
+
+    #[inline]
+    fn push(&mut self, number: u64) {
+        encode_varint(number, &mut self.chunk);
+    }
+
+    fn store_chunk(&mut self) -> Result<()> {
+        self.earlier.write_all(&self.chunk).map_err(|error| {
+            Error::new(format!(
+                "cannot write a temporary file ({error}); set TMPDIR to a folder with room"
+            ))
+        })?;
+        self.chunk_lengths.push(self.chunk.len());
+        self.chunk.clear();
+        Ok(())
+    }
+
+    /// Takes back the last stored chunk, which holds whole blocks.
+    fn load_chunk(&mut self, numbers: &mut Vec<u64>) -> Result<bool> {
+        let Some(length) = self.chunk_lengths.pop() else { return Ok(false) };
+        let start = self.earlier.seek(SeekFrom::Current(-(length as i64)))?;
+        self.chunk.resize(length, 0);
+        self.earlier.read_exact(&mut self.chunk)?;
+        self.earlier.seek(SeekFrom::Start(start))?;
+        let mut bytes = &self.chunk[..];
+        while !bytes.is_empty() {
+            numbers.push(decode_varint(&mut bytes).map_err(std::io::Error::other)?);
+        }
+        Ok(true)
+    }
+}
+
+fn id<I: Id>(number: u64) -> I {
+    I::from_index(number as usize)
+}

@@ -1,0 +1,261 @@
+//! From lines to tokens. Nothing here depends on earlier lines, so blocks can be lexed ahead.
+//!
+//! This is the hot loop of the main job, and is written on bytes instead of with nom.
+
+use std::ops::Range;
+
+use memchr::memchr;
+
+use crate::error::Error;
+use crate::model::Cost;
+
+/// What stands before a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sign {
+    None,
+    /// Also `*`, which is `+0`.
+    Plus,
+    Minus,
+}
+
+/// What a name line sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Object,
+    FunctionFile,
+    InlinedFile,
+    Function,
+    CalledObject,
+    CalledFile,
+    CalledFunction,
+    JumpFile,
+    JumpFunction,
+}
+
+/// What a line is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Blank,
+    Comment,
+    Costs,
+    Calls,
+    Jump,
+    ConditionalJump,
+    /// A name line. Its number, if it has one, is the id, and its text is the name.
+    Name(Subject),
+    /// A header, or something that does not belong.
+    Other,
+    /// A line of numbers with something else in it.
+    Malformed,
+    /// A line with a number of more than 64 bits.
+    Overflow,
+}
+
+/// One line.
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    /// Where the line's numbers end in [`Tokens::values`]. They start where the last line's end.
+    numbers_end: u32,
+    text: (u32, u32),
+}
+
+/// The numbers on a line.
+#[derive(Clone, Copy)]
+pub struct Numbers<'a> {
+    pub values: &'a [u64],
+    pub signs: &'a [Sign],
+}
+
+impl Numbers<'_> {
+    #[inline]
+    pub fn skip(self, count: usize) -> Self {
+        let count = count.min(self.values.len());
+        Self { values: &self.values[count..], signs: &self.signs[count..] }
+    }
+
+    /// Fills `costs`, which has a place for each number. A negative cost counts as 0.
+    #[inline]
+    pub fn read_costs(self, costs: &mut [Cost]) -> Result<(), Error> {
+        for ((cost, &value), &sign) in costs.iter_mut().zip(self.values).zip(self.signs) {
+            let value = if sign == Sign::Minus { 0 } else { value };
+            *cost = Cost::try_from(value).map_err(|_| overflowing_number())?;
+        }
+        Ok(())
+    }
+}
+
+pub fn overflowing_number() -> Error {
+    Error::new(format!("a number overflows: costs go up to {}", Cost::MAX))
+}
+
+/// The lines of one block.
+#[derive(Default)]
+pub struct Tokens {
+    tokens: Vec<Token>,
+    values: Vec<u64>,
+    signs: Vec<Sign>,
+}
+
+impl Tokens {
+    /// Replaces the tokens with those of `block`.
+    pub fn lex(&mut self, block: &[u8]) {
+        self.tokens.clear();
+        self.values.clear();
+        self.signs.clear();
+        let mut at = 0;
+        while at < block.len() {
+            while matches!(block.get(at), Some(b' ' | b'\t' | b'\r')) {
+                at += 1;
+            }
+            let (kind, text) = self.line(block, at);
+            at = text.end + 1;
+            let text = (text.start as u32, text.end as u32);
+            self.tokens.push(Token { kind, numbers_end: self.values.len() as u32, text });
+        }
+    }
+
+    /// Each line with its numbers.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (&Token, Numbers<'_>)> {
+        let mut start = 0;
+        self.tokens.iter().map(move |token| {
+            let range = std::mem::replace(&mut start, token.numbers_end as usize)..start;
+            (token, Numbers { values: &self.values[range.clone()], signs: &self.signs[range] })
+        })
+    }
+
+    /// Lexes the line at `start`. The text that it returns ends at the line feed.
+    #[inline]
+    fn line(&mut self, block: &[u8], start: usize) -> (Kind, Range<usize>) {
+        let (kind, key_length) = match block[start..] {
+            [b'0'..=b'9' | b'+' | b'-' | b'*', ..] => (Kind::Costs, 0),
+            [] | [b'\n', ..] => return (Kind::Blank, start..start),
+            [b'c', b'a', b'l', b'l', b's', b'=', ..] => (Kind::Calls, 6),
+            [b'r', b'c', b'a', b'l', b'l', b's', b'=', ..] => (Kind::Calls, 7),
+            [b'j', b'u', b'm', b'p', b'=', ..] => (Kind::Jump, 5),
+            [b'j', b'c', b'n', b'd', b'=', ..] => (Kind::ConditionalJump, 5),
+            [b'f', b'n', b'=', ..] => (Kind::Name(Subject::Function), 3),
+            [b'f', b'l', b'=', ..] => (Kind::Name(Subject::FunctionFile), 3),
+            [b'f', b'i' | b'e', b'=', ..] => (Kind::Name(Subject::InlinedFile), 3),
+            [b'o', b'b', b'=', ..] => (Kind::Name(Subject::Object), 3),
+            [b'c', b'f', b'n', b'=', ..] => (Kind::Name(Subject::CalledFunction), 4),
+            [b'c', b'f', b'i' | b'l', b'=', ..] => (Kind::Name(Subject::CalledFile), 4),
+            [b'c', b'o', b'b', b'=', ..] => (Kind::Name(Subject::CalledObject), 4),
+            [b'j', b'f', b'i', b'=', ..] => (Kind::Name(Subject::JumpFile), 4),
+            [b'j', b'f', b'n', b'=', ..] => (Kind::Name(Subject::JumpFunction), 4),
+            [b'#', ..] => return (Kind::Comment, start..line_end(block, start)),
+            _ => return (Kind::Other, start..line_end(block, start)),
+        };
+        let mut at = start + key_length;
+        if let Kind::Name(_) = kind {
+            if let Some((id, length)) = compression_id(&block[at..]) {
+                self.push(Sign::None, id);
+                at += length;
+            }
+            return (kind, at..line_end(block, at));
+        }
+        match self.numbers(block, at, kind == Kind::ConditionalJump) {
+            Ok(end) => (kind, start..end),
+            Err(fault) => (fault, start..line_end(block, start)),
+        }
+    }
+
+    /// Lexes numbers up to the end of the line, and returns where that is.
+    #[inline]
+    fn numbers(&mut self, block: &[u8], mut at: usize, allow_slash: bool) -> Result<usize, Kind> {
+        let byte = |at: usize| block.get(at).copied().unwrap_or(b'\n');
+        loop {
+            match byte(at) {
+                b'\n' => return Ok(at),
+                b' ' | b'\t' | b'\r' => {
+                    at += 1;
+                    continue;
+                }
+                symbol @ (b'*' | b'.') => {
+                    self.push(if symbol == b'*' { Sign::Plus } else { Sign::None }, 0);
+                    at += 1;
+                }
+                first => {
+                    let sign = match first {
+                        b'+' => Sign::Plus,
+                        b'-' => Sign::Minus,
+                        _ => Sign::None,
+                    };
+                    let (value, end) = number(block, at + usize::from(sign != Sign::None))?;
+                    self.push(sign, value);
+                    at = end;
+                }
+            }
+            match byte(at) {
+                b' ' | b'\t' | b'\r' => at += 1,
+                b'\n' => return Ok(at),
+                b'/' if allow_slash => at += 1,
+                _ => return Err(Kind::Malformed),
+            }
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, sign: Sign, value: u64) {
+        self.signs.push(sign);
+        self.values.push(value);
+    }
+}
+
+impl Token {
+    /// The name on a name line, or the whole of any other line.
+    #[inline]
+    pub fn text<'a>(&self, block: &'a [u8]) -> &'a [u8] {
+        block[self.text.0 as usize..self.text.1 as usize].trim_ascii()
+    }
+
+    /// Whether the line ends with a line feed.
+    #[inline]
+    pub fn is_terminated(&self, block: &[u8]) -> bool {
+        (self.text.1 as usize) < block.len()
+    }
+}
+
+/// The id in the `(12)` that `text` starts with, and the length of that.
+#[inline]
+pub fn compression_id(text: &[u8]) -> Option<(u64, usize)> {
+    let [b'(', ..] = text else { return None };
+    let (id, end) = number(text, 1).ok()?;
+    (text.get(end) == Some(&b')')).then_some((id, end + 1))
+}
+
+#[inline]
+fn line_end(block: &[u8], at: usize) -> usize {
+    if block.get(at) == Some(&b'\n') {
+        return at;
+    }
+    memchr(b'\n', &block[at..]).map_or(block.len(), |length| at + length)
+}
+
+/// The decimal or hexadecimal number at `start`, and where it ends.
+#[inline]
+fn number(text: &[u8], start: usize) -> Result<(u64, usize), Kind> {
+    const SAFE_DIGITS: usize = 19;
+    let (mut value, mut at) = (0u64, start);
+    while let Some(digit @ 0..=9) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+        value = value.wrapping_mul(10).wrapping_add(digit.into());
+        at += 1;
+    }
+    match at - start {
+        0 => Err(Kind::Malformed),
+        1 if value == 0 && text.get(at) == Some(&b'x') => long_number(text, at + 1, 16),
+        1..=SAFE_DIGITS => Ok((value, at)),
+        _ => long_number(text, start, 10),
+    }
+}
+
+fn long_number(text: &[u8], start: usize, radix: u32) -> Result<(u64, usize), Kind> {
+    let (mut value, mut at) = (0u64, start);
+    while let Some(digit) = text.get(at).and_then(|&byte| char::from(byte).to_digit(radix)) {
+        let shifted = value.checked_mul(radix.into());
+        value = shifted.and_then(|value| value.checked_add(digit.into())).ok_or(Kind::Overflow)?;
+        at += 1;
+    }
+    if at == start { Err(Kind::Malformed) } else { Ok((value, at)) }
+}

@@ -1,0 +1,88 @@
+//! Values sorted into groups by an id.
+
+use std::marker::PhantomData;
+use std::ops::{Index, Range};
+
+use super::Id;
+
+/// For each id, its values in the order they were given. Built in linear time.
+#[derive(Clone, Debug)]
+pub struct Groups<I, T> {
+    /// Group `i` is `values[bounds[i]..bounds[i + 1]]`.
+    bounds: Vec<u32>,
+    values: Vec<T>,
+    id: PhantomData<I>,
+}
+
+impl<I: Id, T: Copy> Groups<I, T> {
+    /// Sorts values into groups whose ids are below `count`.
+    pub fn new(count: usize, members: impl IntoIterator<Item = (I, T)>) -> Self {
+        let members: Vec<_> = members.into_iter().collect();
+        let mut bounds = vec![0; count + 1];
+        for (id, _) in &members {
+            bounds[id.index()] += 1;
+        }
+        for index in 0..count {
+            bounds[index + 1] += bounds[index];
+        }
+        let mut values: Vec<_> = members.iter().map(|member| member.1).collect();
+        for &(id, value) in members.iter().rev() {
+            bounds[id.index()] -= 1;
+            values[bounds[id.index()] as usize] = value;
+        }
+        Self { bounds, values, id: PhantomData }
+    }
+}
+
+impl<I: Id, T> Groups<I, T> {
+    /// Where a group lies in [`Groups::values`].
+    #[inline]
+    pub fn range(&self, id: I) -> Range<usize> {
+        self.bounds[id.index()] as usize..self.bounds[id.index() + 1] as usize
+    }
+
+    /// The values of all groups, one group after another.
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I, T> {
+        (0..self.bounds.len() - 1).map(I::from_index)
+    }
+}
+
+impl<I: Id, T> Index<I> for Groups<I, T> {
+    type Output = [T];
+
+    #[inline]
+    fn index(&self, id: I) -> &[T] {
+        &self.values[self.range(id)]
+    }
+}
+
+/// The positions in a list that belong to each id. Compact when they mostly lie together.
+#[derive(Clone, Debug)]
+pub struct Runs<I>(Groups<I, (u32, u32)>);
+
+impl<I: Id> Runs<I> {
+    /// Indexes a list, given the id of each of its entries. The ids are below `count`.
+    pub fn new(count: usize, ids: impl Iterator<Item = I>) -> Self {
+        let mut runs: Vec<(I, (u32, u32))> = Vec::new();
+        for (position, id) in (0..).zip(ids) {
+            match runs.last_mut() {
+                Some((last, (_, end))) if *last == id => *end += 1,
+                _ => runs.push((id, (position, position + 1))),
+            }
+        }
+        Self(Groups::new(count, runs))
+    }
+
+    pub fn count(&self, id: I) -> usize {
+        self.0[id].iter().map(|(start, end)| (end - start) as usize).sum()
+    }
+
+    #[inline]
+    pub fn positions(&self, id: I) -> impl Iterator<Item = usize> {
+        self.0[id].iter().flat_map(|&(start, end)| start as usize..end as usize)
+    }
+}

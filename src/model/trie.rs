@@ -1,0 +1,98 @@
+//! Sequences that share their beginnings.
+
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::{Groups, Id, IdVec};
+
+/// Distinct sequences, each stored as a shorter one and one more item.
+///
+/// The default id is the empty sequence, and a sequence's id is greater than its parent's.
+#[derive(Clone, Debug)]
+pub struct Trie<I, T> {
+    links: IdVec<I, (I, T)>,
+    children: HashMap<(I, T), I>,
+}
+
+/// A move in [`Trie::depth_first`].
+#[derive(Clone, Copy)]
+pub enum Visit<I, T> {
+    Enter(I, T),
+    Leave(T),
+}
+
+impl<I: Id, T: Copy + Default> Default for Trie<I, T> {
+    fn default() -> Self {
+        Self { links: IdVec::filled(Default::default(), 1), children: HashMap::default() }
+    }
+}
+
+impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
+    /// The sequence `parent` followed by `item`.
+    #[inline]
+    pub fn child(&mut self, parent: I, item: T) -> I {
+        *self.children.entry((parent, item)).or_insert_with(|| self.links.push((parent, item)))
+    }
+
+    /// The sequence `parent` followed by `items`.
+    pub fn descend(&mut self, parent: I, items: impl IntoIterator<Item = T>) -> I {
+        items.into_iter().fold(parent, |sequence, item| self.child(sequence, item))
+    }
+
+    /// A sequence's parent and last item, unless it is empty.
+    #[inline]
+    pub fn link(&self, id: I) -> Option<(I, T)> {
+        (id != I::default()).then(|| self.links[id])
+    }
+
+    /// Every sequence but the empty one, with its parent and last item. Parents come first.
+    pub fn links(&self) -> impl DoubleEndedIterator<Item = (I, I, T)> {
+        self.links.entries().skip(1).map(|(id, &(parent, item))| (id, parent, item))
+    }
+
+    /// The number of sequences, the empty one included.
+    pub fn count(&self) -> usize {
+        self.links.len()
+    }
+
+    /// The items of a sequence, last first.
+    pub fn items(&self, id: I) -> impl Iterator<Item = T> {
+        std::iter::successors(self.link(id), |&(parent, _)| self.link(parent)).map(|link| link.1)
+    }
+
+    /// A value for every sequence, computed from its parent's value and its last item.
+    pub fn inherit<V>(&self, root: V, mut step: impl FnMut(&V, T) -> V) -> IdVec<I, V> {
+        let mut values = IdVec::default();
+        values.push(root);
+        for (_, parent, item) in self.links() {
+            values.push(step(&values[parent], item));
+        }
+        values
+    }
+
+    /// Walks the sequences that `is_wanted` accepts, and those that lead to them.
+    pub fn depth_first(&self, is_wanted: impl Fn(I) -> bool, mut visit: impl FnMut(Visit<I, T>)) {
+        let mut is_needed = IdVec::<I, _>::filled(false, self.count());
+        for (id, parent, _) in self.links().rev() {
+            is_needed[id] |= is_wanted(id);
+            is_needed[parent] |= is_needed[id];
+        }
+        let needed = self.links().filter(|link| is_needed[link.0]);
+        let children =
+            Groups::new(self.count(), needed.map(|(id, parent, item)| (parent, (id, item))));
+
+        let (mut siblings, mut path) = (children[I::default()].iter(), Vec::new());
+        loop {
+            if let Some(&(id, item)) = siblings.next() {
+                visit(Visit::Enter(id, item));
+                path.push((std::mem::replace(&mut siblings, children[id].iter()), item));
+            } else if let Some((outer, item)) = path.pop() {
+                visit(Visit::Leave(item));
+                siblings = outer;
+            } else {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! Weighting paths so that each feature gets its share, and otherwise changing them least.
+//!
+//! This is the maximum entropy problem. Each feature has a parameter, a path's score is the sum over
+//! its features, and a choice's weight is divided among its paths in proportion to `prior * e^score`.
+//! The parameters minimise a convex function whose gradient is each feature's excess over its target.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+/// Keeps parameters finite when a target cannot be met.
+const RIDGE: f64 = 2e-6;
+/// Small problems are solved to this error, which makes costs in the millions exact.
+const EXACT: f64 = 1e-9;
+/// Once `PATIENT_WORK` tree nodes have been visited, this error is enough.
+const CLOSE: f64 = 3e-4;
+const PATIENT_WORK: usize = 2_000_000;
+const MAX_ITERATIONS: usize = 200;
+/// How many past steps L-BFGS estimates curvature from.
+const HISTORY: usize = 12;
+
+/// A node in a tree of feature sets: its parent's set and one more feature. Node 0 is the empty set.
+#[derive(Clone, Copy, Default)]
+pub struct Trait {
+    pub parent: u32,
+    pub feature: u32,
+}
+
+/// What a candidate path ends up with.
+#[derive(Clone, Copy, Default)]
+pub struct Fitted {
+    /// Its part of its choice.
+    pub share: f64,
+    pub score: f64,
+}
+
+pub struct Problem<'a> {
+    all_traits: &'a [Trait],
+    targets: Vec<f64>,
+    fixed: Vec<f64>,
+    /// The weight of each choice and its range in `candidates`.
+    choices: Vec<(f64, Range<usize>)>,
+    /// A node of the tree, and a prior.
+    candidates: Vec<(u32, f64)>,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(all_traits: &'a [Trait], targets: Vec<f64>) -> Self {
+        let fixed = vec![0.0; all_traits.len()];
+        Self { all_traits, targets, fixed, choices: Vec::new(), candidates: Vec::new() }
+    }
+
+    /// Adds weight that has only one path.
+    pub fn add_fixed(&mut self, node: u32, weight: f64) {
+        self.fixed[node as usize] += weight;
+    }
+
+    pub fn add_choice(&mut self, weight: f64, candidates: impl Iterator<Item = (u32, f64)>) {
+        let start = self.candidates.len();
+        self.candidates.extend(candidates);
+        self.choices.push((weight, start..self.candidates.len()));
+    }
+
+    /// The result for each candidate, in the order they were added.
+    pub fn solve(mut self) -> Vec<Fitted> {
+        let mut met = vec![0.0; self.targets.len()];
+        sum_by_feature(self.all_traits, &mut self.fixed, &mut met);
+        let (traits, features) = self.prune();
+        let mut objective = Objective {
+            targets: features.iter().map(|&feature| self.targets[feature] - met[feature]).collect(),
+            by_node: vec![0.0; traits.len()],
+            traits,
+            fitted: vec![Fitted::default(); self.candidates.len()],
+            problem: &self,
+        };
+        objective.minimise();
+        objective.fitted
+    }
+
+    /// The part of the tree that candidates are on, renumbered, and the features that occur in it.
+    fn prune(&mut self) -> (Vec<Trait>, Vec<usize>) {
+        const UNUSED: u32 = u32::MAX;
+        let mut moved = vec![UNUSED; self.all_traits.len()];
+        self.candidates.iter().for_each(|&(node, _)| moved[node as usize] = 0);
+        for (node, link) in self.all_traits.iter().enumerate().rev() {
+            moved[link.parent as usize] &= moved[node];
+        }
+        let (mut traits, mut features) = (vec![Trait::default()], Vec::new());
+        let mut moved_features = vec![UNUSED; self.targets.len()];
+        for (node, link) in self.all_traits.iter().enumerate().skip(1) {
+            if moved[node] != UNUSED {
+                let feature = &mut moved_features[link.feature as usize];
+                if *feature == UNUSED {
+                    *feature = features.len() as u32;
+                    features.push(link.feature as usize);
+                }
+                moved[node] = traits.len() as u32;
+                traits.push(Trait { parent: moved[link.parent as usize], feature: *feature });
+            }
+        }
+        self.candidates.iter_mut().for_each(|(node, _)| *node = moved[*node as usize]);
+        (traits, features)
+    }
+}
+
+/// Adds the weight on each node, and on all below it, to that node's feature.
+fn sum_by_feature(traits: &[Trait], weights: &mut [f64], sums: &mut [f64]) {
+    for (node, link) in traits.iter().enumerate().skip(1).rev() {
+        let weight = weights[node];
+        weights[link.parent as usize] += weight;
+        sums[link.feature as usize] += weight;
+    }
+}
+
+struct Objective<'a> {
+    problem: &'a Problem<'a>,
+    traits: Vec<Trait>,
+    targets: Vec<f64>,
+    by_node: Vec<f64>,
+    fitted: Vec<Fitted>,
+}
+
+/// Parameters, with the objective's value and gradient there.
+struct Point {
+    at: Vec<f64>,
+    value: f64,
+    gradient: Vec<f64>,
+}
+
+impl Objective<'_> {
+    /// Leaves the candidates' shares for these parameters in `fitted`.
+    fn evaluate(&mut self, at: Vec<f64>, ridge: f64) -> Point {
+        let Self { problem, traits, by_node, .. } = self;
+        by_node[0] = 0.0;
+        for (node, link) in traits.iter().enumerate().skip(1) {
+            by_node[node] = by_node[link.parent as usize] + at[link.feature as usize];
+        }
+        let mut value = ridge / 2.0 * dot(&at, &at) - dot(&at, &self.targets);
+        for (weight, range) in &problem.choices {
+            let (candidates, fitted) =
+                (&problem.candidates[range.clone()], &mut self.fitted[range.clone()]);
+            let highest =
+                candidates.iter().map(|&(node, _)| by_node[node as usize]).fold(f64::MIN, f64::max);
+            for (fitted, &(node, prior)) in fitted.iter_mut().zip(candidates) {
+                let score = by_node[node as usize];
+                *fitted = Fitted { share: prior * (score - highest).exp(), score };
+            }
+            let sum: f64 = fitted.iter().map(|fitted| fitted.share).sum();
+            fitted.iter_mut().for_each(|fitted| fitted.share /= sum);
+            value += weight * (highest + sum.ln());
+        }
+
+        by_node.fill(0.0);
+        for (weight, range) in &problem.choices {
+            for (&(node, _), fitted) in
+                problem.candidates[range.clone()].iter().zip(&self.fitted[range.clone()])
+            {
+                by_node[node as usize] += weight * fitted.share;
+            }
+        }
+        let mut gradient: Vec<_> =
+            at.iter().zip(&self.targets).map(|(at, target)| ridge * at - target).collect();
+        sum_by_feature(traits, by_node, &mut gradient);
+        Point { at, value, gradient }
+    }
+
+    /// L-BFGS with a backtracking line search.
+    fn minimise(&mut self) {
+        let tune =
+            |name: &str, default: f64| std::env::var(name).map_or(default, |v| v.parse().unwrap());
+        let ridge = tune("RIDGE", RIDGE);
+        let close = tune("CLOSE", CLOSE);
+        let iterations = tune("ITER", MAX_ITERATIONS as f64) as usize;
+        let mut point = self.evaluate(vec![0.0; self.targets.len()], ridge);
+        let mut history: VecDeque<(Vec<f64>, Vec<f64>)> = VecDeque::new();
+        for iteration in 0..iterations {
+            let tolerance =
+                if iteration * self.traits.len() < PATIENT_WORK { EXACT } else { close };
+            if self.traits.len() > 20000 && std::env::var("TRACE").is_ok() && iteration % 10 == 0 {
+                eprintln!(
+                    "{iteration} nodes {} cands {} feats {} grad {:.5}",
+                    self.traits.len(),
+                    self.fitted.len(),
+                    self.targets.len(),
+                    point.gradient.iter().fold(0.0f64, |m, g| m.max(g.abs()))
+                );
+            }
+            if point.gradient.iter().all(|excess| excess.abs() < tolerance) {
+                return;
+            }
+            let direction = descent(&point.gradient, &history);
+            let Some(next) = self.search_along(&point, &direction, ridge) else {
+                self.evaluate(point.at, ridge);
+                return;
+            };
+            let (step, change) =
+                (difference(&next.at, &point.at), difference(&next.gradient, &point.gradient));
+            if dot(&step, &change) > 0.0 {
+                history.push_front((step, change));
+                history.truncate(HISTORY);
+            }
+            point = next;
+        }
+    }
+
+    /// A point along `direction` that is clearly lower, if rounding lets one be found.
+    fn search_along(&mut self, from: &Point, direction: &[f64], ridge: f64) -> Option<Point> {
+        let slope = dot(&from.gradient, direction);
+        (0..20).map(|halvings| 0.5f64.powi(halvings)).find_map(|length| {
+            let point = self.evaluate(
+                from.at.iter().zip(direction).map(|(at, way)| at + length * way).collect(),
+                ridge,
+            );
+            (point.value < from.value + 1e-4 * length * slope).then_some(point)
+        })
+    }
+}
+
+/// The quasi-Newton direction, from past steps and the changes in gradient that they brought.
+fn descent(gradient: &[f64], newest_first: &VecDeque<(Vec<f64>, Vec<f64>)>) -> Vec<f64> {
+    let mut direction: Vec<_> = gradient.iter().map(|slope| -slope).collect();
+    let add = |sum: &mut [f64], factor: f64, term: &[f64]| {
+        sum.iter_mut().zip(term).for_each(|(sum, term)| *sum += factor * term)
+    };
+    let mut factors = Vec::new();
+    for (step, change) in newest_first {
+        let curvature = dot(step, change);
+        let factor = dot(step, &direction) / curvature;
+        add(&mut direction, -factor, change);
+        factors.push((factor, curvature));
+    }
+    if let Some((step, change)) = newest_first.front() {
+        let scale = dot(step, change) / dot(change, change);
+        direction.iter_mut().for_each(|way| *way *= scale);
+    }
+    for ((step, change), (factor, curvature)) in newest_first.iter().zip(factors).rev() {
+        let correction = factor - dot(change, &direction) / curvature;
+        add(&mut direction, correction, step);
+    }
+    direction
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| a - b).collect()
+}

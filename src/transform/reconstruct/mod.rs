@@ -1,0 +1,170 @@
+//! From a call graph to stacks. `docs/stacks.md` states what is promised.
+//!
+//! Two passes run over the graph's components. `settle` goes from callees to callers and fixes how
+//! much cost each call carries, so that the flow balances. In a cycle it also needs the `routes`
+//! that cost takes from where it enters to where it leaves: random `walks`, weighted by `fit` until
+//! inclusive costs match. `pour` then goes from callers to callees and `split`s the stacks that
+//! reach a node among its self costs and calls.
+
+mod fit;
+mod pour;
+mod routes;
+mod settle;
+mod split;
+mod walks;
+
+use std::borrow::Cow;
+
+use super::flow::Flow;
+use super::matrix::Columns;
+use super::summary::ByFunction;
+use crate::error::Result;
+use crate::model::{
+    Address, Body, CallGraph, Frame, FrameId, IdVec, Metric, Part, Profile, Sample, Stacks, Symbols,
+};
+
+/// With more self costs than this, those of a line's instructions are added up.
+const MAX_INSTRUCTION_SITES: usize = 1_000_000;
+
+/// How finely the stacks tell places in a function apart.
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    Function,
+    Line,
+    Instruction,
+}
+
+/// The profile as stacks: itself if it has them, or else reconstructed, with caveats that say so.
+///
+/// With `only`, a reconstruction has that one event and no lines, which is all a flame graph needs.
+pub fn stacks_of<'a>(
+    profile: &'a Profile,
+    only: Option<&Metric>,
+    caveats: &mut Vec<String>,
+) -> Result<Cow<'a, Profile>> {
+    let Body::Graph(graph) = &profile.body else { return Ok(Cow::Borrowed(profile)) };
+    let mut symbols = profile.symbols.clone();
+    if let Some(stacks) = &graph.exact_stacks {
+        return Ok(Cow::Owned(profile.with_body(symbols, Body::Stacks(stacks.clone()))));
+    }
+    let columns = only.map_or(Columns::All(profile.events.len()), Columns::One);
+    let mut stacks = Stacks::default();
+    let outcome =
+        reconstruct(&mut symbols, graph, &graph.parts, columns, &mut stacks, Sample::default())?;
+
+    let mut result = profile.with_body(symbols, Body::Stacks(stacks));
+    if let Some(metric) = only {
+        (result.events, result.derived, result.main_event) =
+            (vec![metric.event.clone()], Vec::new(), None);
+    }
+    caveats.extend(outcome.caveats(&result));
+    Ok(Cow::Owned(result))
+}
+
+/// What a reconstruction gave up.
+#[derive(Clone, Copy, Default)]
+pub struct Outcome {
+    has_calls: bool,
+    dropped_addresses: bool,
+    /// The largest error in a function's inclusive cost, as a share of the total, and its event.
+    deviation: (f64, usize),
+}
+
+impl Outcome {
+    /// The worse of two outcomes in each respect.
+    pub fn worst(self, other: Self) -> Self {
+        Self {
+            has_calls: self.has_calls | other.has_calls,
+            dropped_addresses: self.dropped_addresses | other.dropped_addresses,
+            deviation: if other.deviation.0 > self.deviation.0 {
+                other.deviation
+            } else {
+                self.deviation
+            },
+        }
+    }
+
+    pub fn caveats(self, profile: &Profile) -> impl Iterator<Item = String> + use<> {
+        let (share, event) = self.deviation;
+        let inclusive = match share > 0.0 {
+            true => format!(
+                "inclusive costs are within {:.3}% of the total (the worst is in {})",
+                (share * 1e5).ceil() / 1e3,
+                profile.events[event].name
+            ),
+            false => "so are inclusive costs".to_owned(),
+        };
+        let stacks = format!(
+            "Stacks are reconstructed from a call graph: self costs are exact, and {inclusive}."
+        );
+        let addresses = format!(
+            "Costs are by line, with no addresses: the graph has more than {MAX_INSTRUCTION_SITES} costs by instruction."
+        );
+        [(self.has_calls, stacks), (self.dropped_addresses, addresses)]
+            .into_iter()
+            .filter_map(|(applies, text)| applies.then_some(text))
+    }
+}
+
+/// Adds the stacks of some of a graph's parts to `stacks`, below `base` and with its labels.
+pub fn reconstruct(
+    symbols: &mut Symbols,
+    graph: &CallGraph,
+    parts: &[Part],
+    columns: Columns,
+    stacks: &mut Stacks,
+    base: Sample,
+) -> Result<Outcome> {
+    let by_instruction =
+        parts.iter().filter(|part| part.positions.instruction || part.positions.block);
+    let detail = match columns {
+        Columns::One(_) => Detail::Function,
+        _ if by_instruction.map(|part| part.costs.len()).sum::<usize>() > MAX_INSTRUCTION_SITES => {
+            Detail::Line
+        }
+        _ => Detail::Instruction,
+    };
+    let places = coarsen(symbols, graph, detail);
+    let flow = Flow::new(graph, parts, symbols.functions.len(), columns);
+    let wanted = flow.inclusive_by_function();
+    let settled = settle::settle(&flow, &wanted)?;
+
+    let before = (stacks.count() > 1)
+        .then(|| ByFunction::of_stacks(symbols, stacks, Columns::All(flow.width)));
+    pour::pour(
+        &flow,
+        &settled,
+        pour::Sites { graph, parts, columns, places: &places },
+        stacks,
+        base,
+    )?;
+    let after = ByFunction::of_stacks(symbols, stacks, Columns::All(flow.width));
+
+    let mut outcome = Outcome {
+        has_calls: !flow.edges.is_empty(),
+        dropped_addresses: detail == Detail::Line,
+        deviation: (0.0, 0),
+    };
+    for function in flow.nodes.iter().map(|node| node.function) {
+        for (event, &total) in flow.totals.iter().enumerate().filter(|&(_, &total)| total > 0) {
+            let earlier = before.as_ref().map_or(0, |before| before.inclusive[function][event]);
+            let error =
+                (after.inclusive[function][event] - earlier).abs_diff(wanted[function][event]);
+            outcome = outcome
+                .worst(Outcome { deviation: (error as f64 / total as f64, event), ..outcome });
+        }
+    }
+    Ok(outcome)
+}
+
+/// For each frame, the one that stands for it at this level of detail.
+fn coarsen(symbols: &mut Symbols, graph: &CallGraph, detail: Detail) -> IdVec<FrameId, FrameId> {
+    let frames = symbols.frames.map(|&frame| frame);
+    let coarse = |(id, frame): (FrameId, &Frame)| match detail {
+        _ if graph.inline_chains.contains_key(&id) => id,
+        Detail::Instruction => id,
+        Detail::Line => symbols.frames.intern(Frame { address: Address::Unknown, ..*frame }),
+        Detail::Function => symbols.bare_frame(frame.function),
+    };
+    frames.entries().map(coarse).collect()
+}

@@ -1,0 +1,208 @@
+//! Pouring a settled flow from its roots into stacks.
+
+use foldhash::HashMap;
+
+use super::routes::Routes;
+use super::settle::Settled;
+use super::split::{Amounts, Slot, split};
+use super::walks::{PathId, Turn};
+use crate::error::Result;
+use crate::limits::check_reconstructed_stacks;
+use crate::model::{
+    CallGraph, Cost, FrameId, Groups, Id, IdVec, NodeId, Part, Runs, Sample, StackId, Stacks,
+};
+use crate::transform::flow::{EdgeId, Flow};
+use crate::transform::matrix::{Columns, is_zero};
+
+/// Where the self costs lie, and the frames that show a site in a stack.
+#[derive(Clone, Copy)]
+pub struct Sites<'a> {
+    pub graph: &'a CallGraph,
+    pub parts: &'a [Part],
+    pub columns: Columns<'a>,
+    pub places: &'a IdVec<FrameId, FrameId>,
+}
+
+impl Sites<'_> {
+    #[inline]
+    fn extend(&self, stacks: &mut Stacks, stack: StackId, place: FrameId) -> StackId {
+        stacks.descend(stack, self.graph.chain(&place).iter().copied())
+    }
+}
+
+/// Where cost goes from a node.
+#[derive(Clone, Copy)]
+enum Outlet {
+    Own(FrameId),
+    Call(EdgeId),
+}
+
+/// The stacks of callers that have reached each node, with the cost that each brings.
+type Arrivals = HashMap<NodeId, Amounts<StackId>>;
+
+struct Pouring<'a> {
+    flow: &'a Flow,
+    sites: Sites<'a>,
+    stacks: &'a mut Stacks,
+    arrivals: Arrivals,
+}
+
+pub fn pour(
+    flow: &Flow,
+    settled: &Settled,
+    sites: Sites,
+    stacks: &mut Stacks,
+    base: Sample,
+) -> Result<()> {
+    let mut pouring = Pouring { flow, sites, stacks, arrivals: Arrivals::default() };
+    let mut outlets = Outlets::new(flow, sites);
+    for component in flow.members.ids().rev() {
+        let members = &flow.members[component];
+        for &node in members.iter().filter(|&&node| !is_zero(&settled.rooted[node])) {
+            pouring.arrive(node, base.stack, &settled.rooted[node]);
+        }
+        if let Some(routes) = settled.routes.get(&component) {
+            pouring.follow(routes, members)?;
+        }
+        for &node in members {
+            let Some(callers) = pouring.arrivals.remove(&node) else { continue };
+            split(&callers, outlets.of(node, settled), &flow.totals, |stack, outlet, costs| {
+                match outlet {
+                    Outlet::Own(place) => {
+                        let stack = sites.extend(pouring.stacks, stack, place);
+                        pouring.stacks.samples.add(Sample { stack, ..base }, costs).map(drop)
+                    }
+                    Outlet::Call(edge) => {
+                        let stack = pouring.call(stack, edge);
+                        pouring.arrive(flow.edges[edge].to, stack, costs);
+                        Ok(())
+                    }
+                }
+            })?;
+            check_reconstructed_stacks(pouring.stacks.count())?;
+        }
+    }
+    Ok(())
+}
+
+impl Pouring<'_> {
+    #[inline]
+    fn call(&mut self, stack: StackId, edge: EdgeId) -> StackId {
+        self.sites.extend(self.stacks, stack, self.sites.places[self.flow.edges[edge].site])
+    }
+
+    #[inline]
+    fn arrive(&mut self, node: NodeId, stack: StackId, costs: &[Cost]) {
+        let arrived = self.arrivals.entry(node).or_insert_with(|| Amounts::new(costs.len()));
+        arrived.push(stack).copy_from_slice(costs);
+    }
+
+    /// Moves what has arrived at a component's entries along its routes to where it leaves.
+    fn follow(&mut self, routes: &Routes, members: &[NodeId]) -> Result<()> {
+        let mut by_entry: HashMap<NodeId, Amounts<(PathId, NodeId)>> = HashMap::default();
+        for (route, costs) in routes.iter() {
+            let from_entry =
+                by_entry.entry(route.entry).or_insert_with(|| Amounts::new(costs.len()));
+            from_entry.push((route.path, route.exit)).copy_from_slice(costs);
+        }
+        let entered: Vec<_> = members
+            .iter()
+            .filter_map(|node| Some((self.arrivals.remove(node)?, by_entry.remove(node)?)))
+            .collect();
+
+        // For each path, the stack that it was last put on and the stack that this gave.
+        let mut placed =
+            IdVec::<PathId, Option<(StackId, StackId)>>::filled(None, routes.paths.count());
+        let mut unplaced = Vec::new();
+        for (callers, routes_from_here) in &entered {
+            split(
+                callers,
+                routes_from_here,
+                &self.flow.totals,
+                |caller, (mut path, exit), costs| {
+                    let mut stack = loop {
+                        match (placed[path], routes.paths.link(path)) {
+                            (Some((under, stack)), _) if under == caller => break stack,
+                            (_, Some((outer, Turn::Call(edge)))) => {
+                                unplaced.push((std::mem::replace(&mut path, outer), edge))
+                            }
+                            _ => break caller,
+                        }
+                    };
+                    while let Some((path, edge)) = unplaced.pop() {
+                        stack = self.call(stack, edge);
+                        placed[path] = Some((caller, stack));
+                    }
+                    self.arrive(exit, stack, costs);
+                    check_reconstructed_stacks(self.stacks.count())
+                },
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// Lists the outlets of one node at a time.
+struct Outlets<'a> {
+    flow: &'a Flow,
+    sites: Sites<'a>,
+    rows: Vec<Runs<NodeId>>,
+    parts_of: Groups<NodeId, u32>,
+    /// The slot that each place last had.
+    slots: IdVec<FrameId, Slot>,
+    current: Amounts<Outlet>,
+}
+
+impl<'a> Outlets<'a> {
+    fn new(flow: &'a Flow, sites: Sites<'a>) -> Self {
+        let count = flow.nodes.len();
+        let rows: Vec<_> = sites
+            .parts
+            .iter()
+            .map(|part| Runs::new(count, part.costs.iter().map(|(site, _)| site.node)))
+            .collect();
+        let present = rows.iter().zip(0..).flat_map(|(rows, part)| {
+            flow.nodes
+                .entries()
+                .filter(|&(node, _)| rows.count(node) > 0)
+                .map(move |(node, _)| (node, part))
+        });
+        let parts_of = Groups::new(count, present);
+        let places = sites.places.iter().max().map_or(0, |last| last.index() + 1);
+        Self {
+            flow,
+            sites,
+            rows,
+            parts_of,
+            slots: IdVec::filled(Slot::default(), places),
+            current: Amounts::new(flow.width),
+        }
+    }
+
+    fn of(&mut self, node: NodeId, settled: &Settled) -> &Amounts<Outlet> {
+        let Self { current, slots, sites, .. } = self;
+        current.clear();
+        for part in self.parts_of[node].iter().map(|&part| part as usize) {
+            for (site, costs) in
+                self.rows[part].positions(node).map(|row| sites.parts[part].costs.row(row))
+            {
+                if sites.columns.is_zero(costs) {
+                    continue;
+                }
+                let place = sites.places[site.frame];
+                if !matches!(current.keys.get(slots[place].index()), Some(&Outlet::Own(known)) if known == place)
+                {
+                    slots[place] = Slot::from_index(current.keys.len());
+                    current.push(Outlet::Own(place));
+                }
+                sites.columns.add(&mut current.costs[slots[place]], costs);
+            }
+        }
+        for &edge in
+            self.flow.outgoing[node].iter().filter(|&&edge| !is_zero(&settled.carried[edge]))
+        {
+            current.push(Outlet::Call(edge)).copy_from_slice(&settled.carried[edge]);
+        }
+        current
+    }
+}
