@@ -11,6 +11,7 @@ mod lines;
 mod luajit;
 mod numbers;
 mod parallel;
+mod parsers;
 mod perf_data;
 mod perf_events;
 mod perf_script;

@@ -8,7 +8,8 @@ use nom::character::complete::{char, digit1, u32};
 use nom::combinator::{opt, value};
 
 use super::header::{find_time, is_field};
-use super::words::{COLUMN, Word, hex, whole, words};
+use super::words::{COLUMN, Word, words};
+use crate::formats::parsers::{hex, whole};
 
 pub const INLINED: &[u8] = b" (inlined)";
 const UNKNOWN: &[u8] = b"[unknown]";
@@ -55,7 +56,9 @@ fn is_frame_without_tab(first: &Word) -> bool {
         let is_long = first.text.len() >= 8 && !first.rest.ends_with(b":");
         is_long || first.rest.ends_with(b")") || split_offset(first.rest).1.is_some()
     };
-    hex(first.text).is_some() && (first.width > COLUMN || !has_more_fields() && is_named())
+    let is_data_address = first.width == COLUMN && first.text.len() < COLUMN;
+    hex(first.text).is_some()
+        && (first.width > COLUMN || !is_data_address && !has_more_fields() && is_named())
 }
 
 /// `address symbol+0xoffset (object+0xoffset)`. What is missing or unknown is empty.

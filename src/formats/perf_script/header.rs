@@ -4,14 +4,14 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
 use memchr::memchr_iter;
 use nom::bytes::complete::{is_a, tag};
 use nom::character::complete::{char, digit1, i64, space0, u64};
 use nom::combinator::opt;
 use nom::sequence::preceded;
 
-use super::words::{COLUMN, Word, is_decimal, whole, words};
+use super::words::{COLUMN, Word, words};
+use crate::formats::parsers::whole;
 
 /// The least room that perf gives an id and a period, with the space before each.
 const ID_WIDTH: usize = 6;
@@ -185,7 +185,7 @@ fn is_mode(word: &[u8]) -> bool {
 }
 
 fn is_date(word: &[u8]) -> bool {
-    word.len() == 10 && word.split_str("-").filter(|part| is_decimal(part)).count() == 3
+    word.len() == 10 && whole((digit1, tag("-"), digit1, tag("-"), digit1), word).is_some()
 }
 
 fn is_time_of_day(word: &[u8]) -> bool {
@@ -194,6 +194,8 @@ fn is_time_of_day(word: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use bstr::ByteSlice;
+
     use super::*;
 
     /// The command, ids, period and event, with `|` between them.

@@ -9,7 +9,7 @@ use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 use super::header::{Header, find_time};
-use super::words::{hex, whole};
+use crate::formats::parsers::{hex, whole};
 
 const RECORD: &str = "PERF_RECORD_";
 

@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 use nom::character::complete::u64;
 
 use super::chain::{is_trailer, split_offset};
-use super::words::{COLUMN, Word, hex, whole, words};
+use super::words::{COLUMN, Word, words};
+use crate::formats::parsers::{hex, whole};
 
 /// The memory access that a sample stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

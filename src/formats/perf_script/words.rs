@@ -4,8 +4,8 @@
 //! period, or a data address from an instruction's, is the width that each is padded to.
 
 use memchr::{memchr, memrchr};
-use nom::Parser;
-use nom::combinator::all_consuming;
+
+use crate::formats::parsers::hex;
 
 /// The width of addresses and of the other numbers that follow the event's name.
 pub const COLUMN: usize = 16;
@@ -51,23 +51,4 @@ impl<'a> Word<'a> {
 /// The words of a text from left to right.
 pub fn words(text: &[u8]) -> impl Iterator<Item = Word<'_>> {
     std::iter::successors(Word::first(text), Word::next)
-}
-
-/// The result of a parser that accepts all of a text.
-pub fn whole<'a, T>(
-    parser: impl Parser<&'a [u8], Output = T, Error = ()>,
-    text: &'a [u8],
-) -> Option<T> {
-    all_consuming(parser).parse_complete(text).ok().map(|(_, value)| value)
-}
-
-/// The value of up to 16 hexadecimal digits in lower case.
-pub fn hex(text: &[u8]) -> Option<u64> {
-    let digit = |byte: u8| char::from(byte).to_digit(16).filter(|_| !byte.is_ascii_uppercase());
-    let add = |value: u64, &byte| Some(value << 4 | u64::from(digit(byte)?));
-    if (1..=COLUMN).contains(&text.len()) { text.iter().try_fold(0, add) } else { None }
-}
-
-pub fn is_decimal(text: &[u8]) -> bool {
-    !text.is_empty() && text.iter().all(u8::is_ascii_digit)
 }

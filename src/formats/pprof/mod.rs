@@ -1,5 +1,6 @@
 //! pprof: the gzip-compressed protocol buffer of `profile.proto`.
 
+mod fields;
 mod gzip;
 mod read;
 mod samples;

@@ -1,11 +1,265 @@
-use crate::error::{Error, Result};
-use crate::formats::{Input, ReadContext};
-use crate::model::Profile;
+//! Reading pprof.
 
-pub fn recognises(_head: &[u8]) -> bool {
-    false
+use std::ops::Range;
+
+use foldhash::HashMap;
+use prost::Message;
+
+use super::fields::{End, Field, Fields, SAMPLE};
+use super::wire;
+use crate::error::{Error, Result};
+use crate::formats::trail::{Trail, check_depth};
+use crate::formats::{Input, ReadContext};
+use crate::model::{
+    Address, Body, Event, Frame, FrameId, Function, Label, LabelSetId, LabelValue, Mapping,
+    MappingId, Metadata, Object, ObjectId, Profile, Sample, Stacks, Symbols, TextId,
+};
+
+/// How many fields the format is told from.
+const FIELDS_TO_DETECT: usize = 16;
+
+/// The format has no magic number, so its first fields must be those of a profile.
+pub fn recognises(head: &[u8]) -> bool {
+    let mut fields = Fields::new(head);
+    let is_known = |field: &Field| {
+        wire::Profile::decode(field.encoded).is_ok() && (1..=15).contains(&field.number)
+    };
+    let first: Vec<_> = fields.by_ref().take(FIELDS_TO_DETECT).collect();
+    let is_binary = |field: &Field| field.encoded.iter().any(|&byte| byte < b'\t');
+    fields.end != End::Invalid
+        && first.len() >= 2
+        && first.iter().all(is_known)
+        && first.iter().any(is_binary)
 }
 
-pub fn read(_input: &mut Input, _context: &mut ReadContext) -> Result<Profile> {
-    Err(Error::new("not built yet"))
+pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
+    let bytes = input.read_whole()?;
+    let (mut fields, mut tables) = (Fields::new(&bytes), wire::Profile::default());
+    for field in fields.by_ref().filter(|field| field.number != SAMPLE) {
+        tables.merge(field.encoded).map_err(|cause| invalid(cause).at_offset(field.offset))?;
+    }
+    if fields.end == End::Invalid {
+        return Err(invalid("no field starts here").at_offset(fields.offset()));
+    }
+    let profile = build(&tables, Fields::new(&bytes).filter(|field| field.number == SAMPLE));
+    if fields.end == End::Whole && !input.is_cut_short() {
+        return profile;
+    }
+    context.notices.warn("the profile is cut short; what came before the cut was read");
+    profile.map_err(|_| {
+        Error::new("the profile is cut short before the tables that name its samples")
+            .at_offset(fields.offset())
+    })
+}
+
+fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("not a valid pprof profile: {cause}"))
+}
+
+fn undefined(what: &str, id: impl std::fmt::Display) -> Error {
+    invalid(format!("{what} {id} is used but not defined"))
+}
+
+fn build<'a>(tables: &wire::Profile, samples: impl Iterator<Item = Field<'a>>) -> Result<Profile> {
+    let mut builder = Builder::new(tables)?;
+    let mut profile = Profile { metadata: builder.metadata(tables)?, ..Profile::default() };
+    for &kind in &tables.sample_type {
+        let mut event = builder.event(kind)?;
+        while profile.event_column(event.clone())? < builder.columns {
+            event.name += "'";
+        }
+        builder.columns += 1;
+    }
+    // Where the profile names no default, pprof shows the last type.
+    let default = builder.string(tables.default_sample_type)?;
+    let main = profile.events.iter().find(|event| event.name == default).or(profile.events.last());
+    profile.main_event = main.map(|event| event.name.clone());
+
+    let mut sample = wire::Sample::default();
+    for field in samples {
+        sample.clear();
+        let added =
+            sample.merge(field.content).map_err(invalid).and_then(|()| builder.add(&sample));
+        added.map_err(|error| error.at_offset(field.offset))?;
+    }
+    if builder.stacks.rows().is_empty() || profile.events.is_empty() {
+        return Err(Error::new("no samples: the profiler recorded none; profile for longer"));
+    }
+    Ok(Profile { symbols: builder.symbols, body: Body::Stacks(builder.stacks), ..profile })
+}
+
+#[derive(Default)]
+struct Builder {
+    symbols: Symbols,
+    stacks: Stacks,
+    columns: usize,
+    strings: Vec<TextId>,
+    /// Where each location's frames lie in `location_frames`, outermost first.
+    locations: HashMap<u64, Range<usize>>,
+    location_frames: Vec<FrameId>,
+    sample_frames: Vec<FrameId>,
+    trail: Trail<FrameId>,
+}
+
+impl Builder {
+    fn new(tables: &wire::Profile) -> Result<Self> {
+        let mut builder = Self::default();
+        let texts = &mut builder.symbols.texts;
+        builder.strings = tables.string_table.iter().map(|text| texts.intern_bytes(text)).collect();
+        let mappings = tables.mapping.iter().map(|each| Ok((each.id, builder.mapping(each)?)));
+        let mappings: HashMap<_, _> = mappings.collect::<Result<_>>()?;
+        let functions = tables.function.iter().map(|each| Ok((each.id, builder.function(each)?)));
+        let functions: HashMap<_, _> = functions.collect::<Result<_>>()?;
+        for location in &tables.location {
+            builder.location(location, mappings.get(&location.mapping_id).copied(), &functions)?;
+        }
+        Ok(builder)
+    }
+
+    fn text(&self, index: i64) -> Result<TextId> {
+        let text = usize::try_from(index).ok().and_then(|index| self.strings.get(index));
+        text.copied().ok_or_else(|| undefined("string", index))
+    }
+
+    fn string(&self, index: i64) -> Result<String> {
+        Ok(self.symbols.texts[self.text(index)?].to_owned())
+    }
+
+    fn event(&self, kind: wire::ValueType) -> Result<Event> {
+        Ok(Event::new(self.string(kind.kind)?, self.string(kind.unit)?))
+    }
+
+    fn metadata(&self, tables: &wire::Profile) -> Result<Metadata> {
+        let period_event = tables.period_type.map(|kind| self.event(kind)).transpose()?;
+        Ok(Metadata {
+            comments: tables
+                .comment
+                .iter()
+                .map(|&text| self.string(text))
+                .collect::<Result<_>>()?,
+            start_nanos: tables.time_nanos,
+            duration_nanos: tables.duration_nanos,
+            period: (period_event.is_some() || tables.period != 0)
+                .then(|| (period_event.unwrap_or_default(), tables.period)),
+            drop_frames: self.string(tables.drop_frames)?,
+            keep_frames: self.string(tables.keep_frames)?,
+            doc_url: self.string(tables.doc_url)?,
+            ..Metadata::default()
+        })
+    }
+
+    fn mapping(&mut self, mapping: &wire::Mapping) -> Result<MappingId> {
+        let (path, build_id) = (self.text(mapping.filename)?, self.text(mapping.build_id)?);
+        Ok(self.symbols.mappings.intern(Mapping {
+            object: self.symbols.objects.intern(Object { path, build_id }),
+            start: mapping.memory_start,
+            end: mapping.memory_limit,
+            file_offset: mapping.file_offset,
+        }))
+    }
+
+    /// The function in no object yet: that depends on the location.
+    fn function(&self, function: &wire::Function) -> Result<Function> {
+        let (name, symbol) = (self.text(function.name)?, self.text(function.system_name)?);
+        Ok(Function {
+            object: ObjectId::UNKNOWN,
+            symbol: if symbol == TextId::EMPTY { name } else { symbol },
+            name: if name == TextId::EMPTY { symbol } else { name },
+            file: self.text(function.filename)?,
+            line: function.start_line.try_into().unwrap_or(0),
+        })
+    }
+
+    fn location(
+        &mut self,
+        location: &wire::Location,
+        mapping: Option<MappingId>,
+        functions: &HashMap<u64, Function>,
+    ) -> Result<()> {
+        let object = mapping.map_or(ObjectId::UNKNOWN, |id| self.symbols.mappings[id].object);
+        let address = match (location.address, mapping) {
+            (0, _) => Address::Unknown,
+            (address, Some(mapping)) => Address::Mapped { address, mapping },
+            (address, None) => Address::Runtime(address),
+        };
+        let start = self.location_frames.len();
+        let no_line = location.line.is_empty().then_some(wire::Line::default());
+        for (depth, line) in location.line.iter().chain(&no_line).rev().enumerate() {
+            let mut function = match functions.get(&line.function_id) {
+                Some(&function) => Function { object, ..function },
+                None if line.function_id == 0 => Function { object, ..Function::default() },
+                None => return Err(undefined("function", line.function_id)),
+            };
+            if function.name == TextId::EMPTY {
+                function.name = self.address_name(address);
+                function.symbol = function.name;
+            }
+            self.location_frames.push(self.symbols.frames.intern(Frame {
+                function: self.symbols.functions.intern(function),
+                file: function.file,
+                line: line.line.try_into().unwrap_or(0),
+                address,
+                inlined: depth > 0,
+                after_call: false,
+            }));
+        }
+        self.locations.insert(location.id, start..self.location_frames.len());
+        Ok(())
+    }
+
+    /// `libc.so.6+0x9a41c`, which is the same wherever the object was loaded.
+    fn address_name(&mut self, address: Address) -> TextId {
+        let in_object = |address: u64, mapping: Mapping| {
+            let path = &self.symbols.texts[self.symbols.objects[mapping.object].path];
+            let base_name = path.rsplit(['/', '\\']).next().filter(|name| !name.is_empty())?;
+            let offset = address.checked_sub(mapping.start)?.checked_add(mapping.file_offset)?;
+            Some(format!("{base_name}+{offset:#x}"))
+        };
+        let name = match address {
+            Address::Mapped { address, mapping } => {
+                in_object(address, self.symbols.mappings[mapping])
+            }
+            _ => None,
+        };
+        let name = name.or_else(|| address.value().map(|address| format!("{address:#x}")));
+        self.symbols.texts.intern(name.as_deref().unwrap_or("[unknown]"))
+    }
+
+    fn add(&mut self, sample: &wire::Sample) -> Result<()> {
+        if sample.value.len() != self.columns {
+            let (values, types) = (sample.value.len(), self.columns);
+            return Err(invalid(format!("a sample has {values} values for {types} types")));
+        }
+        self.sample_frames.clear();
+        for id in sample.location_id.iter().rev() {
+            let frames = self.locations.get(id).ok_or_else(|| undefined("location", id))?;
+            self.sample_frames.extend(self.location_frames[frames.clone()].iter().copied());
+            check_depth(self.sample_frames.len())?;
+        }
+        if self.sample_frames.is_empty() {
+            let function = self.symbols.function(ObjectId::UNKNOWN, b"[unknown]");
+            self.sample_frames.push(self.symbols.bare_frame(function));
+        }
+        let labels = self.labels(&sample.label)?;
+        let frames = self.sample_frames.iter().copied();
+        let stack = self.trail.follow(&mut self.stacks, frames, |frame| frame);
+        self.stacks.samples.add(Sample { stack, labels }, &sample.value).map(drop)
+    }
+
+    fn labels(&mut self, labels: &[wire::Label]) -> Result<LabelSetId> {
+        if labels.is_empty() {
+            return Ok(LabelSetId::NONE);
+        }
+        let convert = |label: &wire::Label| {
+            let value = match label.text {
+                0 => {
+                    LabelValue::Number { value: label.number, unit: self.text(label.number_unit)? }
+                }
+                text => LabelValue::Text(self.text(text)?),
+            };
+            Ok(Label { key: self.text(label.key)?, value })
+        };
+        let labels = labels.iter().map(convert).collect::<Result<_>>()?;
+        Ok(self.stacks.label_sets.intern(labels))
+    }
 }

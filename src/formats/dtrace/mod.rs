@@ -1,0 +1,36 @@
+//! Aggregations by stack, as DTrace and bpftrace print them.
+
+mod reader;
+mod syntax;
+
+use bstr::ByteSlice;
+
+use self::reader::Reader;
+use self::syntax::{Kind, is_heading, is_symbolic};
+use crate::error::Result;
+use crate::formats::repeated_lines::read_lines;
+use crate::formats::{Input, ReadContext};
+use crate::model::Profile;
+
+/// Looks for DTrace's heading, or for a frame and the line that starts or ends its entry.
+pub fn recognises(head: &[u8]) -> bool {
+    let lines = head.lines().map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty());
+    let (mut after_opening, mut in_stack) = (false, false);
+    for line in lines {
+        match Kind::of(line) {
+            Kind::Chatter if is_heading(line.trim_ascii_start()) => return true,
+            Kind::Frame(_) if after_opening => return true,
+            Kind::Value(..) if in_stack && line.starts_with(b" ") => return true,
+            Kind::Frame(text) => in_stack |= is_symbolic(text) && line != text,
+            Kind::Entry { map: Some(_), value: None, .. } => after_opening = true,
+            _ => (after_opening, in_stack) = (false, false),
+        }
+    }
+    false
+}
+
+pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
+    let mut reader = Reader::default();
+    read_lines(input, &mut reader)?;
+    reader.finish(context.notices)
+}

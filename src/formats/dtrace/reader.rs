@@ -1,0 +1,246 @@
+//! Putting lines together into the entries of an aggregation.
+
+use bstr::ByteSlice;
+use nom::character::complete::i64;
+
+use super::syntax::{FrameLine, Kind, is_symbolic};
+use crate::error::Result;
+use crate::formats::lines::Line;
+use crate::formats::parsers::whole;
+use crate::formats::repeated_lines::LineReader;
+use crate::formats::skipped::SkippedLines;
+use crate::formats::trail::{Trail, check_depth};
+use crate::model::{
+    Address, Body, Cost, Event, Frame, FrameId, Label, LabelValue, Profile, Sample, Stacks, Symbols,
+};
+use crate::notice::Notices;
+
+const EXPECTED: &str = "part of an aggregation by stack";
+
+/// The label of each key that is neither a stack nor the first text.
+const KEY_LABEL: &str = "key";
+
+/// A frame as its line gives it.
+#[derive(Clone, Copy)]
+pub struct Printed {
+    frame: FrameId,
+    marks_kernel: bool,
+}
+
+/// The entry that is being read.
+#[derive(Default)]
+struct Entry {
+    /// Of its first line, if it has begun.
+    number: Option<u64>,
+    /// The name of its bpftrace map.
+    map: Option<String>,
+    keys: Vec<LabelValue>,
+    /// The frames of its stacks, innermost first, each with whether it is a return address.
+    frames: Vec<(FrameId, bool)>,
+    /// Where the latest stack starts in `frames`, and whether more of it may follow.
+    stack_start: usize,
+    in_stack: bool,
+    /// Where the first frame that is surely the kernel's lies in `frames`.
+    kernel_frame: Option<usize>,
+}
+
+/// A line that ends in a number and has no frames above it. The next line tells what it is.
+struct Held {
+    text: Vec<u8>,
+    number: u64,
+    /// Its number, if that is all it holds.
+    value: Option<Cost>,
+}
+
+#[derive(Default)]
+pub struct Reader {
+    held: Option<Held>,
+    profile: Profile,
+    stacks: Stacks,
+    trail: Trail<(FrameId, bool)>,
+    entry: Entry,
+    skipped: SkippedLines,
+    cut_short: bool,
+}
+
+impl LineReader for Reader {
+    type Meaning = Printed;
+
+    fn repeats(text: &[u8]) -> bool {
+        // Nearly every frame ends in an offset, which spares it the full grammar.
+        let offset = text.iter().rev().take_while(|byte| byte.is_ascii_hexdigit()).count();
+        text.starts_with(b" ") && text[..text.len() - offset].ends_with(b"+0x")
+            || matches!(Kind::of(text), Kind::Frame(_))
+    }
+
+    fn learn(&mut self, text: &[u8]) -> Printed {
+        let line = FrameLine::parse(text.trim_ascii_start());
+        let symbols = &mut self.profile.symbols;
+        let object = symbols.object(if line.object == b"[unknown]" { b"" } else { line.object });
+        let address = match (line.address, line.offset.map(u32::try_from)) {
+            (Some(printed), Some(Ok(offset))) => Address::InSymbol { printed, offset },
+            (address, _) => address.map_or(Address::Unknown, Address::Runtime),
+        };
+        let frame = Frame {
+            function: symbols.function(object, line.symbol),
+            file: symbols.texts.intern_bytes(line.file),
+            line: line.line,
+            address,
+            inlined: line.inlined,
+            after_call: false,
+        };
+        Printed { frame: symbols.frames.intern(frame), marks_kernel: line.marks_kernel() }
+    }
+
+    fn read_repeated(&mut self, printed: Printed, number: u64) -> Result<()> {
+        if let Some(held) = self.held.take() {
+            // No blank line came between, so that line held keys, as in `@[pid, ustack()]`.
+            self.add_key(&held.text, held.number);
+        }
+        let entry = &mut self.entry;
+        entry.number.get_or_insert(number);
+        if !entry.in_stack {
+            entry.stack_start = entry.frames.len();
+        }
+        if printed.marks_kernel {
+            entry.kernel_frame.get_or_insert(entry.frames.len());
+        }
+        entry.frames.push((printed.frame, entry.in_stack));
+        entry.in_stack = true;
+        check_depth(entry.frames.len())
+    }
+
+    fn read_unique(&mut self, line: Line) -> Result<()> {
+        self.entry.in_stack = false;
+        self.release_held()?;
+        match Kind::of(line.text) {
+            Kind::Blank | Kind::Chatter => {}
+            Kind::Frame(_) => self.cut_short = true,
+            Kind::Key(key) => self.add_key(key, line.number),
+            Kind::Value(key, value) => self.read_value(key, value, line)?,
+            Kind::Entry { map, keys, value } => self.read_entry(map, keys, value, line)?,
+            Kind::Unknown => {
+                self.skipped.add(line.number, line.text);
+                // Unless it is a message amid frames, it ends an entry that has no count.
+                if line.text.starts_with(b"]") || line.text.starts_with(b",") {
+                    self.entry = Entry::default();
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Reader {
+    pub fn finish(mut self, notices: &mut Notices) -> Result<Profile> {
+        self.release_held()?;
+        self.cut_short |= !self.entry.frames.is_empty() || self.entry.map.is_some();
+        if self.stacks.rows().is_empty() {
+            let hint = match self.cut_short {
+                true => "the input is cut short in its first stack",
+                false => "no aggregation was printed; did the probes fire?",
+            };
+            return Err(self.skipped.no_samples(EXPECTED, hint));
+        }
+        self.skipped.warn(EXPECTED, notices);
+        if self.cut_short {
+            notices.warn("the input is cut short; its last stack has no count and is left out");
+        }
+        Ok(Profile { body: Body::Stacks(self.stacks), ..self.profile })
+    }
+
+    fn add_key(&mut self, key: &[u8], number: u64) {
+        self.entry.number.get_or_insert(number);
+        // DTrace prints the keys between two stacks on one line.
+        for key in key.split_str("  ").map(<[u8]>::trim_ascii).filter(|key| !key.is_empty()) {
+            let mut text = || LabelValue::Text(self.profile.symbols.texts.intern_bytes(key));
+            self.entry.keys.push(whole(i64, key).map_or_else(&mut text, LabelValue::number));
+        }
+    }
+
+    fn read_value(&mut self, key: &[u8], value: Cost, line: Line) -> Result<()> {
+        if is_symbolic(key) {
+            let function = self.learn(key);
+            self.read_repeated(function, line.number)?;
+        } else if self.entry.frames.is_empty() {
+            let value = (key.is_empty() && line.text.starts_with(b" ")).then_some(value);
+            self.held = Some(Held { text: line.text.to_vec(), number: line.number, value });
+            return Ok(());
+        } else {
+            self.add_key(key, line.number);
+        }
+        self.book(value)
+    }
+
+    /// No frame followed the held line, so it was the value of an empty stack or of no stack.
+    fn release_held(&mut self) -> Result<()> {
+        match self.held.take() {
+            Some(Held { value: Some(value), .. }) => return self.book(value),
+            Some(Held { text, number, .. }) => self.skipped.add(number, &text),
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn read_entry(
+        &mut self,
+        map: Option<&[u8]>,
+        keys: &[u8],
+        value: Option<Cost>,
+        line: Line,
+    ) -> Result<()> {
+        if let Some(map) = map {
+            if let Some(number) = self.entry.number {
+                self.skipped.add(number, b"a stack with no count");
+            }
+            self.entry = Entry { map: Some(map.to_str_lossy().into_owned()), ..Entry::default() };
+        }
+        // An empty stack is an empty key. A map with no stack among its keys is no profile.
+        let has_stack = map.is_none() || keys.split_str(",").any(|key| key.trim_ascii().is_empty());
+        if self.entry.map.is_none() || !has_stack {
+            self.skipped.add(line.number, line.text);
+            self.entry = Entry::default();
+            return Ok(());
+        }
+        keys.split_str(",").for_each(|key| self.add_key(key, line.number));
+        value.map_or(Ok(()), |value| self.book(value))
+    }
+
+    fn book(&mut self, value: Cost) -> Result<()> {
+        let Entry { map, keys, mut frames, stack_start, kernel_frame, .. } =
+            std::mem::take(&mut self.entry);
+        if kernel_frame.is_some_and(|first| first >= stack_start) {
+            // The keys were the user's stack and then the kernel's, which is the inner one.
+            frames.rotate_left(stack_start);
+        }
+        if frames.is_empty() {
+            frames.push((self.learn(b"[unknown]").frame, false));
+        }
+        let name = map.filter(|name| !name.is_empty()).unwrap_or_else(|| "samples".into());
+        let column = self.profile.event_column(Event::new(&name, "count"))?;
+
+        let symbols = &mut self.profile.symbols;
+        let labels = self.stacks.label_sets.intern(labels(&keys, symbols));
+        let stack = self.trail.follow(
+            &mut self.stacks,
+            frames.iter().rev().copied(),
+            |(id, after_call)| match symbols.frames[id] {
+                Frame { address: Address::Unknown, .. } => id,
+                frame => symbols.frames.intern(Frame { after_call, ..frame }),
+            },
+        );
+        frames.clear();
+        self.entry.frames = frames;
+        self.stacks.samples.add_one(Sample { stack, labels }, column, value).map(drop)
+    }
+}
+
+/// The first text among the keys is taken for the command, as in `@[execname, ustack()]`.
+fn labels(keys: &[LabelValue], symbols: &mut Symbols) -> Box<[Label]> {
+    let command = keys.iter().position(|key| matches!(key, LabelValue::Text(_)));
+    let label = |(index, &value)| {
+        let key = if Some(index) == command { Label::PROCESS } else { KEY_LABEL };
+        Label { key: symbols.texts.intern(key), value }
+    };
+    keys.iter().enumerate().map(label).collect()
+}

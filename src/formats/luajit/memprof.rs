@@ -1,0 +1,176 @@
+//! The body of a memory profile: every allocation, reallocation and free.
+
+use foldhash::HashMap;
+use nom::Parser;
+use nom::combinator::fail;
+
+use super::stream::{Parsed, Records, byte, number};
+use super::symbols::{
+    Location, Symbol, SymbolTable, c_function, lua_line, prototype, trace, trace_id,
+};
+use crate::error::{Error, Result};
+use crate::model::{Cost, Event, FrameId, Id, Profile, Sample, StackId, Stacks, overflow};
+use crate::notice::Notices;
+
+/// The events and their units, in the order of [`Column`].
+const EVENTS: [(&str, &str); 7] = [
+    ("alloc_objects", "count"),
+    ("realloc_objects", "count"),
+    ("free_objects", "count"),
+    ("alloc_space", "bytes"),
+    ("free_space", "bytes"),
+    ("inuse_objects", "count"),
+    ("inuse_space", "bytes"),
+];
+
+#[derive(Clone, Copy)]
+enum Column {
+    Allocations,
+    Reallocations,
+    Frees,
+    BytesAllocated,
+    BytesFreed,
+    LiveBlocks,
+    LiveBytes,
+}
+
+/// The bits of an event's first byte that say which blocks follow. A reallocation has both.
+const HAS_NEW: u8 = 1;
+const HAS_OLD: u8 = 2;
+
+#[derive(Clone, Copy)]
+pub struct Block {
+    address: u64,
+    size: u64,
+}
+
+pub enum Record<'a> {
+    Symbol(Symbol<'a>),
+    Event { location: Location, old: Option<Block>, new: Option<Block> },
+}
+
+pub struct Memprof {
+    version: u8,
+    table: SymbolTable,
+    /// The sums of each frame, by its index. They are too wide to overflow.
+    sums: Vec<[u128; EVENTS.len()]>,
+    /// The size and the owner of each block, by its address.
+    live: HashMap<u64, (u64, FrameId)>,
+    failed_allocations: u64,
+}
+
+impl Records for Memprof {
+    type Record<'a> = Record<'a>;
+
+    const NAME: &str = "a memprof stream";
+
+    #[inline]
+    fn parse<'a>(&self, bytes: &'a [u8]) -> Parsed<'a, Record<'a>> {
+        let (bytes, header) = byte(bytes)?;
+        let (source, kind) = (header >> 2, header & (HAS_OLD | HAS_NEW));
+        let (bytes, location) = match (source, kind) {
+            (0, _) | (_, 0) => return self.symbol(bytes, header),
+            (1, _) => (bytes, Location::Internal),
+            (2, _) => lua_line.map(Location::Lua).parse(bytes)?,
+            (3, _) => number.map(Location::C).parse(bytes)?,
+            (4, _) if self.version >= 2 => trace_id(bytes, self.version == 2)
+                .map(|(bytes, id)| (bytes, Location::Trace(id)))?,
+            _ => return fail().parse(bytes),
+        };
+        let (bytes, old) = block(bytes, kind & HAS_OLD != 0)?;
+        let (bytes, new) = block(bytes, kind & HAS_NEW != 0)?;
+        Ok((bytes, Record::Event { location, old, new }))
+    }
+
+    #[inline]
+    fn apply(&mut self, record: Record) -> Result<()> {
+        match record {
+            Record::Symbol(symbol) => self.table.define(symbol),
+            Record::Event { new: Some(Block { address: 0, .. }), .. } => {
+                self.failed_allocations += 1
+            }
+            Record::Event { location, old, new } => self.account(location, old, new),
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn block(bytes: &[u8], is_present: bool) -> Parsed<'_, Option<Block>> {
+    if !is_present {
+        return Ok((bytes, None));
+    }
+    let (bytes, address) = number(bytes)?;
+    let (bytes, size) = number(bytes)?;
+    Ok((bytes, Some(Block { address, size })))
+}
+
+impl Memprof {
+    pub fn new(table: SymbolTable, version: u8) -> Self {
+        let (sums, live) = Default::default();
+        Self { version, table, sums, live, failed_allocations: 0 }
+    }
+
+    pub fn finish(mut self, notices: &mut Notices) -> Result<Profile> {
+        if self.sums.is_empty() {
+            return Err(Error::new("no samples: nothing was allocated or freed while memprof ran"));
+        }
+        if self.failed_allocations > 0 {
+            notices.warn(format!(
+                "{} allocations failed and are not counted",
+                self.failed_allocations
+            ));
+        }
+        for &(size, owner) in self.live.values() {
+            let sums = &mut self.sums[owner.index()];
+            sums[Column::LiveBlocks as usize] += 1;
+            sums[Column::LiveBytes as usize] += u128::from(size);
+        }
+        let mut stacks = Stacks::default();
+        for (frame, sums) in self.sums.iter().enumerate() {
+            let stack = stacks.child(StackId::ROOT, FrameId::from_index(frame));
+            let costs: Result<Vec<_>, _> = sums.iter().map(|&sum| Cost::try_from(sum)).collect();
+            let sample = Sample { stack, ..Sample::default() };
+            stacks.samples.add(sample, &costs.map_err(|_| overflow())?)?;
+        }
+        let mut profile = self.table.into_profile("LuaJIT memprof", stacks);
+        profile.events = EVENTS.map(|(name, unit)| Event::new(name, unit)).into();
+        profile.main_event = Some(EVENTS[Column::BytesAllocated as usize].0.into());
+        Ok(profile)
+    }
+
+    fn symbol<'a>(&self, bytes: &'a [u8], header: u8) -> Parsed<'a, Record<'a>> {
+        let (bytes, symbol) = match (self.version, header) {
+            (3, 0x08) => prototype(bytes)?,
+            // 0x01 gives the path of a library whose symbols could not be read.
+            (3, 0x0c | 0x01) => c_function(bytes)?,
+            (3, 0x10) => trace(bytes, false)?,
+            _ => return fail().parse(bytes),
+        };
+        Ok((bytes, Record::Symbol(symbol)))
+    }
+
+    /// A block belongs to whoever last allocated or reallocated it.
+    #[inline]
+    fn account(&mut self, location: Location, old: Option<Block>, new: Option<Block>) {
+        let frame = self.table.frame(location);
+        if self.sums.len() <= frame.index() {
+            self.sums.resize(frame.index() + 1, Default::default());
+        }
+        let sums = &mut self.sums[frame.index()];
+        let count = match (old, new) {
+            (Some(_), Some(_)) => Column::Reallocations,
+            (Some(_), None) => Column::Frees,
+            (None, _) => Column::Allocations,
+        };
+        sums[count as usize] += 1;
+        if let Some(old) = old {
+            sums[Column::BytesFreed as usize] += u128::from(old.size);
+            self.live.remove(&old.address);
+        }
+        if let Some(new) = new {
+            sums[Column::BytesAllocated as usize] += u128::from(new.size);
+            self.live.insert(new.address, (new.size, frame));
+        }
+    }
+}
