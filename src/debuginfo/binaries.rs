@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
 
-use super::Binary;
 use super::elf::Elf;
 use super::search::{Search, same_build};
+use super::{Binary, RunningKernel, VDSO};
 use crate::error::{Error, Result};
 use crate::options::MapOptions;
 
@@ -63,6 +63,14 @@ impl Binaries {
         found.entry(key).or_insert_with(|| self.look_for(path, build_id)).clone()
     }
 
+    /// Takes the caller's word that the file at a path is the recorded one. Returns its build id.
+    pub fn vouch(&self, path: &str, binary: Arc<Binary>) -> String {
+        let build_id = binary.build_id().to_owned();
+        let mut found = self.found.lock().expect("a panic ends the run");
+        found.insert((path.to_owned(), build_id.clone()), Ok(Found::Proved(binary)));
+        build_id
+    }
+
     /// The binaries that were themselves arguments of `--symbols`, less the debug files of others.
     pub fn named(&self) -> &[Arc<Binary>] {
         self.named.get_or_init(|| {
@@ -84,7 +92,8 @@ impl Binaries {
         let mut supplied = self.search.supplied_as(Path::new(path));
         supplied.extend(self.search.remapped(path));
         let supplied = supplied.iter().filter_map(|path| Elf::open(path));
-        let in_place = Elf::open(Path::new(path));
+        let in_place =
+            if path == VDSO { RunningKernel::vdso() } else { Elf::open(Path::new(path)) };
         if build_id.is_empty() {
             let supplied = supplied.min_by_key(|file| !file.has_code());
             return match (supplied, in_place) {

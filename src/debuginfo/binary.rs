@@ -11,6 +11,8 @@ use super::search::Search;
 use super::source::{self, SourceFrame};
 use super::{SymbolTable, elf_symbols};
 
+const PAGE_SIZES: [u64; 3] = [4 << 10, 16 << 10, 64 << 10];
+
 /// An ELF binary. Addresses are linked ones, as in its symbol table. Each part is read on first use.
 pub struct Binary {
     /// The binary itself, or its debug file if that is all there is.
@@ -60,6 +62,17 @@ impl Binary {
             let inside = file_offset.checked_sub(segment.file_offset)?;
             (inside < segment.file_size).then(|| segment.address.wrapping_add(inside))
         })
+    }
+
+    /// Whether a loader could have mapped its code from this range of the file.
+    pub fn has_code_at(&self, file_offset: u64, len: u64) -> bool {
+        let fits = |segment: &Segment, page: u64| {
+            let end = segment.file_offset.saturating_add(segment.file_size);
+            let pages = segment.file_offset / page..end.div_ceil(page);
+            pages == (file_offset / page..file_offset.saturating_add(len).div_ceil(page))
+        };
+        let mut code = self.segments.iter().filter(|segment| segment.executable);
+        code.any(|segment| PAGE_SIZES.iter().any(|&page| fits(segment, page)))
     }
 
     /// The bytes from an address to the end of its segment.

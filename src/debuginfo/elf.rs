@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use gimli::{EndianSlice, RunTimeEndian, SectionId};
 use memmap2::Mmap;
@@ -15,6 +15,8 @@ pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
 
 /// The DWARF of one file.
 pub type Dwarf<'a> = gimli::Dwarf<Reader<'a>>;
+
+type Bytes = Arc<dyn Deref<Target = [u8]> + Send + Sync>;
 
 /// A piece of a binary that is loaded into memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +34,7 @@ pub struct Elf {
     pub path: PathBuf,
     /// In lower-case hex. Empty if it has none.
     pub build_id: String,
-    bytes: Box<dyn Deref<Target = [u8]> + Send + Sync>,
+    bytes: Bytes,
     /// By section index.
     decompressed: Vec<OnceLock<Vec<u8>>>,
 }
@@ -53,7 +55,7 @@ impl Elf {
         let file = object::File::parse(&*bytes).ok()?;
         let build_id = hex(file.build_id().ok().flatten().unwrap_or_default());
         let decompressed = (0..=file.sections().count()).map(|_| OnceLock::new()).collect();
-        Some(Self { path: path.to_owned(), build_id, bytes: Box::new(bytes), decompressed })
+        Some(Self { path: path.to_owned(), build_id, bytes: Arc::new(bytes), decompressed })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -121,6 +123,29 @@ impl Elf {
     pub fn dwarf(&self, name: impl Fn(SectionId) -> Option<&'static str>) -> Dwarf<'_> {
         let Ok(dwarf) = Dwarf::load(|id| Ok::<_, std::convert::Infallible>(self.reader(name(id))));
         dwarf
+    }
+}
+
+/// The content of a section, for those who cannot borrow it.
+#[derive(Clone)]
+pub struct SharedSection(Bytes, Range<usize>);
+
+impl SharedSection {
+    /// Nothing if the section is missing or empty.
+    pub fn new(file: &Elf, name: &str) -> Option<Self> {
+        let content = file.section(name);
+        Some(match file.bytes().element_offset(content.first()?) {
+            Some(start) => Self(file.bytes.clone(), start..start + content.len()),
+            None => Self(Arc::new(content.to_vec()), 0..content.len()),
+        })
+    }
+}
+
+impl Deref for SharedSection {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0[self.1.clone()]
     }
 }
 

@@ -1,1 +1,124 @@
-//! Symbol lists.
+//! Lists of symbols as text: kallsyms, System.map and the output of `nm`.
+//! See `grammars/symbol-lists.ebnf`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use nom::bytes::complete::{tag, take_while_m_n};
+use nom::character::complete::{anychar, space1};
+use nom::combinator::{opt, rest, verify};
+use nom::sequence::{preceded, terminated};
+use nom::{IResult, Parser};
+
+use super::kernel::KALLSYMS;
+use super::search::{perf_cache_entry, same_build};
+use super::symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
+use super::{Binaries, RunningKernel};
+
+/// The symbols that mark the parts of a program or kernel, and are no functions.
+const LANDMARKS: [&str; 7] =
+    ["_text", "_stext", "_etext", "_edata", "etext", "__executable_start", "__ehdr_start"];
+
+/// The functions in a list, which must have at least one.
+#[derive(Debug)]
+pub struct SymbolList {
+    pub path: PathBuf,
+    /// By the kernel module that has them. Those of a program or of the kernel itself are under
+    /// the empty name.
+    tables: BTreeMap<Vec<u8>, SymbolTable>,
+    landmarks: [Option<u64>; LANDMARKS.len()],
+}
+
+struct Entry<'a> {
+    symbol: Symbol<'a>,
+    kind: char,
+    module: &'a [u8],
+}
+
+impl SymbolList {
+    /// Nothing if the file is no such list, or its addresses were hidden.
+    pub fn read(path: &Path) -> Option<Self> {
+        let text = path.is_file().then(|| std::fs::read(path).ok())??;
+        let lines = without_byte_order_mark(&text).lines();
+        let mut entries: Vec<_> =
+            lines.filter_map(|line| entry(line.trim_ascii()).ok()).map(|it| it.1).collect();
+        entries.sort_by_key(|entry| entry.symbol.address);
+
+        let mut tables = BTreeMap::<_, SymbolTableBuilder>::new();
+        let mut landmarks = [None; LANDMARKS.len()];
+        // A function ends where any later symbol starts, data included.
+        let mut groups = entries.chunk_by(|a, b| a.symbol.address == b.symbol.address).peekable();
+        while let Some(group) = groups.next() {
+            let page_end = (group[0].symbol.address | 0xfff).saturating_add(1);
+            let limit = groups.peek().map_or(page_end, |next| next[0].symbol.address);
+            for &Entry { symbol, kind, module } in group {
+                let binding = match kind {
+                    'T' => Some(Binding::Global),
+                    't' | 'i' => Some(Binding::Local),
+                    'W' | 'w' => Some(Binding::Weak),
+                    _ => None,
+                };
+                match LANDMARKS.iter().position(|name| name.as_bytes() == symbol.name) {
+                    Some(landmark) if module.is_empty() => {
+                        landmarks[landmark] = Some(symbol.address)
+                    }
+                    _ => {
+                        if let Some(binding) = binding.filter(|_| symbol.address != 0) {
+                            tables.entry(module).or_default().add(symbol, binding, limit);
+                        }
+                    }
+                }
+            }
+        }
+        let tables = tables.into_iter().map(|(module, table)| (module.to_vec(), table.build()));
+        let list = Self { path: path.to_owned(), tables: tables.collect(), landmarks };
+        (!list.tables.is_empty()).then_some(list)
+    }
+
+    /// The functions of a kernel module, or with an empty name, all others.
+    pub fn functions(&self, module: &str) -> Option<&SymbolTable> {
+        self.tables.get(module.as_bytes())
+    }
+
+    /// The address of a symbol such as `_text`.
+    pub fn landmark(&self, name: &str) -> Option<u64> {
+        self.landmarks[LANDMARKS.iter().position(|landmark| *landmark == name)?]
+    }
+
+    pub fn is_of_kernel(&self) -> bool {
+        self.landmark("_stext").is_some()
+    }
+}
+
+impl Binaries {
+    /// The kernel's own list, from perf's cache or from the running kernel, if it is this build.
+    pub fn kallsyms(build_id: &str) -> Option<SymbolList> {
+        let cached = SymbolList::read(&perf_cache_entry(build_id)?.join("kallsyms"));
+        let is_running = || RunningKernel::build_id().is_some_and(|id| same_build(&id, build_id));
+        cached.or_else(|| is_running().then(|| SymbolList::read(Path::new(KALLSYMS)))?)
+    }
+}
+
+fn entry(line: &[u8]) -> IResult<&[u8], Entry<'_>, ()> {
+    let kind = || terminated(verify(anychar, char::is_ascii_alphabetic), space1);
+    let size_and_kind = (terminated(hex_number, space1), kind());
+    let (line, (address, (size, kind), name)) =
+        (terminated(hex_number, space1), size_and_kind.or(kind().map(|kind| (0, kind))), rest)
+            .parse(line)?;
+    // After a tab, kallsyms has `[module]` and `nm -l` has a place in the source.
+    let (name, after) = name.split_once_str("\t").unwrap_or((name, b""));
+    let module = after.strip_prefix(b"[").and_then(|rest| rest.strip_suffix(b"]"));
+    let symbol = Symbol { name: name.trim_ascii_end(), address, size };
+    Ok((line, Entry { symbol, kind, module: module.unwrap_or_default() }))
+}
+
+pub(super) fn hex_number(input: &[u8]) -> IResult<&[u8], u64, ()> {
+    let digits = take_while_m_n(1, 16, |byte: u8| byte.is_ascii_hexdigit());
+    let add = |sum, &digit| sum << 4 | u64::from(char::from(digit).to_digit(16).unwrap_or(0));
+    preceded(opt(tag("0x")), digits).map(|digits: &[u8]| digits.iter().fold(0, add)).parse(input)
+}
+
+pub(super) fn without_byte_order_mark(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}

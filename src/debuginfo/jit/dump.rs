@@ -1,0 +1,122 @@
+//! `jit-PID.dump`: generated functions with their times and lines. See `grammars/jitdump.ebnf`.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use nom::bytes::complete::{tag, take, take_until};
+use nom::combinator::{iterator, verify};
+use nom::multi::length_count;
+use nom::number::complete::{le_u32, le_u64};
+use nom::sequence::terminated;
+use nom::{IResult, Parser};
+
+use super::{Line, Load};
+
+const CODE_LOAD: u32 = 0;
+const CODE_MOVE: u32 = 1;
+const DEBUG_INFO: u32 = 2;
+
+const RECORD_HEADER_BYTES: u32 = 16;
+
+/// The flag that says that times are those of the processor's counter, which samples do not use.
+const PROCESSOR_CLOCK: u64 = 1;
+
+/// LLVM and V8 add this to the address of every line, because an old `perf inject` put the code
+/// behind an ELF header of this size and forgot to move the lines.
+const INJECT_OFFSET: u64 = 0x40;
+
+type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
+
+/// The functions by time. The process may still be writing, so reading stops at a cut record.
+pub fn loads(bytes: &[u8]) -> Vec<Load> {
+    let Ok((records, flags)) = header(bytes) else { return Vec::new() };
+    let mut dump = Dump::default();
+    for (kind, time, body) in iterator(records, record) {
+        let time = if flags & PROCESSOR_CLOCK == 0 { time } else { 0 };
+        let read = match kind {
+            CODE_LOAD => dump.load(time, body),
+            CODE_MOVE => dump.relocate(time, body),
+            DEBUG_INFO => dump.lines(body),
+            _ => continue,
+        };
+        if read.is_err() {
+            break;
+        }
+    }
+    dump.finish()
+}
+
+#[derive(Default)]
+struct Dump {
+    loads: Vec<Load>,
+    /// The position in `loads` of the code with each number.
+    numbered: HashMap<u64, usize>,
+    /// Lines come before their code, which has this address.
+    pending: HashMap<u64, Vec<Line>>,
+}
+
+impl Dump {
+    fn load<'a>(&mut self, time: u64, input: &'a [u8]) -> Parsed<'a, ()> {
+        let (input, (_task, _, start, size, number, name)) =
+            (le_u64, le_u64, le_u64, le_u64, le_u64, text).parse(input)?;
+        let lines = self.pending.remove(&start).unwrap_or_default();
+        self.numbered.insert(number, self.loads.len());
+        self.loads.push(Load { time, start, size, name: name.into(), lines });
+        Ok((input, ()))
+    }
+
+    fn relocate<'a>(&mut self, time: u64, input: &'a [u8]) -> Parsed<'a, ()> {
+        let (input, (_task, _, _old, start, size, number)) =
+            (le_u64, le_u64, le_u64, le_u64, le_u64, le_u64).parse(input)?;
+        if let Some(&position) = self.numbered.get(&number) {
+            self.loads.push(Load { time, start, size, ..self.loads[position].clone() });
+        }
+        Ok((input, ()))
+    }
+
+    fn lines<'a>(&mut self, input: &'a [u8]) -> Parsed<'a, ()> {
+        let entries = length_count(le_u64, (le_u64, le_u32, le_u32, text));
+        let (input, (start, entries)) = (le_u64, entries).parse(input)?;
+        let mut file: Arc<[u8]> = Arc::default();
+        let mut lines = Vec::new();
+        for (address, line, _column, name) in entries {
+            // The byte 0xff stands for the file before.
+            if name != [0xff] && name != &*file {
+                file = name.into();
+            }
+            lines.push(Line { offset: address.wrapping_sub(start), file: file.clone(), line });
+        }
+        lines.sort_by_key(|line| line.offset);
+        self.pending.insert(start, lines);
+        Ok((input, ()))
+    }
+
+    /// A producer that adds the offset has no line before it, in any function.
+    fn finish(mut self) -> Vec<Load> {
+        let firsts = self.loads.iter().filter_map(|load| load.lines.first());
+        if firsts.map(|line| line.offset).min().is_some_and(|least| least >= INJECT_OFFSET) {
+            let lines = self.loads.iter_mut().flat_map(|load| &mut load.lines);
+            lines.for_each(|line| line.offset -= INJECT_OFFSET);
+        }
+        self.loads.sort_by_key(|load| load.time);
+        self.loads
+    }
+}
+
+/// Gives the flags.
+fn header(input: &[u8]) -> Parsed<'_, u64> {
+    let (_, (_, _version, size, _, flags)) =
+        (tag("DTiJ"), le_u32, le_u32, take(20_usize), le_u64).parse(input)?;
+    take(size).map(|_| flags).parse(input)
+}
+
+/// Gives the type, time and body.
+fn record(input: &[u8]) -> Parsed<'_, (u32, u64, &[u8])> {
+    let size = verify(le_u32, |&size| size >= RECORD_HEADER_BYTES);
+    let (input, (kind, size, time)) = (le_u32, size, le_u64).parse(input)?;
+    take(size - RECORD_HEADER_BYTES).map(|body| (kind, time, body)).parse(input)
+}
+
+fn text(input: &[u8]) -> Parsed<'_, &[u8]> {
+    terminated(take_until("\0"), take(1_usize)).parse(input)
+}

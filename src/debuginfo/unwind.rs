@@ -1,0 +1,141 @@
+//! Finding a function's caller from registers and a copy of the stack.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use framehop::aarch64::{CacheAarch64, PtrAuthMask, UnwindRegsAarch64, UnwinderAarch64};
+use framehop::x86_64::{CacheX86_64, UnwindRegsX86_64, UnwinderX86_64};
+use framehop::{ExplicitModuleSectionInfo, FrameAddress, Module};
+use object::{Object, ObjectSection};
+
+use super::Binary;
+use super::elf::SharedSection;
+
+/// User addresses on aarch64 have this many bits. Those above may hold a signature.
+const AARCH64_ADDRESS_BITS: u32 = 48;
+
+/// The registers that unwinding reads and restores.
+#[derive(Clone, Copy, Debug)]
+pub enum Registers {
+    X86_64(UnwindRegsX86_64),
+    Aarch64(UnwindRegsAarch64),
+}
+
+impl Registers {
+    pub fn x86_64(ip: u64, sp: u64, bp: u64) -> Self {
+        Self::X86_64(UnwindRegsX86_64::new(ip, sp, bp))
+    }
+
+    pub fn aarch64(lr: u64, sp: u64, fp: u64) -> Self {
+        let mask = PtrAuthMask((1 << AARCH64_ADDRESS_BITS) - 1);
+        Self::Aarch64(UnwindRegsAarch64::new_with_ptr_auth_mask(mask, lr, sp, fp))
+    }
+}
+
+/// The instruction that a frame is at.
+#[derive(Clone, Copy)]
+pub enum Code<'a> {
+    Compiled {
+        binary: &'a Arc<Binary>,
+        linked: u64,
+    },
+    /// It has no unwind tables, and is taken to keep a frame pointer.
+    Generated,
+}
+
+/// Unwinds in any binary. It works in linked addresses, so all processes share what it has learnt.
+#[derive(Default)]
+pub struct Unwinder {
+    x86_64: Tables<UnwinderX86_64<SharedSection>, CacheX86_64>,
+    aarch64: Tables<UnwinderAarch64<SharedSection>, CacheAarch64>,
+}
+
+impl Unwinder {
+    /// The return address of a frame, never 0. It also takes the registers to the caller's.
+    /// `stack` is the address of the copy and its bytes.
+    #[inline]
+    pub fn caller(
+        &mut self,
+        code: Code,
+        after_call: bool,
+        registers: &mut Registers,
+        stack: (u64, &[u8]),
+    ) -> Option<u64> {
+        match registers {
+            Registers::X86_64(registers) => self.x86_64.caller(code, after_call, registers, stack),
+            Registers::Aarch64(registers) => {
+                self.aarch64.caller(code, after_call, registers, stack)
+            }
+        }
+    }
+}
+
+/// An unwinder and its cache of rules for each binary, by where the binary lies in memory.
+#[derive(Default)]
+struct Tables<U, C>(HashMap<usize, (U, C)>);
+
+impl<U, C> Tables<U, C>
+where
+    U: framehop::Unwinder<Module = Module<SharedSection>, Cache = C> + Default,
+    C: Default,
+{
+    fn caller(
+        &mut self,
+        code: Code,
+        after_call: bool,
+        registers: &mut U::UnwindRegs,
+        (stack_start, stack): (u64, &[u8]),
+    ) -> Option<u64> {
+        let (binary, linked) = match code {
+            Code::Compiled { binary, linked } => (Some(binary), linked),
+            Code::Generated => (None, 0),
+        };
+        let key = binary.map_or(0, |binary| Arc::as_ptr(binary).addr());
+        let (unwinder, cache) = self.0.entry(key).or_insert_with(|| {
+            let mut unwinder = U::default();
+            binary.into_iter().for_each(|binary| unwinder.add_module(module(binary)));
+            (unwinder, C::default())
+        });
+        let address = match after_call {
+            true => FrameAddress::from_return_address(linked.checked_add(1)?)?,
+            false => FrameAddress::from_instruction_pointer(linked),
+        };
+        let mut read = |address: u64| {
+            let offset = usize::try_from(address.wrapping_sub(stack_start)).map_err(drop)?;
+            let word = stack.get(offset..).and_then(|rest| rest.first_chunk());
+            word.map(|&word| u64::from_le_bytes(word)).ok_or(())
+        };
+        unwinder.unwind_frame(address, registers, cache, &mut read).ok()?.filter(|&it| it != 0)
+    }
+}
+
+fn module(binary: &Arc<Binary>) -> Module<SharedSection> {
+    let file = binary.main.file();
+    let range = |name| {
+        let section = file.section_by_name(name)?;
+        Some(section.address()..section.address().checked_add(section.size())?)
+    };
+    // A binary built without unwind tables still has those of its start-up code.
+    let eh_frame = SharedSection::new(&binary.main, ".eh_frame");
+    let debug_frame =
+        (binary.dwarf_file().and_then(|file| SharedSection::new(file, ".debug_frame")))
+            .filter(|it| it.len() > eh_frame.as_ref().map_or(0, |other| other.len()));
+    let base = binary.segments().first().map_or(0, |segment| segment.address);
+    let sections = ExplicitModuleSectionInfo {
+        base_svma: base,
+        text_svma: range(".text"),
+        got_svma: range(".got"),
+        eh_frame_svma: range(".eh_frame"),
+        eh_frame_hdr_svma: range(".eh_frame_hdr"),
+        eh_frame: eh_frame.filter(|_| debug_frame.is_none()),
+        eh_frame_hdr: SharedSection::new(&binary.main, ".eh_frame_hdr"),
+        debug_frame,
+        text: None,
+        stubs_svma: None,
+        stub_helper_svma: None,
+        unwind_info: None,
+        text_segment_svma: None,
+        text_segment: None,
+    };
+    Module::new(String::new(), base..u64::MAX, base, sections)
+}

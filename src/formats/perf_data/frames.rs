@@ -1,0 +1,212 @@
+//! From the addresses of a sample to its stack in the profile.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use foldhash::HashMap;
+
+use super::attr::Attr;
+use super::callers::{self, Owner, RegisterSet, Step};
+use super::header::Header;
+use super::machine::{Machine, Region, Space};
+use super::objects::Objects;
+use super::sample::Sample;
+use crate::debuginfo::{Binaries, Code, KERNEL, Registers, Unwinder, offset_name, perf_map_path};
+use crate::formats::perf_events::unknown_frame_name;
+use crate::model::{Address, Frame, FrameId, ObjectId, StackId, Stacks, Symbols};
+
+/// The cache of frames starts again at this size, since most of it is of processes that ended.
+const MAX_CACHED_FRAMES: usize = 1 << 20;
+
+/// The latest stack of a thread, outermost first. The next usually starts the same way.
+#[derive(Default)]
+pub struct Trail {
+    steps: Vec<(Step, StackId)>,
+    /// Those of the process's and of the kernel's memory.
+    versions: [u64; 2],
+}
+
+/// The moment of one sample.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    pub header: &'a Header,
+    pub pid: i32,
+    /// On the clock of jitdump files, if the recording used it.
+    pub jit_time: Option<u64>,
+}
+
+/// Builds the stacks of a profile, and the frames in them.
+pub struct StackBuilder<'a> {
+    pub machine: Machine,
+    pub objects: Objects<'a>,
+    pub symbols: Symbols,
+    pub stacks: Stacks,
+    /// The processes that were sampled in generated code for which no names were found.
+    pub without_jit_names: BTreeSet<i32>,
+    /// Missing if nothing may be looked up.
+    binaries: Option<&'a Binaries>,
+    profile_path: Option<&'a Path>,
+    unwinder: Unwinder,
+    /// By the version of a space, which also tells its owner, and a step in it.
+    cache: HashMap<(u64, u64), FrameId>,
+    steps: Vec<Step>,
+}
+
+impl<'a> StackBuilder<'a> {
+    pub fn new(binaries: Option<&'a Binaries>, profile_path: Option<&'a Path>) -> Self {
+        Self {
+            machine: Machine::default(),
+            objects: Objects::new(binaries, profile_path),
+            symbols: Symbols::default(),
+            stacks: Stacks::default(),
+            without_jit_names: BTreeSet::new(),
+            binaries,
+            profile_path,
+            unwinder: Unwinder::default(),
+            cache: HashMap::default(),
+            steps: Vec::new(),
+        }
+    }
+
+    pub fn stack(
+        &mut self,
+        at: Moment,
+        attr: &Attr,
+        sample: &Sample,
+        trail: &mut Trail,
+    ) -> StackId {
+        let mut steps = std::mem::take(&mut self.steps);
+        callers::recorded(sample, &mut steps);
+        callers::use_call_sites(sample, &mut steps);
+        if !sample.user_registers.is_empty() {
+            self.unwind(at, attr, sample, &mut steps);
+        }
+        if steps.is_empty() {
+            steps.push(Step { address: 0, owner: Owner::Other, after_call: false });
+        }
+
+        let versions = [Some(at.pid), None].map(|pid| self.machine.space(pid, at.jit_time).version);
+        let pairs = trail.steps.iter().zip(steps.iter().rev());
+        let shared = pairs.take_while(|((old, _), new)| old == *new).count();
+        trail.steps.truncate(if trail.versions == versions { shared } else { 0 });
+        trail.versions = versions;
+        let mut stack = trail.steps.last().map_or(StackId::ROOT, |&(_, stack)| stack);
+        for &step in steps.iter().rev().skip(trail.steps.len()) {
+            let frame = self.frame(at, step, versions[usize::from(step.owner == Owner::Kernel)]);
+            stack = self.stacks.child(stack, frame);
+            trail.steps.push((step, stack));
+        }
+        self.steps = steps;
+        stack
+    }
+
+    /// Adds the callers that the user's registers and the copy of the stack tell of.
+    fn unwind(&mut self, at: Moment, attr: &Attr, sample: &Sample, steps: &mut Vec<Step>) {
+        let Some(set) = RegisterSet::of(&at.header.architecture) else { return };
+        let first = steps.iter().position(|step| step.owner == Owner::Process);
+        let space = self.machine.space(Some(at.pid), at.jit_time);
+        let mut caller = |step: Step, registers: &mut Registers, stack: (u64, &[u8])| {
+            let code = match space.regions.get(&step.instruction())? {
+                &Region::File { id, start } => {
+                    let inside = step.instruction() - start;
+                    let (binary, linked) =
+                        self.objects.binary_at(id, inside, at.header, &mut self.symbols)?;
+                    Code::Compiled { binary, linked }
+                }
+                _ => Code::Generated,
+            };
+            let address = self.unwinder.caller(code, step.after_call, registers, stack)?;
+            space.regions.contains_key(&(address - 1)).then(|| Step::in_process(address, true))
+        };
+        let all = set.all(attr, sample).filter(|_| !sample.user_stack.is_empty());
+        if let Some((ip, stack_pointer, mut registers)) = all {
+            steps.truncate(first.map_or(steps.len(), |first| first + 1));
+            let mut step = Step::in_process(ip, false);
+            steps.extend(first.is_none().then_some(step));
+            // Each caller but the first keeps its return address on the stack.
+            for _ in 0..=sample.user_stack.len() / 8 {
+                let stack = (stack_pointer, sample.user_stack);
+                let Some(next) = caller(step, &mut registers, stack) else { break };
+                steps.push(next);
+                step = next;
+            }
+        } else if let (Some(first), Some(mut registers)) = (first, set.link_only(attr, sample)) {
+            // A function that has stored no frame hides its caller from the chain of frames.
+            let hidden = caller(steps[first], &mut registers, (0, &[]));
+            if let Some(hidden) = hidden.filter(|hidden| steps.get(first + 1) != Some(hidden)) {
+                steps.insert(first + 1, hidden);
+            }
+        }
+    }
+
+    #[inline]
+    fn frame(&mut self, at: Moment, step: Step, version: u64) -> FrameId {
+        let key = (version << 1 | u64::from(step.after_call), step.address);
+        if let Some(&frame) = self.cache.get(&key).filter(|_| step.owner != Owner::Other) {
+            return frame;
+        }
+        let Some(frame) = self.known_frame(at, step) else {
+            let object = if step.owner == Owner::Kernel { KERNEL } else { "" };
+            return self.unnamed(object, step);
+        };
+        if self.cache.len() == MAX_CACHED_FRAMES {
+            self.cache.clear();
+        }
+        self.cache.insert(key, frame);
+        frame
+    }
+
+    /// The frame at an address where something is mapped.
+    fn known_frame(&mut self, at: Moment, step: Step) -> Option<FrameId> {
+        let pid = match step.owner {
+            Owner::Process => Some(at.pid),
+            Owner::Kernel => None,
+            Owner::Other => return None,
+        };
+        let space = self.machine.space(pid, at.jit_time);
+        let (symbols, after_call) = (&mut self.symbols, step.after_call);
+        let (function, address) = match space.regions.get(&step.instruction())? {
+            Region::Anonymous => return Some(self.generated(at, step)),
+            Region::Named(name) => {
+                let object = symbols.object(KERNEL.as_bytes());
+                (symbols.function(object, name), Address::Runtime(step.address))
+            }
+            &Region::File { id, start } => {
+                let id = self.objects.mapping(id, at.header, symbols);
+                let mapping = symbols.mappings[id];
+                let address = mapping.start.wrapping_add(step.address.wrapping_sub(start));
+                let name = offset_name(symbols, mapping, address);
+                let function = symbols.function(mapping.object, name.as_bytes());
+                (function, Address::Mapped { address, mapping: id })
+            }
+        };
+        Some(symbols.frames.intern(Frame { function, address, after_call, ..Frame::default() }))
+    }
+
+    /// The frame at an address in code that the process generated.
+    fn generated(&mut self, at: Moment, step: Step) -> FrameId {
+        let space: &mut Space = self.machine.space(Some(at.pid), at.jit_time);
+        if let Some(binaries) = self.binaries {
+            let jit = space.jit.get_or_insert_with(|| {
+                let mut jit =
+                    binaries.jit_code(at.pid, space.jitdump.as_deref(), self.profile_path);
+                jit.advance(at.jit_time.unwrap_or(u64::MAX));
+                jit
+            });
+            if let Some(frame) = jit.frame(step.address, step.after_call, &mut self.symbols) {
+                return frame;
+            }
+            if jit.is_empty() && !step.after_call {
+                self.without_jit_names.insert(at.pid);
+            }
+        }
+        self.unnamed(&perf_map_path(at.pid), step)
+    }
+
+    fn unnamed(&mut self, path: &str, Step { address, after_call, .. }: Step) -> FrameId {
+        let object: ObjectId = self.symbols.object(path.as_bytes());
+        let function = self.symbols.function(object, &unknown_frame_name(path.as_bytes()));
+        let address = Address::Runtime(address);
+        self.symbols.frames.intern(Frame { function, address, after_call, ..Frame::default() })
+    }
+}

@@ -1,0 +1,107 @@
+//! The recorded machine at one moment: its threads, and what lies where in each process.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use rangemap::RangeMap;
+
+use super::objects::RegionId;
+use super::records::Task;
+use crate::debuginfo::JitCode;
+
+/// The code in one process, or in the kernel.
+#[derive(Clone, Default)]
+pub struct Space {
+    pub regions: RangeMap<u64, Region>,
+    /// Read when an address in generated code is first met.
+    pub jit: Option<JitCode>,
+    /// The jitdump file that the process announced by mapping it.
+    pub jitdump: Option<Rc<str>>,
+    /// Two spaces with the same version give every known address the same meaning.
+    pub version: u64,
+}
+
+/// What a range of addresses holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Region {
+    /// A part of a file, mapped at `start`.
+    File { id: RegionId, start: u64 },
+    /// Code that the process generated.
+    Anonymous,
+    /// A function that the kernel generated.
+    Named(Rc<[u8]>),
+}
+
+#[derive(Default)]
+pub struct Machine {
+    /// Under `None`, the kernel's.
+    spaces: HashMap<Option<i32>, Space>,
+    names: HashMap<i32, Rc<[u8]>>,
+    versions: u64,
+}
+
+impl Machine {
+    /// The memory of a process, or of the kernel, as it is at a time.
+    #[inline]
+    pub fn space(&mut self, pid: Option<i32>, time: Option<u64>) -> &mut Space {
+        let mut next_version = || {
+            self.versions += 1;
+            self.versions
+        };
+        let fresh = || Space { version: next_version(), ..Space::default() };
+        let space = self.spaces.entry(pid).or_insert_with(fresh);
+        if space.jit.as_mut().is_some_and(|jit| jit.advance(time.unwrap_or(u64::MAX))) {
+            space.version = next_version();
+        }
+        space
+    }
+
+    pub fn map(&mut self, pid: Option<i32>, range: Range<u64>, region: Region) {
+        if range.is_empty() {
+            return;
+        }
+        self.versions += 1;
+        let fresh = || Space { version: self.versions, ..Space::default() };
+        let space = self.spaces.entry(pid).or_insert_with(fresh);
+        if space.regions.overlapping(&range).any(|(_, old)| *old != region) {
+            space.version = self.versions;
+        }
+        space.regions.insert(range, region);
+    }
+
+    pub fn announce_jitdump(&mut self, pid: i32, path: &str) {
+        let space = self.space(Some(pid), Some(0));
+        (space.jitdump, space.jit) = (Some(path.into()), None);
+    }
+
+    /// A thread's name. perf calls one that was never named `:TID`.
+    pub fn name(&self, tid: i32) -> Rc<[u8]> {
+        match self.names.get(&tid) {
+            Some(name) => name.clone(),
+            None if tid == 0 => b"swapper"[..].into(),
+            None => format!(":{tid}").as_bytes().into(),
+        }
+    }
+
+    pub fn rename(&mut self, task: Task, name: &[u8], by_exec: bool) {
+        self.names.insert(task.tid, name.into());
+        if by_exec {
+            self.spaces.remove(&Some(task.pid));
+        }
+    }
+
+    pub fn fork(&mut self, child: Task, parent: Task, shares_memory: bool) {
+        match self.names.get(&parent.tid).cloned() {
+            Some(name) => self.names.insert(child.tid, name),
+            None => self.names.remove(&child.tid),
+        };
+        if child.pid != parent.pid && child.pid == child.tid {
+            let inherited = self.spaces.get(&Some(parent.pid)).filter(|_| shares_memory);
+            let regions = inherited.map(|space| space.regions.clone()).unwrap_or_default();
+            self.versions += 1;
+            let space = Space { regions, version: self.versions, ..Space::default() };
+            self.spaces.insert(Some(child.pid), space);
+        }
+    }
+}
