@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use foldhash::HashMap;
 
 use super::elf::Elf;
+use super::placeholder::without_deleted;
 use super::search::{Search, same_build};
 use super::{Binary, RunningKernel, VDSO};
 use crate::error::{Error, Result};
@@ -63,6 +64,16 @@ impl Binaries {
         found.entry(key).or_insert_with(|| self.look_for(path, build_id)).clone()
     }
 
+    /// A file that has an object's name and would have been used, were it the recorded build.
+    pub fn other_build(&self, path: &str, build_id: &str) -> Option<PathBuf> {
+        if build_id.is_empty() {
+            return None;
+        }
+        let first =
+            self.supplied(path).chain(Elf::open(Path::new(without_deleted(path)))).next()?;
+        (!same_build(&first.build_id, build_id)).then_some(first.path)
+    }
+
     /// Takes the caller's word that the file at a path is the recorded one. Returns its build id.
     pub fn vouch(&self, path: &str, binary: Arc<Binary>) -> String {
         let build_id = binary.build_id().to_owned();
@@ -88,28 +99,26 @@ impl Binaries {
     }
 
     fn look_for(&self, path: &str, build_id: &str) -> Result<Found, Absent> {
-        let path = path.strip_suffix(" (deleted)").unwrap_or(path);
-        let mut supplied = self.search.supplied_as(Path::new(path));
-        supplied.extend(self.search.remapped(path));
-        let supplied = supplied.iter().filter_map(|path| Elf::open(path));
-        let in_place =
-            if path == VDSO { RunningKernel::vdso() } else { Elf::open(Path::new(path)) };
+        let with_code_first = |file: &Elf| !file.has_code();
         if build_id.is_empty() {
-            let supplied = supplied.min_by_key(|file| !file.has_code());
-            return match (supplied, in_place) {
-                (Some(file), _) => Ok(Found::Supplied(self.adopt(file))),
-                (None, Some(file)) => Ok(Found::Unproved(self.adopt(file))),
-                (None, None) => Err(Absent::Missing),
+            return match self.supplied(path).min_by_key(with_code_first) {
+                Some(file) => Ok(Found::Supplied(self.adopt(file))),
+                None => {
+                    in_place(path).map(|it| Found::Unproved(self.adopt(it))).ok_or(Absent::Missing)
+                }
             };
         }
-        let (right, wrong): (Vec<_>, Vec<_>) =
-            supplied.chain(in_place).partition(|file| same_build(&file.build_id, build_id));
-        let right = right.into_iter().chain(self.search.with_build_id(build_id));
-        match (right.min_by_key(|file| !file.has_code()), wrong.into_iter().next()) {
-            (Some(file), _) => Ok(Found::Proved(self.adopt(file))),
-            (None, Some(other)) => Err(Absent::Rebuilt(other.path)),
-            (None, None) => Err(Absent::Missing),
+        let namesakes = self.supplied(path).chain(in_place(path));
+        let right = namesakes.filter(|file| same_build(&file.build_id, build_id));
+        match right.chain(self.search.with_build_id(build_id)).min_by_key(with_code_first) {
+            Some(file) => Ok(Found::Proved(self.adopt(file))),
+            None => Err(self.other_build(path, build_id).map_or(Absent::Missing, Absent::Rebuilt)),
         }
+    }
+
+    /// The files that `--symbols` and `--remap-path` offer for an object's path.
+    fn supplied(&self, path: &str) -> impl Iterator<Item = Elf> + use<> {
+        self.search.offered_for(without_deleted(path)).into_iter().filter_map(|it| Elf::open(&it))
     }
 
     /// The one binary for a file, so that its tables are built once.
@@ -118,4 +127,8 @@ impl Binaries {
         let entry = opened.entry(file.path.clone());
         entry.or_insert_with(|| Arc::new(Binary::new(file, self.search.clone()))).clone()
     }
+}
+
+fn in_place(path: &str) -> Option<Elf> {
+    if path == VDSO { RunningKernel::vdso() } else { Elf::open(Path::new(without_deleted(path))) }
 }

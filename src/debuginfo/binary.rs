@@ -7,6 +7,7 @@ use gimli::SectionId;
 use object::{Architecture, Object, ObjectKind};
 
 use super::elf::{Dwarf, Elf, Segment};
+use super::jit::INJECT_OFFSET;
 use super::search::Search;
 use super::source::{self, SourceFrame};
 use super::{SymbolTable, elf_symbols};
@@ -96,6 +97,10 @@ impl Binary {
         self.data_objects.get_or_init(|| elf_symbols::data_objects(self.symbol_file()))
     }
 
+    pub fn has_dwarf(&self) -> bool {
+        self.dwarf_file().is_some()
+    }
+
     /// All its DWARF, unless it has none.
     pub fn dwarf(&self) -> Option<Dwarf<'_>> {
         self.dwarf_sections(|id| !matches!(id, SectionId::DebugMacro | SectionId::DebugMacinfo))
@@ -104,10 +109,19 @@ impl Binary {
     /// For each address, the function that holds it and then those inlined there, outermost
     /// first. The addresses must be sorted. One call reads each unit once, so ask for all at once.
     pub fn inline_chains(&self, addresses: &[u64]) -> Vec<Vec<SourceFrame>> {
-        match self.dwarf_sections(source::needs_section) {
-            Some(dwarf) => source::inline_chains(&dwarf, &self.split_files(), addresses),
-            None => vec![Vec::new(); addresses.len()],
+        let dwarf = (!addresses.is_empty()).then(|| self.dwarf_sections(source::needs_section));
+        let Some(Some(dwarf)) = dwarf else { return vec![Vec::new(); addresses.len()] };
+        let chains_at =
+            |addresses: &[u64]| source::inline_chains(&dwarf, &self.split_files(), addresses);
+        let has_line = |address| chains_at(&[address]).concat().iter().any(|it| it.line != 0);
+        let first_late =
+            self.main.injected_code().and_then(|it| it.address.checked_add(INJECT_OFFSET));
+        if first_late.is_some_and(|first| has_line(first) && !has_line(first - 1)) {
+            let late: Vec<_> =
+                addresses.iter().map(|it| it.saturating_add(INJECT_OFFSET)).collect();
+            return chains_at(&late);
         }
+        chains_at(addresses)
     }
 
     /// The file with the DWARF, which may be the binary itself.

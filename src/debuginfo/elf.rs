@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use gimli::{EndianSlice, RunTimeEndian, SectionId};
 use memmap2::Mmap;
-use object::{Object, ObjectSection, ObjectSegment, SectionKind};
+use object::{Object, ObjectKind, ObjectSection, ObjectSegment, SectionKind};
 
 /// How DWARF sections are read.
 pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
@@ -97,7 +97,17 @@ impl Elf {
             let executable = segment.permissions().executable();
             Segment { address, memory_size, file_offset, file_size, executable }
         };
-        self.file().segments().map(convert).collect()
+        let segments: Vec<_> = self.file().segments().map(convert).collect();
+        if segments.is_empty() { self.injected_code().into_iter().collect() } else { segments }
+    }
+
+    /// The function in a file that `perf inject --jit` made, which has no segments.
+    pub fn injected_code(&self) -> Option<Segment> {
+        let file = self.file();
+        let is_injected = file.kind() == ObjectKind::Dynamic && file.segments().next().is_none();
+        let text = file.section_by_name(".text").filter(|_| is_injected)?;
+        let (address, (file_offset, size)) = (text.address(), text.file_range()?);
+        Some(Segment { address, memory_size: size, file_offset, file_size: size, executable: true })
     }
 
     /// The content of a section, decompressed. Empty if it is missing or damaged.

@@ -27,6 +27,10 @@ pub fn is_placeholder(symbol: &str, object_path: &str) -> bool {
 
 /// The last component of an object's path.
 pub fn file_name(path: &str) -> &str {
-    let path = path.strip_suffix(" (deleted)").unwrap_or(path);
-    path.rsplit('/').next().unwrap_or(path)
+    without_deleted(path).rsplit('/').next().unwrap_or_default()
+}
+
+/// An object's path less the remark that the kernel adds once the file is gone.
+pub fn without_deleted(path: &str) -> &str {
+    path.strip_suffix(" (deleted)").unwrap_or(path)
 }

@@ -48,7 +48,7 @@ impl Search {
 
     /// The supplied files that have the last component of `path` as their name, before any
     /// `.debug`. Those that share more of its folders come first.
-    pub fn supplied_as(&self, path: &Path) -> Vec<PathBuf> {
+    fn supplied_as(&self, path: &Path) -> Vec<PathBuf> {
         let fits = |file: &&PathBuf| {
             let is_debug_file = file.extension() == Some(OsStr::new("debug"));
             file.file_name() == path.file_name()
@@ -63,9 +63,11 @@ impl Search {
         files
     }
 
-    /// The path with `--remap-path` applied, if a prefix matches.
-    pub fn remapped(&self, path: &str) -> Option<PathBuf> {
-        self.options.remap_path(path).map(PathBuf::from)
+    /// What the user offers for a recorded path: files of its name, then its `--remap-path`.
+    pub fn offered_for(&self, path: &str) -> Vec<PathBuf> {
+        let mut paths = self.supplied_as(Path::new(path));
+        paths.extend(self.options.remap_path(path).map(PathBuf::from));
+        paths
     }
 
     /// The files with this build id: supplied ones, then those in perf's cache and in the

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use nom::bytes::complete::{tag, take_while_m_n};
@@ -14,11 +15,14 @@ use nom::{IResult, Parser};
 use super::kernel::KALLSYMS;
 use super::search::{perf_cache_entry, same_build};
 use super::symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
-use super::{Binaries, RunningKernel};
+use super::{Binaries, RunningKernel, file_name, is_jitdump_name, perf_map_pid};
+use crate::error::{Error, Result};
+
+const UNKNOWN_KIND: &str = "--symbols takes an ELF file, perf-PID.map, jit-PID.dump, or a list \
+    of functions with their addresses (nm, System.map, or kallsyms as root reads it)";
 
 /// The symbols that mark the parts of a program or kernel, and are no functions.
-const LANDMARKS: [&str; 7] =
-    ["_text", "_stext", "_etext", "_edata", "etext", "__executable_start", "__ehdr_start"];
+const LANDMARKS: [&str; 5] = ["_text", "_stext", "_etext", "_edata", "etext"];
 
 /// The functions in a list, which must have at least one.
 #[derive(Debug)]
@@ -77,8 +81,14 @@ impl SymbolList {
     }
 
     /// The functions of a kernel module, or with an empty name, all others.
-    pub fn functions(&self, module: &str) -> Option<&SymbolTable> {
-        self.tables.get(module.as_bytes())
+    pub fn functions(&self, module: &str) -> &SymbolTable {
+        static NONE: LazyLock<SymbolTable> = LazyLock::new(SymbolTable::default);
+        self.tables.get(module.as_bytes()).unwrap_or(&NONE)
+    }
+
+    /// Whether its file is called like an object, with an ending such as `.nm` added.
+    pub fn is_named_after(&self, object_path: &str) -> bool {
+        is_named_after(&self.path, object_path)
     }
 
     /// The address of a symbol such as `_text`.
@@ -92,12 +102,42 @@ impl SymbolList {
 }
 
 impl Binaries {
+    /// The lists that `--symbols` names, and those in its folders that are named after one of
+    /// these objects or like a kernel's. Fails on an argument that is of no known kind.
+    pub fn symbol_lists<'a>(
+        &self,
+        objects: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<Vec<SymbolList>> {
+        let mut lists = Vec::new();
+        for file in self.search.supplied().iter().filter(|file| file.build_id.is_none()) {
+            let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+            let is_of_jit = is_jitdump_name(&name) || perf_map_pid(&name).is_some();
+            let looks_like_one = name.starts_with("kallsyms")
+                || name.starts_with("System.map")
+                || objects.clone().any(|object| is_named_after(&file.path, object));
+            match (!is_of_jit && (file.named || looks_like_one))
+                .then(|| SymbolList::read(&file.path))
+            {
+                Some(Some(list)) => lists.push(list),
+                Some(None) if file.named => {
+                    return Err(Error::new(UNKNOWN_KIND).in_file(&file.path));
+                }
+                _ => {}
+            }
+        }
+        Ok(lists)
+    }
+
     /// The kernel's own list, from perf's cache or from the running kernel, if it is this build.
     pub fn kallsyms(build_id: &str) -> Option<SymbolList> {
         let cached = SymbolList::read(&perf_cache_entry(build_id)?.join("kallsyms"));
         let is_running = || RunningKernel::build_id().is_some_and(|id| same_build(&id, build_id));
         cached.or_else(|| is_running().then(|| SymbolList::read(Path::new(KALLSYMS)))?)
     }
+}
+
+fn is_named_after(list: &Path, object_path: &str) -> bool {
+    list.file_stem().is_some_and(|stem| stem == file_name(object_path))
 }
 
 fn entry(line: &[u8]) -> IResult<&[u8], Entry<'_>, ()> {

@@ -91,7 +91,7 @@ impl SymbolTableBuilder {
 pub struct SymbolTable {
     /// Sorted by their starts, which are distinct.
     entries: Vec<Entry>,
-    /// Further names of an address, and labels inside a symbol.
+    /// Further names of an address, and labels inside a symbol, sorted by their starts.
     aliases: Vec<Entry>,
     names: Vec<u8>,
     /// For each bucket and for the end, the number of entries that start before it.
@@ -108,6 +108,20 @@ impl SymbolTable {
         let (first, end) = (self.buckets[bucket] as usize, self.buckets[bucket + 1] as usize);
         let after = first + self.entries[first..end].partition_point(|it| it.start <= address);
         self.holder(after - 1, address).map(|index| self.symbol(&self.entries[index]))
+    }
+
+    /// The symbols, aliases and labels at exactly this address.
+    pub fn starting_at(&self, address: u64) -> impl Iterator<Item = Symbol<'_>> {
+        let at_address = [&self.entries, &self.aliases].into_iter().flat_map(move |entries| {
+            let first = entries.partition_point(|entry| entry.start < address);
+            entries[first..].iter().take_while(move |entry| entry.start == address)
+        });
+        at_address.map(|entry| self.symbol(entry))
+    }
+
+    /// The lowest and the highest address at which a symbol starts.
+    pub fn first_and_last(&self) -> Option<(u64, u64)> {
+        Some((self.entries.first()?.start, self.entries.last()?.start))
     }
 
     /// Every symbol by rising address, then every alias.

@@ -10,7 +10,7 @@ use nom::number::complete::{le_u32, le_u64};
 use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
-use super::{Line, Load};
+use super::{INJECT_OFFSET, Line, Load};
 
 const CODE_LOAD: u32 = 0;
 const CODE_MOVE: u32 = 1;
@@ -20,10 +20,6 @@ const RECORD_HEADER_BYTES: u32 = 16;
 
 /// The flag that says that times are those of the processor's counter, which samples do not use.
 const PROCESSOR_CLOCK: u64 = 1;
-
-/// LLVM and V8 add this to the address of every line, because an old `perf inject` put the code
-/// behind an ELF header of this size and forgot to move the lines.
-const INJECT_OFFSET: u64 = 0x40;
 
 type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
 

@@ -11,6 +11,10 @@ use rangemap::RangeMap;
 use super::{Binaries, file_name};
 use crate::model::{Address, Frame, FrameId, Function, Symbols, TextId};
 
+/// LLVM and V8 add this to the address of every line, because an old `perf inject` put the code
+/// behind an ELF header of this size and did not move the lines.
+pub(super) const INJECT_OFFSET: u64 = 0x40;
+
 /// One function, from the time that it was generated.
 #[derive(Clone, Debug, Default)]
 struct Load {
@@ -94,8 +98,7 @@ impl Binaries {
     /// process other addresses.
     pub fn jit_code(&self, pid: i32, jitdump: Option<&str>, profile: Option<&Path>) -> JitCode {
         let read = |recorded: &str| {
-            let mut paths = self.search.supplied_as(Path::new(recorded));
-            paths.extend(self.search.remapped(recorded));
+            let mut paths = self.search.offered_for(recorded);
             paths.extend(profile.map(|profile| profile.with_file_name(file_name(recorded))));
             paths.push(PathBuf::from(recorded));
             paths

@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
+use gimli::LineProgramHeader;
+
 use super::units::Unit;
-use super::within;
+use super::{SourceFrame, within};
 use crate::debuginfo::Reader;
 
 /// A line of a file in a unit's list.
@@ -13,10 +15,19 @@ pub struct Place {
     pub line: u32,
 }
 
-/// The place of each of the sorted addresses.
-pub fn lines_at(unit: Unit, addresses: &[u64]) -> gimli::Result<Vec<Place>> {
+impl Place {
+    /// This place, in no known function.
+    pub fn frame(self, unit: Unit) -> SourceFrame {
+        SourceFrame { function: None, file: unit.files().path(unit, self.file), line: self.line }
+    }
+}
+
+/// The file and line of each of the sorted addresses.
+pub fn lines_at(unit: Unit, addresses: &[u64]) -> gimli::Result<Vec<SourceFrame>> {
     let mut places = vec![Place::default(); addresses.len()];
-    let Some(program) = unit.gimli().line_program.clone() else { return Ok(places) };
+    let Some(program) = unit.gimli().line_program.clone() else {
+        return Ok(vec![SourceFrame::default(); addresses.len()]);
+    };
     let mut rows = program.rows();
     // The addresses that the current sequence has yet to pass, and its latest row.
     let mut sequence: Option<(std::ops::Range<usize>, Place)> = None;
@@ -36,7 +47,14 @@ pub fn lines_at(unit: Unit, addresses: &[u64]) -> gimli::Result<Vec<Place>> {
             sequence = None;
         }
     }
-    Ok(places)
+    // `perf inject` defines files in the program itself, so only now does its header have them.
+    let with_late_file = |place: Place| {
+        let frame = place.frame(unit);
+        let late = place.file.filter(|_| frame.file.is_empty());
+        let late = late.and_then(|index| full_path(unit, rows.header(), index));
+        SourceFrame { file: late.map_or(frame.file, Arc::from), ..frame }
+    };
+    Ok(places.into_iter().map(with_late_file).collect())
 }
 
 /// The paths of a unit's files, each built on first use.
@@ -59,15 +77,20 @@ impl Files {
     pub fn path(&self, unit: Unit, index: Option<u64>) -> Arc<str> {
         let known = index.and_then(|index| {
             let slot = self.0.get(usize::try_from(index).ok()?)?;
-            Some(slot.get_or_init(|| full_path(unit, index).unwrap_or_default().into()).clone())
+            let header = unit.gimli().unit.line_program.as_ref().map(|program| program.header());
+            let build = || header.and_then(|header| full_path(unit, header, index));
+            Some(slot.get_or_init(|| build().unwrap_or_default().into()).clone())
         });
         known.unwrap_or_default()
     }
 }
 
-fn full_path(unit: Unit, index: u64) -> Option<String> {
+fn full_path<'a>(
+    unit: Unit<'_, 'a>,
+    header: &LineProgramHeader<Reader<'a>>,
+    index: u64,
+) -> Option<String> {
     let unit = unit.gimli();
-    let header = unit.line_program.as_ref()?.header();
     // Before DWARF 5, file 0 means that there is none.
     let file = header.file(index).filter(|_| index != 0 || header.version() >= 5)?;
     let text = |value| Some(unit.attr_string(value).ok()?.to_string_lossy());

@@ -18,7 +18,6 @@ use rayon::prelude::*;
 
 pub use declaration::Declaration;
 use declaration::Declarations;
-use line_table::Files;
 pub use split::SplitFiles;
 use units::{Unit, Units};
 
@@ -75,27 +74,23 @@ pub fn inline_chains(
 fn chains_in(unit: Unit, split: &SplitFiles, addresses: &[u64]) -> Option<Vec<Vec<SourceFrame>>> {
     let lines = line_table::lines_at(unit, addresses).ok()?;
     let from_entries = |entries: Unit| chains_from(entries, &lines, addresses);
-    split.with_entries(unit, from_entries).unwrap_or_else(|| from_entries(unit))
+    Some(split.with_entries(unit, from_entries).unwrap_or_else(|| from_entries(unit)))
 }
 
 /// Joins the scopes around each address to its line: a function is at the line where the next
 /// one was inlined, and the last is at the address's own line.
-fn chains_from(
-    unit: Unit,
-    lines: &[line_table::Place],
-    addresses: &[u64],
-) -> Option<Vec<Vec<SourceFrame>>> {
-    let (files, mut declarations): (&Files, _) = (unit.files(), Declarations::default());
-    let chain = |(scopes, &own): (Vec<scopes::Scope>, &line_table::Place)| {
-        let places = scopes.iter().skip(1).map(|scope| scope.call).chain([own]);
+fn chains_from(unit: Unit, lines: &[SourceFrame], addresses: &[u64]) -> Vec<Vec<SourceFrame>> {
+    let mut declarations = Declarations::default();
+    let chain = |(scopes, own): (Vec<scopes::Scope>, &SourceFrame)| {
+        let places = scopes.iter().skip(1).map(|scope| scope.call.frame(unit)).chain([own.clone()]);
         let frames = places.enumerate().map(|(depth, place)| SourceFrame {
             function: scopes.get(depth).and_then(|scope| declarations.of(unit, scope.entry)),
-            file: files.path(unit, place.file),
-            line: place.line,
+            ..place
         });
         frames.collect()
     };
-    Some(scopes::around(unit, addresses).ok()?.into_iter().zip(lines).map(chain).collect())
+    let scopes = scopes::around(unit, addresses).unwrap_or_default();
+    scopes.into_iter().zip(lines).map(chain).collect()
 }
 
 /// The positions of the sorted addresses that lie in a range. A linker moves the ranges of the

@@ -49,8 +49,7 @@ impl<'a> SplitFiles<'a> {
 
     /// The files at a path, at its replacement, and of its name in `--symbols` or by the binary.
     fn files_like(&self, path: &Path) -> impl Iterator<Item = Elf> {
-        let mut paths = self.search.supplied_as(path);
-        paths.extend(self.search.remapped(&path.to_string_lossy()));
+        let mut paths = self.search.offered_for(&path.to_string_lossy());
         paths.push(path.to_owned());
         paths.extend(path.file_name().map(|name| self.package_path.with_file_name(name)));
         paths.into_iter().filter_map(|path| Elf::open(&path))

@@ -71,6 +71,10 @@ impl<'a> Units<'a> {
 
     /// Each unit that covers some of the sorted addresses, with their positions.
     pub fn group(&self, addresses: &[u64]) -> Vec<(usize, Vec<usize>)> {
+        // The only unit need not state its ranges, and those of `perf inject` do not.
+        if self.slots.len() == 1 {
+            return vec![(0, (0..addresses.len()).collect())];
+        }
         let mut owners = vec![None; addresses.len()];
         let claim = |owners: &mut [Option<usize>], unit, range| {
             for owner in &mut owners[within(addresses, range)] {

@@ -1,0 +1,144 @@
+//! Putting what was found into the profile.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::inlined_places;
+use super::source::Answer;
+use crate::debuginfo::{Declaration, SourceFrame, is_placeholder};
+use crate::error::Result;
+use crate::model::{
+    Frame, FrameId, Function, FunctionId, Id, ObjectId, Profile, SymbolEdit, Symbols, TextId, Texts,
+};
+
+pub type Answers = HashMap<FrameId, Arc<Answer>>;
+
+/// Puts each answer's function, and those inlined into it, in the place of its frame.
+pub fn to_stacks(profile: &mut Profile, answers: &Answers, with_inlined: bool) -> Result<()> {
+    if answers.is_empty() && with_inlined {
+        return Ok(());
+    }
+    let (already_inlined, mut interner) = (inlined_places(&profile.symbols), Interner::default());
+    profile.expand_frames(|symbols, id| {
+        let frame = symbols.frames[id];
+        if frame.inlined {
+            return (!with_inlined).then(Box::default);
+        }
+        let (answer, old) = (answers.get(&id)?, symbols.functions[frame.function]);
+        let function = improved(old, symbols.objects[old.object].path, answer, &mut symbols.texts);
+        let frame = Frame { function: symbols.functions.intern(function), ..frame };
+        let has_own_chain = already_inlined.contains(&(old.object, frame.address.value()));
+        let depth = if with_inlined && !has_own_chain { answer.chain.len() } else { 1 };
+        Some(interner.chain(symbols, frame, &answer.chain[..depth.min(answer.chain.len())]))
+    })
+}
+
+/// Fills in what Valgrind did not know, and gives sites their inline chains.
+pub fn to_graph(profile: &mut Profile, answers: &Answers, with_inlined: bool) -> Result<()> {
+    let mut interner = Interner::default();
+    profile.expand_frames(|symbols, id| {
+        let (frame, chain) = (symbols.frames[id], &answers.get(&id)?.chain);
+        // Another line means another build, or code that the two read differently.
+        let agrees = frame.line == 0 || chain.last()?.line == frame.line;
+        (with_inlined && agrees && chain.len() > 1).then(|| interner.chain(symbols, frame, chain))
+    })?;
+    profile.edit_symbols(|edit| fill_gaps(edit, answers))
+}
+
+fn fill_gaps(edit: &mut SymbolEdit, answers: &Answers) {
+    // For each function, an answer with the symbol that all its answers have.
+    let mut shared: Vec<Option<Option<&Answer>>> = vec![None; edit.functions.len()];
+    for (index, frame) in edit.frames.iter_mut().enumerate() {
+        let Some(answer) = answers.get(&FrameId::from_index(index)) else { continue };
+        if let Some(own) = answer.chain.last().filter(|own| frame.line == 0 && own.line != 0) {
+            (frame.file, frame.line) = (edit.texts.intern(&own.file), own.line);
+        }
+        if !answer.symbol.as_ref().is_some_and(|symbol| symbol.ends_with(b"@plt")) {
+            let first = shared[frame.function.index()].get_or_insert(Some(answer));
+            *first = first.filter(|first| first.symbol == answer.symbol);
+        }
+    }
+    for (function, answer) in edit.functions.iter_mut().zip(shared) {
+        let has_file = !matches!(&edit.texts[function.file], "" | "???");
+        if let Some(Some(answer)) = answer.filter(|_| !has_file) {
+            *function = improved(*function, edit.objects[function.object].path, answer, edit.texts);
+        }
+    }
+}
+
+/// The function with the answer's declaration, and with its symbol unless it has a name.
+fn improved(
+    mut function: Function,
+    object: TextId,
+    answer: &Answer,
+    texts: &mut Texts,
+) -> Function {
+    if let Some(symbol) = &answer.symbol
+        && is_placeholder(&texts[function.symbol], &texts[object])
+    {
+        function = Function::new(function.object, texts.intern_bytes(symbol), function.file);
+    }
+    if let Some(declaration) = &answer.declaration {
+        (function.file, function.line) = (texts.intern(&declaration.file), declaration.line);
+    }
+    function
+}
+
+/// Interns shared declarations and paths, each once.
+#[derive(Default)]
+struct Interner {
+    functions: HashMap<*const Declaration, FunctionId>,
+    files: HashMap<*const u8, TextId>,
+}
+
+impl Interner {
+    /// The frames of a chain whose outermost function is that of `outer`.
+    fn chain(
+        &mut self,
+        symbols: &mut Symbols,
+        outer: Frame,
+        chain: &[SourceFrame],
+    ) -> Box<[FrameId]> {
+        let Some((first, inlined)) = chain.split_first() else {
+            return [symbols.frames.intern(outer)].into();
+        };
+        let object = symbols.functions[outer.function].object;
+        let mut frames = vec![self.placed(symbols, outer, first)];
+        // A function whose name is lost, as with its `dwz` file, is left out.
+        for (place, declaration) in
+            inlined.iter().filter_map(|it| Some((it, it.function.as_ref()?)))
+        {
+            let function = self.function(symbols, object, declaration);
+            frames.push(self.placed(symbols, Frame { function, inlined: true, ..outer }, place));
+        }
+        frames.into()
+    }
+
+    fn placed(&mut self, symbols: &mut Symbols, frame: Frame, place: &SourceFrame) -> FrameId {
+        let file = match place.line {
+            0 => symbols.functions[frame.function].file,
+            _ => self.file(&mut symbols.texts, &place.file),
+        };
+        symbols.frames.intern(Frame { file, line: place.line, ..frame })
+    }
+
+    fn function(
+        &mut self,
+        symbols: &mut Symbols,
+        object: ObjectId,
+        declared: &Arc<Declaration>,
+    ) -> FunctionId {
+        if let Some(&function) = self.functions.get(&Arc::as_ptr(declared)) {
+            return function;
+        }
+        let (symbol, file) =
+            (symbols.texts.intern(&declared.symbol), self.file(&mut symbols.texts, &declared.file));
+        let function = Function { line: declared.line, ..Function::new(object, symbol, file) };
+        *self.functions.entry(Arc::as_ptr(declared)).or_insert(symbols.functions.intern(function))
+    }
+
+    fn file(&mut self, texts: &mut Texts, path: &Arc<str>) -> TextId {
+        *self.files.entry(path.as_ptr()).or_insert_with(|| texts.intern(path))
+    }
+}

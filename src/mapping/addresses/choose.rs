@@ -1,0 +1,234 @@
+//! Choosing where an object's names come from, and telling the user of what was not used.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Subject;
+use super::kernel::Kernel;
+use super::proof::{Verdict, verdict};
+use super::source::{Layout, Names, Source};
+use crate::debuginfo::{Absent, Binaries, Binary, Found, KERNEL, SymbolList, file_name};
+use crate::error::Result;
+use crate::model::{Address, ObjectId};
+use crate::notice::Notices;
+
+/// How many objects a message lists.
+const LISTED_OBJECTS: usize = 3;
+
+/// What was found for an object.
+pub enum Outcome {
+    Used(Source),
+    /// This file is not the one that was recorded.
+    Wrong(PathBuf),
+    /// Nothing shows that the file at the object's path is the one that was recorded.
+    Unproved,
+    Missing,
+}
+
+impl Outcome {
+    pub fn source(&self) -> Option<&Source> {
+        if let Self::Used(source) = self { Some(source) } else { None }
+    }
+}
+
+pub struct Chooser<'a> {
+    binaries: &'a Binaries,
+    lists: Vec<Arc<SymbolList>>,
+    kernel: Kernel<'a>,
+    /// The profile's only object that is no library, which a file of another name may be meant for.
+    program: Option<ObjectId>,
+}
+
+impl<'a> Chooser<'a> {
+    /// Fails if an argument of `--symbols` is of no known kind.
+    pub fn new(binaries: &'a Binaries, subjects: &[Subject<'a>]) -> Result<Self> {
+        let paths = subjects.iter().map(|subject| subject.path);
+        let lists: Vec<_> = binaries.symbol_lists(paths)?.into_iter().map(Arc::new).collect();
+        let is_program = |subject: &&Subject| {
+            let is_special = subject.path.is_empty() || subject.path.starts_with('[');
+            let is_other =
+                is_special || subject.path.contains(".so") || subject.path.ends_with(".dump");
+            subjects.len() == 1 && !Kernel::owns(subject) || !is_other
+        };
+        let mut programs = subjects.iter().filter(is_program).map(|subject| subject.object);
+        let program = programs.next().filter(|_| programs.next().is_none());
+        Ok(Self { binaries, kernel: Kernel::new(binaries, subjects, &lists), lists, program })
+    }
+
+    /// Whether there is enough to read for threads to pay.
+    pub fn is_heavy(&self, subjects: &[Subject]) -> bool {
+        let has_binary = |it: &&Subject| self.binaries.find(it.path, it.build_id).is_ok();
+        subjects.iter().filter(has_binary).count() > 1
+    }
+
+    pub fn choose(&self, subject: &Subject) -> Outcome {
+        if Kernel::owns(subject) {
+            let source = self.kernel.source(subject);
+            return source.map_or(Outcome::Missing, |source| trusted(source, subject));
+        }
+        let fallback = match self.binaries.find(subject.path, subject.build_id) {
+            Ok(Found::Proved(binary)) => return Outcome::Used(Source::binary(binary)),
+            Ok(Found::Supplied(binary)) => return trusted(Source::binary(binary), subject),
+            Ok(Found::Unproved(binary)) => unproved(binary, subject),
+            Err(Absent::Rebuilt(path)) => Outcome::Wrong(path),
+            Err(Absent::Missing) => Outcome::Missing,
+        };
+        match (self.renamed_binary(subject), self.list(subject)) {
+            (Some(source), _) => Outcome::Used(source),
+            (_, Some(source)) if fallback.source().is_none() => trusted(source, subject),
+            _ => fallback,
+        }
+    }
+
+    /// A binary that the user named, under another name than the object's.
+    fn renamed_binary(&self, subject: &Subject) -> Option<Source> {
+        let named = self.binaries.named();
+        let is_meant = |binary: &Binary| {
+            let fits = |query: &super::Query| match query.frame.address {
+                Address::Mapped { mapping, .. } => {
+                    let it = subject.symbols.mappings[mapping];
+                    binary.has_code_at(it.file_offset, it.end.wrapping_sub(it.start))
+                }
+                _ => true,
+            };
+            let is_library = file_name(&binary.path().to_string_lossy()).contains(".so");
+            named.len() == 1
+                && self.program == Some(subject.object)
+                && !is_library
+                && subject.queries.iter().all(fits)
+        };
+        named.iter().filter(|_| subject.build_id.is_empty()).find_map(|binary| {
+            let source = Source::binary(binary.clone());
+            match verdict(&source, subject) {
+                Verdict::Agrees => Some(source),
+                Verdict::NoEvidence => is_meant(binary).then_some(source),
+                Verdict::Contradicts => None,
+            }
+        })
+    }
+
+    /// The list that is named after the object, or for the program, the only one.
+    fn list(&self, subject: &Subject) -> Option<Source> {
+        let lists: Vec<_> = self.lists.iter().filter(|list| !list.is_of_kernel()).collect();
+        let named = lists.iter().find(|list| list.is_named_after(subject.path));
+        let is_for_program = |list: &&&Arc<SymbolList>| {
+            lists.len() == 1
+                && self.program == Some(subject.object)
+                && !list.path.file_name().is_some_and(|it| it.to_string_lossy().contains(".so"))
+        };
+        let list = named.or(lists.first().filter(is_for_program))?;
+        Some(Source { names: Names::List(Arc::clone(list), String::new()), layout: Layout::File })
+    }
+
+    pub fn report(&self, subjects: &[Subject], outcomes: &[Outcome], notices: &mut Notices) {
+        let (mut missing, mut unproved, mut explained) = (Vec::new(), Vec::new(), Vec::new());
+        for (subject, outcome) in subjects.iter().zip(outcomes) {
+            match outcome {
+                Outcome::Wrong(path) => {
+                    notices.warn(format!(
+                        "{} does not match the recording (was it rebuilt?) and is not used; \
+                         pass the recorded build with --symbols",
+                        path.display(),
+                    ));
+                    explained.push(path.clone());
+                }
+                Outcome::Used(source) => {
+                    if let Some(other) = self.binaries.other_build(subject.path, subject.build_id) {
+                        let (shown, used) = (other.display(), path_of(source).display());
+                        notices.note(format!(
+                            "{shown} does not match the recording (was it rebuilt?); \
+                             {used} does, and is used"
+                        ));
+                        explained.push(other);
+                    }
+                }
+                Outcome::Unproved if lacks_names(subject) => unproved.push(subject.path),
+                Outcome::Missing if lacks_names(subject) => missing.push(subject.path),
+                Outcome::Unproved | Outcome::Missing => {}
+            }
+        }
+        report_absent(&missing, &unproved, notices);
+        let used: Vec<_> = outcomes.iter().filter_map(Outcome::source).collect();
+        for path in self.unused(&used).filter(|path| !explained.iter().any(|it| it == path)) {
+            notices.warn(format!(
+                "{} is not used: it matches no code that the profile has addresses in",
+                path.display(),
+            ));
+        }
+    }
+
+    /// The binaries and lists that the user named to no effect.
+    fn unused(&self, used: &[&Source]) -> impl Iterator<Item = &Path> {
+        let is_used = |path: &Path, build_id: &str| {
+            used.iter().any(|source| match &source.names {
+                Names::Binary(it) if !build_id.is_empty() => it.build_id() == build_id,
+                _ => path_of(source) == path,
+            })
+        };
+        // Split DWARF has no segments, and serves a binary.
+        let binaries = self.binaries.named().iter().filter(|it| !it.segments().is_empty());
+        let binaries = binaries.map(|binary| (binary.path(), binary.build_id()));
+        let files = binaries.chain(self.lists.iter().map(|list| (&*list.path, "")));
+        files.filter(move |(path, build_id)| !is_used(path, build_id)).map(|(path, _)| path)
+    }
+}
+
+/// A source that the user named is used unless the profile contradicts it.
+fn trusted(source: Source, subject: &Subject) -> Outcome {
+    match verdict(&source, subject) {
+        Verdict::Contradicts => Outcome::Wrong(path_of(&source).to_owned()),
+        Verdict::Agrees | Verdict::NoEvidence => Outcome::Used(source),
+    }
+}
+
+/// A binary that was merely found is used only if the profile's names prove it.
+fn unproved(binary: Arc<Binary>, subject: &Subject) -> Outcome {
+    // Whoever wrote the profile has read the symbols, so only DWARF could add to them.
+    if !binary.has_dwarf() {
+        return Outcome::Unproved;
+    }
+    let source = Source::binary(binary);
+    match verdict(&source, subject) {
+        Verdict::Agrees => Outcome::Used(source),
+        Verdict::Contradicts | Verdict::NoEvidence => Outcome::Unproved,
+    }
+}
+
+fn path_of(source: &Source) -> &Path {
+    match &source.names {
+        Names::Binary(binary) => binary.path(),
+        Names::List(list, _) => &list.path,
+    }
+}
+
+/// Whether an object's frames are all bare offsets. One that `perf script` could not name is
+/// `[object]` instead, and perf has said why.
+fn lacks_names(subject: &Subject) -> bool {
+    let is_bare = |query: &super::Query| {
+        query.name.is_none() && !subject.symbols.name(query.frame.function).ends_with(']')
+    };
+    !subject.path.is_empty() && subject.queries.iter().all(is_bare)
+}
+
+fn report_absent(missing: &[&str], unproved: &[&str], notices: &mut Notices) {
+    let listed = |paths: &[&str]| match paths.len().saturating_sub(LISTED_OBJECTS) {
+        0 => paths.join(", "),
+        more => format!("{} and {more} more", paths[..LISTED_OBJECTS].join(", ")),
+    };
+    if !missing.is_empty() {
+        let for_kernel = missing.iter().any(|path| path.starts_with(KERNEL));
+        let kernel = if for_kernel { " (for the kernel, its kallsyms or vmlinux)" } else { "" };
+        notices.warn(format!(
+            "no binary was found for {}, so those frames show offsets; pass the binaries or their \
+             folder with --symbols{kernel}, or give their new place with --remap-path",
+            listed(missing),
+        ));
+    }
+    if !unproved.is_empty() {
+        notices.warn(format!(
+            "{} may have been rebuilt or replaced, and the profile has no build id to tell, so \
+             those frames show offsets; pass a binary with --symbols to use it anyway",
+            listed(unproved),
+        ));
+    }
+}

@@ -1,0 +1,114 @@
+//! The symbols of the kernel and its modules, which were loaded at addresses drawn by lot.
+
+use std::sync::{Arc, OnceLock};
+
+use super::Subject;
+use super::source::{Layout, Names, Source};
+use crate::debuginfo::{Binaries, Binary, Found, KERNEL, SymbolList, file_name};
+use crate::model::{Address, Mapping};
+
+/// What is known of the kernel that a profile was recorded on.
+pub struct Kernel<'a> {
+    binaries: &'a Binaries,
+    build_id: &'a str,
+    /// The symbol that the kernel's mapping gives the address of.
+    reference: &'static str,
+    mapping: Option<Mapping>,
+    supplied: Option<Arc<SymbolList>>,
+    own_list: OnceLock<Option<Arc<SymbolList>>>,
+}
+
+impl<'a> Kernel<'a> {
+    pub fn new(
+        binaries: &'a Binaries,
+        subjects: &[Subject<'a>],
+        lists: &[Arc<SymbolList>],
+    ) -> Self {
+        let core = subjects.iter().filter(|subject| subject.path.starts_with(KERNEL));
+        let core = core.max_by_key(|subject| mapping_of(subject).is_some());
+        let mut kernel = Self {
+            binaries,
+            build_id: core.map_or("", |core| core.build_id),
+            reference: if core.is_some_and(|it| it.path.ends_with("_stext")) {
+                "_stext"
+            } else {
+                "_text"
+            },
+            mapping: core.and_then(mapping_of),
+            supplied: None,
+            own_list: OnceLock::new(),
+        };
+        kernel.supplied =
+            lists.iter().find(|list| list.is_of_kernel() && kernel.fits(list)).cloned();
+        kernel
+    }
+
+    /// Whether an object is the kernel or one of its modules.
+    pub fn owns(subject: &Subject) -> bool {
+        let in_upper_half = mapping_of(subject).is_some_and(|mapping| mapping.start >> 63 == 1);
+        subject.path.starts_with(KERNEL) || in_upper_half
+    }
+
+    pub fn source(&self, subject: &Subject) -> Option<Source> {
+        if !subject.path.starts_with(KERNEL) {
+            return self.module(subject);
+        }
+        let from_image = |image: Arc<Binary>| {
+            let reference = image.functions().named(self.reference.as_bytes())?.address;
+            Some(Source { names: Names::Binary(image), layout: Layout::Kernel { reference } })
+        };
+        let from_list = |list: &Arc<SymbolList>| {
+            let layout = Layout::Kernel { reference: list.landmark(self.reference)? };
+            Some(Source { names: Names::List(list.clone(), String::new()), layout })
+        };
+        let needs_names = subject.queries.iter().any(|query| query.name.is_none());
+        let image = self.trusted("vmlinux", subject.build_id);
+        image.and_then(from_image).or_else(|| from_list(needs_names.then(|| self.list())??))
+    }
+
+    /// A module's own file, or the kernel's list if it is of the same boot.
+    fn module(&self, subject: &Subject) -> Option<Source> {
+        if let Some(file) = self.trusted(subject.path, subject.build_id) {
+            return Some(Source { names: Names::Binary(file), layout: Layout::From(0) });
+        }
+        let name = file_name(subject.path).trim_matches(['[', ']']);
+        let name = name.split(".ko").next().unwrap_or(name).replace('-', "_");
+        let (list, mapping) = (self.list()?, mapping_of(subject)?);
+        let (first, _) = list.functions(&name).first_and_last()?;
+        let same_boot =
+            self.mapping.is_none_or(|it| list.landmark(self.reference) == Some(it.file_offset));
+        let layout = Layout::From(mapping.start);
+        (same_boot && (mapping.start..mapping.end).contains(&first))
+            .then(|| Source { names: Names::List(list.clone(), name), layout })
+    }
+
+    fn trusted(&self, path: &str, build_id: &str) -> Option<Arc<Binary>> {
+        match self.binaries.find(path, build_id).ok()? {
+            Found::Proved(binary) | Found::Supplied(binary) => Some(binary),
+            Found::Unproved(_) => None,
+        }
+    }
+
+    fn list(&self) -> Option<&Arc<SymbolList>> {
+        let own = || self.own_list.get_or_init(|| Binaries::kallsyms(self.build_id).map(Arc::new));
+        self.supplied.as_ref().or_else(|| own().as_ref())
+    }
+
+    /// perf ends the kernel's mapping at one of two symbols, where it can. Another build has them
+    /// at other distances from the start.
+    fn fits(&self, list: &SymbolList) -> bool {
+        let Some(mapping) = self.mapping.filter(|it| it.start != 0 && it.end != u64::MAX) else {
+            return true;
+        };
+        let len_to = |end| list.landmark(end)?.checked_sub(list.landmark(self.reference)?);
+        let lens = ["_etext", "_edata"].map(len_to);
+        lens == [None, None] || lens.contains(&mapping.end.checked_sub(mapping.file_offset))
+    }
+}
+
+fn mapping_of(subject: &Subject) -> Option<Mapping> {
+    subject.queries.iter().find_map(|query| match query.frame.address {
+        Address::Mapped { mapping, .. } => Some(subject.symbols.mappings[mapping]),
+        _ => None,
+    })
+}
