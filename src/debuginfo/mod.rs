@@ -2,7 +2,7 @@
 
 mod binaries;
 mod binary;
-mod data;
+pub(crate) mod data;
 mod elf;
 mod elf_symbols;
 mod jit;

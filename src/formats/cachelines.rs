@@ -1,8 +1,0 @@
-use std::io::Write;
-
-use crate::error::{Error, Result};
-use crate::formats::Report;
-
-pub fn write(_report: &Report, _out: &mut dyn Write) -> Result<()> {
-    Err(Error::new("not built yet"))
-}
