@@ -64,6 +64,14 @@ impl Binaries {
         found.entry(key).or_insert_with(|| self.look_for(path, build_id)).clone()
     }
 
+    /// The binary for an object, if it needs no further proof.
+    pub fn trusted(&self, path: &str, build_id: &str) -> Option<Arc<Binary>> {
+        match self.find(path, build_id).ok()? {
+            Found::Proved(binary) | Found::Supplied(binary) => Some(binary),
+            Found::Unproved(_) => None,
+        }
+    }
+
     /// A file that has an object's name and would have been used, were it the recorded build.
     pub fn other_build(&self, path: &str, build_id: &str) -> Option<PathBuf> {
         if build_id.is_empty() {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use gimli::SectionId;
 use object::{Architecture, Object, ObjectKind};
+use rayon::prelude::*;
 
 use super::elf::{Dwarf, Elf, Segment};
 use super::jit::INJECT_OFFSET;
@@ -97,6 +98,21 @@ impl Binary {
         self.data_objects.get_or_init(|| elf_symbols::data_objects(self.symbol_file()))
     }
 
+    /// Starts reading, on other threads, what names and inline chains will need.
+    pub fn prepare(self: &Arc<Self>) {
+        let binary = self.clone();
+        rayon::spawn(move || {
+            rayon::join(|| binary.decompress(), || binary.functions());
+        });
+    }
+
+    /// Decompressing takes longer than all else, so the sections are done side by side.
+    fn decompress(&self) {
+        if let Some(file) = self.dwarf_file().filter(|file| file.is_compressed()) {
+            source::SECTIONS.par_iter().for_each(|id| _ = file.section(id.name()));
+        }
+    }
+
     pub fn has_dwarf(&self) -> bool {
         self.dwarf_file().is_some()
     }
@@ -109,7 +125,10 @@ impl Binary {
     /// For each address, the function that holds it and then those inlined there, outermost
     /// first. The addresses must be sorted. One call reads each unit once, so ask for all at once.
     pub fn inline_chains(&self, addresses: &[u64]) -> Vec<Vec<SourceFrame>> {
-        let dwarf = (!addresses.is_empty()).then(|| self.dwarf_sections(source::needs_section));
+        let dwarf = (!addresses.is_empty()).then(|| {
+            self.decompress();
+            self.dwarf_sections(|id| source::SECTIONS.contains(&id))
+        });
         let Some(Some(dwarf)) = dwarf else { return vec![Vec::new(); addresses.len()] };
         let chains_at =
             |addresses: &[u64]| source::inline_chains(&dwarf, &self.split_files(), addresses);

@@ -79,6 +79,12 @@ impl Elf {
         self.file().has_debug_symbols()
     }
 
+    /// Whether its DWARF is compressed, as that of debug packages is.
+    pub fn is_compressed(&self) -> bool {
+        let range = self.file().section_by_name(".debug_info").map(|it| it.compressed_file_range());
+        matches!(range, Some(Ok(range)) if range.format != object::CompressionFormat::None)
+    }
+
     pub fn has_full_symbol_table(&self) -> bool {
         self.file().symbol_table().is_some()
     }

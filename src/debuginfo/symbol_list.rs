@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use nom::bytes::complete::{tag, take_while_m_n};
-use nom::character::complete::{anychar, space1};
+use nom::bytes::complete::tag;
+use nom::character::complete::{anychar, hex_digit1, space1};
 use nom::combinator::{opt, rest, verify};
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
@@ -37,7 +37,7 @@ pub struct SymbolList {
 struct Entry<'a> {
     symbol: Symbol<'a>,
     kind: char,
-    module: &'a [u8],
+    module: Option<&'a [u8]>,
 }
 
 impl SymbolList {
@@ -51,32 +51,29 @@ impl SymbolList {
 
         let mut tables = BTreeMap::<_, SymbolTableBuilder>::new();
         let mut landmarks = [None; LANDMARKS.len()];
-        // A function ends where any later symbol starts, data included.
-        let mut groups = entries.chunk_by(|a, b| a.symbol.address == b.symbol.address).peekable();
-        while let Some(group) = groups.next() {
-            let page_end = (group[0].symbol.address | 0xfff).saturating_add(1);
-            let limit = groups.peek().map_or(page_end, |next| next[0].symbol.address);
-            for &Entry { symbol, kind, module } in group {
-                let binding = match kind {
-                    'T' => Some(Binding::Global),
-                    't' | 'i' => Some(Binding::Local),
-                    'W' | 'w' => Some(Binding::Weak),
-                    _ => None,
-                };
-                match LANDMARKS.iter().position(|name| name.as_bytes() == symbol.name) {
-                    Some(landmark) if module.is_empty() => {
-                        landmarks[landmark] = Some(symbol.address)
-                    }
-                    _ => {
-                        if let Some(binding) = binding.filter(|_| symbol.address != 0) {
-                            tables.entry(module).or_default().add(symbol, binding, limit);
-                        }
-                    }
-                }
+        for (index, &Entry { symbol, kind, module }) in entries.iter().enumerate() {
+            let landmark = LANDMARKS.iter().position(|name| name.as_bytes() == symbol.name);
+            if let Some(landmark) = landmark.filter(|_| module.is_none()) {
+                landmarks[landmark] = Some(symbol.address);
+            } else if let Some(binding) = function_binding(kind).filter(|_| symbol.address != 0) {
+                // A function ends where any later symbol starts, data included.
+                let next = entries.get(index + 1).map(|next| next.symbol.address);
+                let later = next.filter(|&next| next > symbol.address).or_else(|| {
+                    let after = entries.partition_point(|it| it.symbol.address <= symbol.address);
+                    Some(entries.get(after)?.symbol.address)
+                });
+                let limit = later.unwrap_or((symbol.address | 0xfff).saturating_add(1));
+                tables.entry(module).or_default().add(symbol, binding, limit);
             }
         }
-        let tables = tables.into_iter().map(|(module, table)| (module.to_vec(), table.build()));
-        let list = Self { path: path.to_owned(), tables: tables.collect(), landmarks };
+        let build = |(module, table): (Option<&[u8]>, SymbolTableBuilder)| {
+            (module.unwrap_or_default().to_vec(), table.build())
+        };
+        let list = Self {
+            path: path.to_owned(),
+            tables: tables.into_iter().map(build).collect(),
+            landmarks,
+        };
         (!list.tables.is_empty()).then_some(list)
     }
 
@@ -136,27 +133,37 @@ impl Binaries {
     }
 }
 
+/// Nothing if nm's letter is not that of a function.
+fn function_binding(kind: char) -> Option<Binding> {
+    match kind {
+        'T' => Some(Binding::Global),
+        't' | 'i' => Some(Binding::Local),
+        'W' | 'w' => Some(Binding::Weak),
+        _ => None,
+    }
+}
+
 fn is_named_after(list: &Path, object_path: &str) -> bool {
     list.file_stem().is_some_and(|stem| stem == file_name(object_path))
 }
 
 fn entry(line: &[u8]) -> IResult<&[u8], Entry<'_>, ()> {
+    let number = || terminated(hex_number, space1);
     let kind = || terminated(verify(anychar, char::is_ascii_alphabetic), space1);
-    let size_and_kind = (terminated(hex_number, space1), kind());
-    let (line, (address, (size, kind), name)) =
-        (terminated(hex_number, space1), size_and_kind.or(kind().map(|kind| (0, kind))), rest)
-            .parse(line)?;
+    let size_and_kind = kind().map(|kind| (0, kind)).or((number(), kind()));
+    let (line, (address, (size, kind), name)) = (number(), size_and_kind, rest).parse(line)?;
     // After a tab, kallsyms has `[module]` and `nm -l` has a place in the source.
     let (name, after) = name.split_once_str("\t").unwrap_or((name, b""));
     let module = after.strip_prefix(b"[").and_then(|rest| rest.strip_suffix(b"]"));
     let symbol = Symbol { name: name.trim_ascii_end(), address, size };
-    Ok((line, Entry { symbol, kind, module: module.unwrap_or_default() }))
+    Ok((line, Entry { symbol, kind, module }))
 }
 
 pub(super) fn hex_number(input: &[u8]) -> IResult<&[u8], u64, ()> {
-    let digits = take_while_m_n(1, 16, |byte: u8| byte.is_ascii_hexdigit());
-    let add = |sum, &digit| sum << 4 | u64::from(char::from(digit).to_digit(16).unwrap_or(0));
-    preceded(opt(tag("0x")), digits).map(|digits: &[u8]| digits.iter().fold(0, add)).parse(input)
+    let digits = verify(hex_digit1, |digits: &[u8]| digits.len() <= 16);
+    let value = |digit: u8| u64::from((digit & 0xf) + (digit >> 6) * 9);
+    let number = |digits: &[u8]| digits.iter().fold(0, |sum, &digit| sum << 4 | value(digit));
+    preceded(opt(tag("0x")), digits).map(number).parse(input)
 }
 
 pub(super) fn without_byte_order_mark(text: &[u8]) -> &[u8] {

@@ -14,6 +14,9 @@ use super::elf::SharedSection;
 /// User addresses on aarch64 have this many bits. Those above may hold a signature.
 const AARCH64_ADDRESS_BITS: u32 = 48;
 
+/// One of framehop's caches holds some 500 rules, so a binary's pages are spread over this many.
+const CACHES: usize = 32;
+
 /// The registers that unwinding reads and restores.
 #[derive(Clone, Copy, Debug)]
 pub enum Registers {
@@ -70,9 +73,9 @@ impl Unwinder {
     }
 }
 
-/// An unwinder and its cache of rules for each binary, by where the binary lies in memory.
+/// An unwinder and its caches of rules for each binary, by where the binary lies in memory.
 #[derive(Default)]
-struct Tables<U, C>(HashMap<usize, (U, C)>);
+struct Tables<U, C>(HashMap<usize, (U, [Option<C>; CACHES])>);
 
 impl<U, C> Tables<U, C>
 where
@@ -91,11 +94,12 @@ where
             Code::Generated => (None, 0),
         };
         let key = binary.map_or(0, |binary| Arc::as_ptr(binary).addr());
-        let (unwinder, cache) = self.0.entry(key).or_insert_with(|| {
+        let (unwinder, caches) = self.0.entry(key).or_insert_with(|| {
             let mut unwinder = U::default();
             binary.into_iter().for_each(|binary| unwinder.add_module(module(binary)));
-            (unwinder, C::default())
+            (unwinder, Default::default())
         });
+        let cache = caches[(linked >> 12) as usize % CACHES].get_or_insert_default();
         let address = match after_call {
             true => FrameAddress::from_return_address(linked.checked_add(1)?)?,
             false => FrameAddress::from_instruction_pointer(linked),

@@ -1,11 +1,252 @@
-use crate::error::{Error, Result};
-use crate::formats::{Input, ReadContext};
-use crate::model::Profile;
+//! Julia's profile buffer, as `scripts/export_profile.jl` writes it. See `grammars/julia.ebnf`.
 
-pub fn recognises(_head: &[u8]) -> bool {
-    false
+use bstr::ByteSlice;
+use foldhash::HashMap;
+use nom::bytes::complete::{tag, take_till};
+use nom::character::complete::{char, hex_digit1, i64, one_of, u64};
+use nom::combinator::{all_consuming, opt, rest};
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
+
+use super::lines::{Line, for_each_line};
+use super::{Input, ReadContext};
+use crate::error::{Error, Result, quoted};
+use crate::limits::MAX_STACK_DEPTH;
+use crate::model::{
+    Body, Event, Frame, FrameId, Function, Label, LabelValue, ObjectId, Profile, Sample, StackId,
+    Stacks, Symbols, TextId,
+};
+
+const UNKNOWN: &str = "[unknown]";
+
+/// The state of a thread that had nothing to do.
+const SLEEPING: u64 = 1;
+
+type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
+
+/// One of the frames at an address, which come innermost first.
+struct FrameRow<'a> {
+    address: u64,
+    name: &'a [u8],
+    file: &'a [u8],
+    line: i64,
+    inlined: bool,
+    module: &'a [u8],
+    signature: &'a [u8],
+    declared_at: u64,
 }
 
-pub fn read(_input: &mut Input, _context: &mut ReadContext) -> Result<Profile> {
-    Err(Error::new("not built yet"))
+struct SampleRow<'a> {
+    thread: u64,
+    task: &'a [u8],
+    state: u64,
+    /// In hex, innermost first.
+    addresses: &'a [u8],
+}
+
+#[derive(Default)]
+struct Reader {
+    symbols: Symbols,
+    stacks: Stacks,
+    /// Innermost first.
+    frames_at: HashMap<u64, Vec<FrameId>>,
+    keep_sleeping: bool,
+    sleeping: u64,
+    cut_at_line: Option<u64>,
+}
+
+pub fn recognises(head: &[u8]) -> bool {
+    head.lines().any(|line| frame_row(line.trim_ascii_end()).is_ok())
+}
+
+pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
+    let keep_sleeping = context.options.read.keep_sleeping;
+    let mut reader = Reader { keep_sleeping, ..Reader::default() };
+    for_each_line(input, |line| reader.line(line))?;
+    if let Some(line) = reader.cut_at_line {
+        context.notices.warn(format!("the profile is cut short; line {line} was left out"));
+    }
+    let sleeping = format!("{} samples of sleeping threads", reader.sleeping);
+    match (reader.stacks.rows().is_empty(), reader.sleeping) {
+        (true, 0) => return Err(Error::new("the profile has no samples; did `@profile` run?")),
+        (true, _) => return Err(Error::new(format!("only {sleeping}; use --keep-sleeping"))),
+        (false, 0) => {}
+        (false, _) => context.notices.note(format!("{sleeping} are left out; see --keep-sleeping")),
+    }
+    let mut profile = Profile {
+        symbols: reader.symbols,
+        events: vec![Event::new("samples", "count")],
+        body: Body::Stacks(reader.stacks),
+        ..Profile::default()
+    };
+    profile.metadata.creator = "Julia".to_owned();
+    tell_methods_apart(&mut profile)?;
+    Ok(profile)
+}
+
+impl Reader {
+    fn line(&mut self, Line { text, number, terminated }: Line) -> Result<()> {
+        let (frame, sample) = (frame_row(text), sample_row(text));
+        // A row that lost its end may still parse, but then its last address is not a known one.
+        let result = match (frame, sample) {
+            (Ok((_, row)), _) => {
+                self.add_frame(&row);
+                Ok(())
+            }
+            (_, Ok((_, row))) => self.add_sample(&row),
+            _ if text.trim_ascii().is_empty() || text.starts_with(b"#") => Ok(()),
+            _ if self.frames_at.is_empty() && !text.starts_with(b"F\t") => Ok(()),
+            _ => Err(Error::new(format!("neither a frame nor a sample: {}", quoted(text)))),
+        };
+        if result.is_err() && !terminated {
+            self.cut_at_line = Some(number);
+            return Ok(());
+        }
+        result
+    }
+
+    fn add_frame(&mut self, row: &FrameRow) {
+        let symbols = &mut self.symbols;
+        let name = match (row.name.to_str_lossy(), row.module.to_str_lossy()) {
+            (name, _) if name.is_empty() => UNKNOWN.to_owned(),
+            (name, module) if module.is_empty() => name.into_owned(),
+            (name, module) => format!("{module}.{name}"),
+        };
+        let signature = if row.name.is_empty() { "".into() } else { row.signature.to_str_lossy() };
+        // C code without debug information has its library in the place of a file, and line -1.
+        let (object, file) = match row.line {
+            ..0 => (symbols.object(row.file), TextId::EMPTY),
+            _ => (ObjectId::UNKNOWN, symbols.texts.intern_bytes(without_dot(row.file))),
+        };
+        let function = symbols.functions.intern(Function {
+            object,
+            symbol: symbols.texts.intern(&(name.clone() + &parameters(&signature))),
+            name: symbols.texts.intern(&name),
+            file,
+            line: row.declared_at.try_into().unwrap_or(0),
+        });
+        let (line, inlined) = (row.line.try_into().unwrap_or(0), row.inlined);
+        let frame = Frame { function, file, line, inlined, ..Frame::default() };
+        self.frames_at.entry(row.address).or_default().push(symbols.frames.intern(frame));
+    }
+
+    fn add_sample(&mut self, row: &SampleRow) -> Result<()> {
+        if row.state == SLEEPING && !self.keep_sleeping {
+            self.sleeping += 1;
+            return Ok(());
+        }
+        let (mut stack, mut depth) = (StackId::ROOT, 0);
+        for word in row.addresses.rsplit(|&byte| byte == b' ').filter(|word| !word.is_empty()) {
+            let address = all_consuming(address).parse(word).ok();
+            let frames = address.and_then(|(_, address)| self.frames_at.get(&address));
+            let frames = frames.ok_or_else(|| {
+                Error::new(format!("no frame row has the address {}", quoted(word)))
+            })?;
+            depth += frames.len();
+            if depth > MAX_STACK_DEPTH {
+                return Err(Error::new(format!(
+                    "a stack is deeper than the limit of {MAX_STACK_DEPTH}"
+                )));
+            }
+            stack = self.stacks.descend(stack, frames.iter().rev().copied());
+        }
+        if stack == StackId::ROOT {
+            let function = self.symbols.function(ObjectId::UNKNOWN, UNKNOWN.as_bytes());
+            stack = self.stacks.child(stack, self.symbols.bare_frame(function));
+        }
+        let texts = &mut self.symbols.texts;
+        let thread = LabelValue::number(row.thread.cast_signed());
+        let labels =
+            [(Label::THREAD, thread), ("task", LabelValue::Text(texts.intern_bytes(row.task)))];
+        let labels = labels.map(|(key, value)| Label { key: texts.intern(key), value });
+        let labels = self.stacks.label_sets.intern(labels.into());
+        self.stacks.samples.add_one(Sample { stack, labels }, 0, 1).map(drop)
+    }
+}
+
+/// Shows the parameters of the methods and specialisations that share a name.
+fn tell_methods_apart(profile: &mut Profile) -> Result<()> {
+    profile.edit_symbols(|edit| {
+        let mut symbols = HashMap::default();
+        for function in edit.functions.iter() {
+            let sole = symbols.entry(function.name).or_insert(Some(function.symbol));
+            *sole = sole.filter(|&symbol| symbol == function.symbol);
+        }
+        for function in edit.functions.iter_mut().filter(|it| symbols[&it.name].is_none()) {
+            function.name = function.symbol;
+        }
+    })
+}
+
+/// `(Int64, T) where T` for `Tuple{typeof(f), Int64, T} where T`, whose first type is the function's.
+fn parameters(signature: &str) -> String {
+    let Some(types) = signature.strip_prefix("Tuple{") else { return String::new() };
+    let (mut depth, mut start) = (0, None);
+    for (position, byte) in types.bytes().enumerate() {
+        match byte {
+            b'{' | b'(' => depth += 1,
+            b',' if depth == 0 => start = start.or(Some(position + 1)),
+            b'}' if depth == 0 => {
+                let listed = types[start.unwrap_or(position)..position].trim_start();
+                return format!("({listed}){}", &types[position + 1..]);
+            }
+            b'}' | b')' => depth -= 1,
+            _ => {}
+        }
+    }
+    format!("({signature})")
+}
+
+/// Julia writes the files of `Base` both with and without `./`.
+fn without_dot(file: &[u8]) -> &[u8] {
+    file.strip_prefix(b"./").unwrap_or(file)
+}
+
+fn frame_row(input: &[u8]) -> Parsed<'_, FrameRow<'_>> {
+    let flag = || next(one_of("01")).map(|digit| digit == '1');
+    let (input, (address, name, file, line, inlined, _from_c)) =
+        (preceded(tag("F\t"), address), field, field, next(i64), flag(), flag()).parse(input)?;
+    let (input, (module, signature, declared_at)) =
+        all_consuming((opt(field), opt(field), opt(next(u64)))).parse(input)?;
+    let (module, signature) = (module.unwrap_or_default(), signature.unwrap_or_default());
+    let declared_at = declared_at.unwrap_or(0);
+    Ok((input, FrameRow { address, name, file, line, inlined, module, signature, declared_at }))
+}
+
+fn sample_row(input: &[u8]) -> Parsed<'_, SampleRow<'_>> {
+    let (input, (thread, task, state, addresses)) =
+        all_consuming((preceded(tag("S\t"), u64), field, next(u64), opt(next(rest))))
+            .parse(input)?;
+    Ok((input, SampleRow { thread, task, state, addresses: addresses.unwrap_or_default() }))
+}
+
+fn next<'a, T>(
+    value: impl Parser<&'a [u8], Output = T, Error = ()>,
+) -> impl Parser<&'a [u8], Output = T, Error = ()> {
+    preceded(char('\t'), value)
+}
+
+fn field(input: &[u8]) -> Parsed<'_, &[u8]> {
+    next(take_till(|byte| byte == b'\t')).parse(input)
+}
+
+fn address(input: &[u8]) -> Parsed<'_, u64> {
+    let value = |digits: &[u8]| u64::from_str_radix(digits.to_str().ok()?, 16).ok();
+    hex_digit1.map_opt(value).parse(input)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parameters;
+
+    #[test]
+    fn parameters_leave_out_the_function() {
+        for (signature, shown) in [
+            ("Tuple{typeof(f)}", "()"),
+            ("Tuple{var\"#3#4\"{A, B}, Int64, V{T}} where T", "(Int64, V{T}) where T"),
+            ("", ""),
+        ] {
+            assert_eq!(parameters(signature), shown);
+        }
+    }
 }

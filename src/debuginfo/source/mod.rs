@@ -37,14 +37,19 @@ pub struct SourceFrame {
     pub line: u32,
 }
 
-/// Whether lines and inline chains need a section. The others need not be decompressed.
-pub fn needs_section(section: SectionId) -> bool {
-    use SectionId::*;
-    !matches!(
-        section,
-        DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames | DebugTypes
-    )
-}
+/// The sections that lines and inline chains need. The others need not be decompressed.
+pub const SECTIONS: [SectionId; 10] = [
+    SectionId::DebugInfo,
+    SectionId::DebugAbbrev,
+    SectionId::DebugAddr,
+    SectionId::DebugAranges,
+    SectionId::DebugStrOffsets,
+    SectionId::DebugLine,
+    SectionId::DebugLineStr,
+    SectionId::DebugRanges,
+    SectionId::DebugRngLists,
+    SectionId::DebugStr,
+];
 
 /// The chain at each of the sorted addresses, outermost first.
 pub fn inline_chains(

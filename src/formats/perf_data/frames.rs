@@ -14,6 +14,7 @@ use super::sample::Sample;
 use crate::debuginfo::{Binaries, Code, KERNEL, Registers, Unwinder, offset_name, perf_map_path};
 use crate::formats::perf_events::unknown_frame_name;
 use crate::model::{Address, Frame, FrameId, ObjectId, StackId, Stacks, Symbols};
+use crate::options::{Options, View};
 
 /// The cache of frames starts again at this size, since most of it is of processes that ended.
 const MAX_CACHED_FRAMES: usize = 1 << 20;
@@ -43,7 +44,7 @@ pub struct StackBuilder<'a> {
     pub stacks: Stacks,
     /// The processes that were sampled in generated code for which no names were found.
     pub without_jit_names: BTreeSet<i32>,
-    /// Missing if nothing may be looked up.
+    /// Missing if no name may be looked up.
     binaries: Option<&'a Binaries>,
     profile_path: Option<&'a Path>,
     unwinder: Unwinder,
@@ -53,14 +54,15 @@ pub struct StackBuilder<'a> {
 }
 
 impl<'a> StackBuilder<'a> {
-    pub fn new(binaries: Option<&'a Binaries>, profile_path: Option<&'a Path>) -> Self {
+    pub fn new(binaries: &'a Binaries, options: &Options, profile_path: Option<&'a Path>) -> Self {
+        let will_resolve = !options.map.raw && options.read.by == View::Code;
         Self {
             machine: Machine::default(),
-            objects: Objects::new(binaries, profile_path),
+            objects: Objects::new(binaries, will_resolve, profile_path),
             symbols: Symbols::default(),
             stacks: Stacks::default(),
             without_jit_names: BTreeSet::new(),
-            binaries,
+            binaries: (!options.map.raw).then_some(binaries),
             profile_path,
             unwinder: Unwinder::default(),
             cache: HashMap::default(),

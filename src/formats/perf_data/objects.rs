@@ -41,16 +41,18 @@ struct Details {
 pub struct Objects<'a> {
     regions: Table<RegionId, FileRegion>,
     details: IdVec<RegionId, Details>,
-    /// Missing if nothing may be looked up.
-    binaries: Option<&'a Binaries>,
+    binaries: &'a Binaries,
+    /// Whether addresses will be looked up, so that binaries are worth preparing.
+    will_resolve: bool,
     /// When the profile's file was last written.
     recorded: Option<SystemTime>,
 }
 
 impl<'a> Objects<'a> {
-    pub fn new(binaries: Option<&'a Binaries>, profile: Option<&Path>) -> Self {
+    pub fn new(binaries: &'a Binaries, will_resolve: bool, profile: Option<&Path>) -> Self {
         let recorded = profile.and_then(|path| path.metadata().ok()?.modified().ok());
-        Self { regions: Table::default(), details: IdVec::default(), binaries, recorded }
+        let (regions, details) = Default::default();
+        Self { regions, details, binaries, will_resolve, recorded }
     }
 
     /// Unless it must `keep_addresses`, equal mappings at different addresses are one.
@@ -84,6 +86,9 @@ impl<'a> Objects<'a> {
             }
         };
         let build_id = build_id.or_else(|| self.local_build_id(id, header)).unwrap_or_default();
+        if self.will_resolve && !region.in_kernel {
+            self.binaries.trusted(path, &build_id).inspect(Binary::prepare);
+        }
         let (path, build_id) = (symbols.texts.intern(path), symbols.texts.intern(&build_id));
         let mapping = symbols.mappings.intern(Mapping {
             object: symbols.objects.intern(Object { path, build_id }),
@@ -107,10 +112,7 @@ impl<'a> Objects<'a> {
             let mapping = self.mapping(id, header, symbols);
             let object = symbols.objects[symbols.mappings[mapping].object];
             let (path, build_id) = (&symbols.texts[object.path], &symbols.texts[object.build_id]);
-            self.details[id].binary = Some(match self.binaries?.find(path, build_id) {
-                Ok(Found::Proved(binary) | Found::Supplied(binary)) => Some(binary),
-                Ok(Found::Unproved(_)) | Err(_) => None,
-            });
+            self.details[id].binary = Some(self.binaries.trusted(path, build_id));
         }
         let binary = self.details[id].binary.as_ref()?.as_ref()?;
         Some((binary, binary.linked_address(self.regions[id].file_offset.wrapping_add(inside))?))
@@ -119,7 +121,7 @@ impl<'a> Objects<'a> {
     /// perf lists a build id only for a file that a sample fell in, and for none in a pipe. This
     /// gives that of the file on this machine, if the mapping's other facts prove it the same.
     fn local_build_id(&self, id: RegionId, header: &Header) -> Option<String> {
-        let (region, binaries) = (&self.regions[id], self.binaries?);
+        let (region, binaries) = (&self.regions[id], self.binaries);
         if region.in_kernel {
             let is_running = region.path.starts_with(KERNEL)
                 && is_this_kernel(header)

@@ -56,9 +56,8 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(context: &'a mut ReadContext, path: Option<&'a Path>) -> Self {
-        let binaries = (!context.options.map.raw).then_some(context.binaries);
         Self {
-            builder: StackBuilder::new(binaries, path),
+            builder: StackBuilder::new(context.binaries, context.options, path),
             by_data: context.options.read.by == View::Data,
             notices: context.notices,
             threads: HashMap::default(),

@@ -1,4 +1,4 @@
-//! Choosing where an object's names come from, and telling the user of what was not used.
+//! Choosing where an object's names come from.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,14 +6,12 @@ use std::sync::Arc;
 use super::Subject;
 use super::kernel::Kernel;
 use super::proof::{Verdict, verdict};
+use super::report::Report;
 use super::source::{Layout, Names, Source};
-use crate::debuginfo::{Absent, Binaries, Binary, Found, KERNEL, SymbolList, file_name};
+use crate::debuginfo::{Absent, Binaries, Binary, Found, SymbolList, file_name};
 use crate::error::Result;
 use crate::model::{Address, ObjectId};
 use crate::notice::Notices;
-
-/// How many objects a message lists.
-const LISTED_OBJECTS: usize = 3;
 
 /// What was found for an object.
 pub enum Outcome {
@@ -121,40 +119,26 @@ impl<'a> Chooser<'a> {
     }
 
     pub fn report(&self, subjects: &[Subject], outcomes: &[Outcome], notices: &mut Notices) {
-        let (mut missing, mut unproved, mut explained) = (Vec::new(), Vec::new(), Vec::new());
+        let mut report = Report::default();
         for (subject, outcome) in subjects.iter().zip(outcomes) {
             match outcome {
-                Outcome::Wrong(path) => {
-                    notices.warn(format!(
-                        "{} does not match the recording (was it rebuilt?) and is not used; \
-                         pass the recorded build with --symbols",
-                        path.display(),
-                    ));
-                    explained.push(path.clone());
-                }
                 Outcome::Used(source) => {
-                    if let Some(other) = self.binaries.other_build(subject.path, subject.build_id) {
-                        let (shown, used) = (other.display(), path_of(source).display());
-                        notices.note(format!(
-                            "{shown} does not match the recording (was it rebuilt?); \
-                             {used} does, and is used"
-                        ));
-                        explained.push(other);
-                    }
+                    let other = self.binaries.other_build(subject.path, subject.build_id);
+                    report.replaced.extend(other.map(|other| (other, source.path().to_owned())));
                 }
-                Outcome::Unproved if lacks_names(subject) => unproved.push(subject.path),
-                Outcome::Missing if lacks_names(subject) => missing.push(subject.path),
+                Outcome::Wrong(path) => report.wrong.push(path.clone()),
+                Outcome::Unproved if lacks_names(subject) => {
+                    report.unproved.push(subject.path.into())
+                }
+                Outcome::Missing if lacks_names(subject) => {
+                    report.missing.push(subject.path.into())
+                }
                 Outcome::Unproved | Outcome::Missing => {}
             }
         }
-        report_absent(&missing, &unproved, notices);
         let used: Vec<_> = outcomes.iter().filter_map(Outcome::source).collect();
-        for path in self.unused(&used).filter(|path| !explained.iter().any(|it| it == path)) {
-            notices.warn(format!(
-                "{} is not used: it matches no code that the profile has addresses in",
-                path.display(),
-            ));
-        }
+        report.unused.extend(self.unused(&used).map(Path::to_owned));
+        report.tell(notices);
     }
 
     /// The binaries and lists that the user named to no effect.
@@ -162,7 +146,7 @@ impl<'a> Chooser<'a> {
         let is_used = |path: &Path, build_id: &str| {
             used.iter().any(|source| match &source.names {
                 Names::Binary(it) if !build_id.is_empty() => it.build_id() == build_id,
-                _ => path_of(source) == path,
+                _ => source.path() == path,
             })
         };
         // Split DWARF has no segments, and serves a binary.
@@ -176,7 +160,7 @@ impl<'a> Chooser<'a> {
 /// A source that the user named is used unless the profile contradicts it.
 fn trusted(source: Source, subject: &Subject) -> Outcome {
     match verdict(&source, subject) {
-        Verdict::Contradicts => Outcome::Wrong(path_of(&source).to_owned()),
+        Verdict::Contradicts => Outcome::Wrong(source.path().to_owned()),
         Verdict::Agrees | Verdict::NoEvidence => Outcome::Used(source),
     }
 }
@@ -194,13 +178,6 @@ fn unproved(binary: Arc<Binary>, subject: &Subject) -> Outcome {
     }
 }
 
-fn path_of(source: &Source) -> &Path {
-    match &source.names {
-        Names::Binary(binary) => binary.path(),
-        Names::List(list, _) => &list.path,
-    }
-}
-
 /// Whether an object's frames are all bare offsets. One that `perf script` could not name is
 /// `[object]` instead, and perf has said why.
 fn lacks_names(subject: &Subject) -> bool {
@@ -208,27 +185,4 @@ fn lacks_names(subject: &Subject) -> bool {
         query.name.is_none() && !subject.symbols.name(query.frame.function).ends_with(']')
     };
     !subject.path.is_empty() && subject.queries.iter().all(is_bare)
-}
-
-fn report_absent(missing: &[&str], unproved: &[&str], notices: &mut Notices) {
-    let listed = |paths: &[&str]| match paths.len().saturating_sub(LISTED_OBJECTS) {
-        0 => paths.join(", "),
-        more => format!("{} and {more} more", paths[..LISTED_OBJECTS].join(", ")),
-    };
-    if !missing.is_empty() {
-        let for_kernel = missing.iter().any(|path| path.starts_with(KERNEL));
-        let kernel = if for_kernel { " (for the kernel, its kallsyms or vmlinux)" } else { "" };
-        notices.warn(format!(
-            "no binary was found for {}, so those frames show offsets; pass the binaries or their \
-             folder with --symbols{kernel}, or give their new place with --remap-path",
-            listed(missing),
-        ));
-    }
-    if !unproved.is_empty() {
-        notices.warn(format!(
-            "{} may have been rebuilt or replaced, and the profile has no build id to tell, so \
-             those frames show offsets; pass a binary with --symbols to use it anyway",
-            listed(unproved),
-        ));
-    }
 }

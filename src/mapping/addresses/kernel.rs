@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Subject;
 use super::source::{Layout, Names, Source};
-use crate::debuginfo::{Binaries, Binary, Found, KERNEL, SymbolList, file_name};
+use crate::debuginfo::{Binaries, Binary, KERNEL, SymbolList, file_name};
 use crate::model::{Address, Mapping};
 
 /// What is known of the kernel that a profile was recorded on.
@@ -62,13 +62,13 @@ impl<'a> Kernel<'a> {
             Some(Source { names: Names::List(list.clone(), String::new()), layout })
         };
         let needs_names = subject.queries.iter().any(|query| query.name.is_none());
-        let image = self.trusted("vmlinux", subject.build_id);
+        let image = self.binaries.trusted("vmlinux", subject.build_id);
         image.and_then(from_image).or_else(|| from_list(needs_names.then(|| self.list())??))
     }
 
     /// A module's own file, or the kernel's list if it is of the same boot.
     fn module(&self, subject: &Subject) -> Option<Source> {
-        if let Some(file) = self.trusted(subject.path, subject.build_id) {
+        if let Some(file) = self.binaries.trusted(subject.path, subject.build_id) {
             return Some(Source { names: Names::Binary(file), layout: Layout::From(0) });
         }
         let name = file_name(subject.path).trim_matches(['[', ']']);
@@ -80,13 +80,6 @@ impl<'a> Kernel<'a> {
         let layout = Layout::From(mapping.start);
         (same_boot && (mapping.start..mapping.end).contains(&first))
             .then(|| Source { names: Names::List(list.clone(), name), layout })
-    }
-
-    fn trusted(&self, path: &str, build_id: &str) -> Option<Arc<Binary>> {
-        match self.binaries.find(path, build_id).ok()? {
-            Found::Proved(binary) | Found::Supplied(binary) => Some(binary),
-            Found::Unproved(_) => None,
-        }
     }
 
     fn list(&self) -> Option<&Arc<SymbolList>> {

@@ -7,6 +7,7 @@ mod apply;
 mod choose;
 mod kernel;
 mod proof;
+mod report;
 mod source;
 
 use std::collections::BTreeMap;

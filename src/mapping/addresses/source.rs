@@ -1,5 +1,6 @@
 //! A binary or a list of symbols, and how an object's addresses relate to it.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -49,6 +50,13 @@ pub struct Answer {
 impl Source {
     pub fn binary(binary: Arc<Binary>) -> Self {
         Self { names: Names::Binary(binary), layout: Layout::File }
+    }
+
+    pub fn path(&self) -> &Path {
+        match &self.names {
+            Names::Binary(binary) => binary.path(),
+            Names::List(list, _) => &list.path,
+        }
     }
 
     pub fn functions(&self) -> &SymbolTable {
