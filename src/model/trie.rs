@@ -11,8 +11,16 @@ use super::{Groups, Id, IdVec};
 /// The default id is the empty sequence, and a sequence's id is greater than its parent's.
 #[derive(Clone, Debug)]
 pub struct Trie<I, T> {
-    links: IdVec<I, (I, T)>,
-    children: HashMap<(I, T), I>,
+    links: IdVec<I, Link<I, T>>,
+    later_children: HashMap<(I, T), I>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Link<I, T> {
+    parent: I,
+    item: T,
+    /// Most sequences go on in only one way, which then takes no hashing to find.
+    first_child: I,
 }
 
 /// A move in [`Trie::depth_first`].
@@ -24,7 +32,7 @@ pub enum Visit<I, T> {
 
 impl<I: Id, T: Copy + Default> Default for Trie<I, T> {
     fn default() -> Self {
-        Self { links: IdVec::filled(Default::default(), 1), children: HashMap::default() }
+        Self { links: IdVec::filled(Default::default(), 1), later_children: HashMap::default() }
     }
 }
 
@@ -32,7 +40,18 @@ impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
     /// The sequence `parent` followed by `item`.
     #[inline]
     pub fn child(&mut self, parent: I, item: T) -> I {
-        *self.children.entry((parent, item)).or_insert_with(|| self.links.push((parent, item)))
+        let link = Link { parent, item, first_child: I::default() };
+        match self.links[parent].first_child {
+            first if first == I::default() => {
+                let child = self.links.push(link);
+                self.links[parent].first_child = child;
+                child
+            }
+            first if self.links[first].item == item => first,
+            _ => {
+                *self.later_children.entry((parent, item)).or_insert_with(|| self.links.push(link))
+            }
+        }
     }
 
     /// The sequence `parent` followed by `items`.
@@ -43,12 +62,12 @@ impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
     /// A sequence's parent and last item, unless it is empty.
     #[inline]
     pub fn link(&self, id: I) -> Option<(I, T)> {
-        (id != I::default()).then(|| self.links[id])
+        (id != I::default()).then(|| (self.links[id].parent, self.links[id].item))
     }
 
     /// Every sequence but the empty one, with its parent and last item. Parents come first.
     pub fn links(&self) -> impl DoubleEndedIterator<Item = (I, I, T)> {
-        self.links.entries().skip(1).map(|(id, &(parent, item))| (id, parent, item))
+        self.links.entries().skip(1).map(|(id, link)| (id, link.parent, link.item))
     }
 
     /// The number of sequences, the empty one included.

@@ -28,6 +28,11 @@ impl<I: Id> Matrix<I> {
         &mut self[id]
     }
 
+    #[inline]
+    pub fn push(&mut self, row: &[Cost]) {
+        self.costs.extend_from_slice(row);
+    }
+
     pub fn clear(&mut self) {
         self.costs.clear();
     }

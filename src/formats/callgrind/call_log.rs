@@ -69,6 +69,10 @@ impl CallLog {
         self.push(call.to.node.index() as u64);
     }
 
+    pub fn is_regular(&self) -> bool {
+        self.is_regular
+    }
+
     /// Closes the open block. If it is not whole, its calls cannot be matched to their blocks.
     #[inline]
     pub fn end_block(&mut self, is_whole: bool) {

@@ -312,7 +312,7 @@ impl File {
 
     /// Whether the part's producer always writes a closing line that has not come.
     fn lacks_its_end(&self) -> bool {
-        if self.writer.starts_with("xdebug")
+        if self.body.call_log.as_ref().is_some_and(CallLog::is_regular)
             || self.may_be_cachegrind() && self.body.part.header("desc").is_some()
         {
             return self.body.part.summary.is_none() && self.stage != Stage::Ended;

@@ -8,13 +8,15 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 /// Keeps parameters finite when a target cannot be met.
-const RIDGE: f64 = 2e-6;
+const FIRST_RIDGE: f64 = 2e-4;
+const RIDGE_FADE: f64 = 0.3;
 /// Small problems are solved to this error, which makes costs in the millions exact.
 const EXACT: f64 = 1e-9;
 /// Once `PATIENT_WORK` tree nodes have been visited, this error is enough.
-const CLOSE: f64 = 3e-4;
-const PATIENT_WORK: usize = 2_000_000;
-const MAX_ITERATIONS: usize = 200;
+const CLOSE: f64 = 7e-4;
+const PATIENT_WORK: usize = 1_000_000;
+const MAX_ITERATIONS: usize = 100;
+const LEAST_VARIANCE: f64 = 0.005;
 /// How many past steps L-BFGS estimates curvature from.
 const HISTORY: usize = 12;
 
@@ -60,8 +62,8 @@ impl<'a> Problem<'a> {
         self.choices.push((weight, start..self.candidates.len()));
     }
 
-    /// The result for each candidate, in the order they were added.
-    pub fn solve(mut self) -> Vec<Fitted> {
+    /// The result for each candidate, in the order they were added, and the largest error left.
+    pub fn solve(mut self) -> (Vec<Fitted>, f64) {
         let mut met = vec![0.0; self.targets.len()];
         sum_by_feature(self.all_traits, &mut self.fixed, &mut met);
         let (traits, features) = self.prune();
@@ -72,8 +74,8 @@ impl<'a> Problem<'a> {
             fitted: vec![Fitted::default(); self.candidates.len()],
             problem: &self,
         };
-        objective.minimise();
-        objective.fitted
+        let error = objective.minimise();
+        (objective.fitted, error)
     }
 
     /// The part of the tree that candidates are on, renumbered, and the features that occur in it.
@@ -124,7 +126,12 @@ struct Point {
     at: Vec<f64>,
     value: f64,
     gradient: Vec<f64>,
+    /// The largest distance of a feature's share from its target.
+    error: f64,
 }
+
+/// Past steps, newest first, each with the change in gradient that it brought.
+type History = VecDeque<(Vec<f64>, Vec<f64>)>;
 
 impl Objective<'_> {
     /// Leaves the candidates' shares for these parameters in `fitted`.
@@ -157,41 +164,36 @@ impl Objective<'_> {
                 by_node[node as usize] += weight * fitted.share;
             }
         }
-        let mut gradient: Vec<_> =
-            at.iter().zip(&self.targets).map(|(at, target)| ridge * at - target).collect();
-        sum_by_feature(traits, by_node, &mut gradient);
-        Point { at, value, gradient }
+        let mut excess: Vec<_> = self.targets.iter().map(|target| -target).collect();
+        sum_by_feature(traits, by_node, &mut excess);
+        let gradient = excess.iter().zip(&at).map(|(excess, at)| excess + ridge * at).collect();
+        Point { at, value, gradient, error: largest(&excess) }
     }
 
-    /// L-BFGS with a backtracking line search.
-    fn minimise(&mut self) {
-        let tune =
-            |name: &str, default: f64| std::env::var(name).map_or(default, |v| v.parse().unwrap());
-        let ridge = tune("RIDGE", RIDGE);
-        let close = tune("CLOSE", CLOSE);
-        let iterations = tune("ITER", MAX_ITERATIONS as f64) as usize;
+    /// Minimises under an ever weaker ridge, and leaves the best shares that it met in `fitted`.
+    /// Returns their error.
+    fn minimise(&mut self) -> f64 {
+        let mut ridge = FIRST_RIDGE;
         let mut point = self.evaluate(vec![0.0; self.targets.len()], ridge);
-        let mut history: VecDeque<(Vec<f64>, Vec<f64>)> = VecDeque::new();
-        for iteration in 0..iterations {
-            let tolerance =
-                if iteration * self.traits.len() < PATIENT_WORK { EXACT } else { close };
-            if self.traits.len() > 20000 && std::env::var("TRACE").is_ok() && iteration % 10 == 0 {
-                eprintln!(
-                    "{iteration} nodes {} cands {} feats {} grad {:.5}",
-                    self.traits.len(),
-                    self.fitted.len(),
-                    self.targets.len(),
-                    point.gradient.iter().fold(0.0f64, |m, g| m.max(g.abs()))
-                );
+        let mut best = (point.error, point.at.clone());
+        let mut history = History::new();
+        // The inverse of about each feature's variance, which is the curvature along it.
+        let scales: Vec<_> = self
+            .targets
+            .iter()
+            .map(|share| 1.0 / ((share * (1.0 - share)).max(0.0) + LEAST_VARIANCE))
+            .collect();
+        for iteration in 0..MAX_ITERATIONS {
+            if best.0 < if iteration * self.traits.len() < PATIENT_WORK { EXACT } else { CLOSE } {
+                break;
             }
-            if point.gradient.iter().all(|excess| excess.abs() < tolerance) {
-                return;
+            // The ridge is what holds the error up once the gradient is well below it.
+            if largest(&point.gradient) < point.error / 2.0 {
+                ridge *= RIDGE_FADE;
+                point = self.evaluate(point.at, ridge);
             }
-            let direction = descent(&point.gradient, &history);
-            let Some(next) = self.search_along(&point, &direction, ridge) else {
-                self.evaluate(point.at, ridge);
-                return;
-            };
+            let direction = descent(&point.gradient, &history, &scales);
+            let Some(next) = self.search_along(&point, &direction, ridge) else { break };
             let (step, change) =
                 (difference(&next.at, &point.at), difference(&next.gradient, &point.gradient));
             if dot(&step, &change) > 0.0 {
@@ -199,7 +201,11 @@ impl Objective<'_> {
                 history.truncate(HISTORY);
             }
             point = next;
+            if point.error < best.0 {
+                best = (point.error, point.at.clone());
+            }
         }
+        self.evaluate(best.1, ridge).error
     }
 
     /// A point along `direction` that is clearly lower, if rounding lets one be found.
@@ -216,7 +222,7 @@ impl Objective<'_> {
 }
 
 /// The quasi-Newton direction, from past steps and the changes in gradient that they brought.
-fn descent(gradient: &[f64], newest_first: &VecDeque<(Vec<f64>, Vec<f64>)>) -> Vec<f64> {
+fn descent(gradient: &[f64], newest_first: &History, scales: &[f64]) -> Vec<f64> {
     let mut direction: Vec<_> = gradient.iter().map(|slope| -slope).collect();
     let add = |sum: &mut [f64], factor: f64, term: &[f64]| {
         sum.iter_mut().zip(term).for_each(|(sum, term)| *sum += factor * term)
@@ -228,10 +234,11 @@ fn descent(gradient: &[f64], newest_first: &VecDeque<(Vec<f64>, Vec<f64>)>) -> V
         add(&mut direction, -factor, change);
         factors.push((factor, curvature));
     }
-    if let Some((step, change)) = newest_first.front() {
-        let scale = dot(step, change) / dot(change, change);
-        direction.iter_mut().for_each(|way| *way *= scale);
-    }
+    let overall = newest_first.front().map_or(0.1, |(step, change)| {
+        dot(step, change)
+            / change.iter().zip(scales).map(|(change, scale)| change * change * scale).sum::<f64>()
+    });
+    direction.iter_mut().zip(scales).for_each(|(way, scale)| *way *= overall * scale);
     for ((step, change), (factor, curvature)) in newest_first.iter().zip(factors).rev() {
         let correction = factor - dot(change, &direction) / curvature;
         add(&mut direction, correction, step);
@@ -245,4 +252,8 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 
 fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
     a.iter().zip(b).map(|(a, b)| a - b).collect()
+}
+
+fn largest(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest, value| value.abs().max(largest))
 }

@@ -94,7 +94,7 @@ impl Pouring<'_> {
     #[inline]
     fn arrive(&mut self, node: NodeId, stack: StackId, costs: &[Cost]) {
         let arrived = self.arrivals.entry(node).or_insert_with(|| Amounts::new(costs.len()));
-        arrived.push(stack).copy_from_slice(costs);
+        arrived.push_with(stack, costs);
     }
 
     /// Moves what has arrived at a component's entries along its routes to where it leaves.
@@ -103,7 +103,7 @@ impl Pouring<'_> {
         for (route, costs) in routes.iter() {
             let from_entry =
                 by_entry.entry(route.entry).or_insert_with(|| Amounts::new(costs.len()));
-            from_entry.push((route.path, route.exit)).copy_from_slice(costs);
+            from_entry.push_with((route.path, route.exit), costs);
         }
         let entered: Vec<_> = members
             .iter()
@@ -192,8 +192,7 @@ impl<'a> Outlets<'a> {
                 let place = sites.places[site.frame];
                 if !matches!(current.keys.get(slots[place].index()), Some(&Outlet::Own(known)) if known == place)
                 {
-                    slots[place] = Slot::from_index(current.keys.len());
-                    current.push(Outlet::Own(place));
+                    slots[place] = current.push(Outlet::Own(place));
                 }
                 sites.columns.add(&mut current.costs[slots[place]], costs);
             }
@@ -201,7 +200,7 @@ impl<'a> Outlets<'a> {
         for &edge in
             self.flow.outgoing[node].iter().filter(|&&edge| !is_zero(&settled.carried[edge]))
         {
-            current.push(Outlet::Call(edge)).copy_from_slice(&settled.carried[edge]);
+            current.push_with(Outlet::Call(edge), &settled.carried[edge]);
         }
         current
     }

@@ -1,18 +1,24 @@
 //! The ways that cost takes through a cycle, from where it enters to where it leaves.
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::fit::{Problem, Trait};
-use super::split::apportion;
+use super::split::{Amounts, apportion};
 use super::walks::{PathId, Paths, Turn, Walker};
 use crate::error::Result;
 use crate::limits::check_reconstructed_stacks;
-use crate::model::{Cost, FunctionId, Id, IdVec, NodeId, Table, Tally, Visit, typed_id};
+use crate::model::{Cost, FunctionId, Id, IdVec, NodeId, Table, Visit, typed_id};
 use crate::transform::flow::{ComponentId, Flow};
 use crate::transform::matrix::Matrix;
 
 /// How many walks an event's whole total is spread over.
-const WALKS: f64 = 8192.0;
+const WALKS: f64 = 6000.0;
+const WALKS_IN_RETRY: f64 = 30_000.0;
+/// The error, as a part of the total, past which a cycle is tried again with more walks.
+const TOLERABLE_ERROR: f64 = 0.003;
+/// A demand below this part of a walk's share gets one path, which is not weighted.
+const LIGHT: f64 = 0.3;
 /// With fewer paths than this in a cycle, threads cost more than they save.
 const PATHS_FOR_THREADS: usize = 20_000;
 
@@ -25,7 +31,7 @@ enum Feature {
     EntersAt(NodeId),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub struct Route {
     pub entry: NodeId,
     pub path: PathId,
@@ -34,7 +40,15 @@ pub struct Route {
 
 pub struct Routes {
     pub paths: Paths,
-    costs: Tally<Route>,
+    costs: Amounts<Route>,
+}
+
+/// The cost of one event on one path.
+#[derive(Clone, Copy)]
+struct Share {
+    exit: NodeId,
+    path: PathId,
+    amount: Cost,
 }
 
 /// The paths drawn for the cost of one event that leaves at one node.
@@ -50,7 +64,7 @@ struct Choice {
 struct Drawn {
     choices: Vec<Choice>,
     /// Amounts too small for more than one path.
-    fixed: Vec<(NodeId, PathId, Cost)>,
+    fixed: Vec<Share>,
 }
 
 impl Routes {
@@ -62,41 +76,26 @@ impl Routes {
         demand: &Matrix<NodeId>,
         inclusive: &Matrix<FunctionId>,
     ) -> Result<Self> {
-        let (flow, mut paths) = (walker.flow, Paths::default());
-        let drawn = draw(walker, component, demand, &mut paths)?;
-        let traits = Traits::of(flow, &paths);
-        let [leaving, _] = flow.throughput(component);
+        walker.enter(component);
+        let mut best = Attempt::new(walker, component, demand, inclusive, WALKS)?;
+        // Where re-entry is not marked the targets are only bounds, and more walks do not help.
+        if best.error > TOLERABLE_ERROR && walker.marks_reentry {
+            walker.forget_paths(component);
+            let second = Attempt::new(walker, component, demand, inclusive, WALKS_IN_RETRY)?;
+            best = if second.error < best.error { second } else { best };
+        }
 
-        let share_out = |(event, drawn): (usize, &Drawn)| {
-            let target = |&feature: &Feature| match feature {
-                Feature::Passes(function) => inclusive[function][event] as f64,
-                Feature::EntersAt(node) => {
-                    let outside =
-                        flow.incoming[node].iter().filter(|&&edge| !flow.is_internal(edge));
-                    outside.map(|&edge| flow.weights[edge][event] as f64).sum::<f64>()
-                        + flow.surplus(node, event) as f64
-                }
-            };
-            let targets =
-                traits.features.map(|feature| target(feature) / leaving[event].max(1) as f64);
-            drawn.share_out(&traits, targets)
-        };
-        let amounts: Vec<_> = match flow.width > 1 && paths.count() > PATHS_FOR_THREADS {
-            true => drawn.par_iter().enumerate().map(share_out).collect(),
-            false => drawn.iter().enumerate().map(share_out).collect(),
-        };
-
-        let entries = paths.inherit(NodeId::default(), |&entry, turn| {
-            if let Turn::Enter(node) = turn { node } else { entry }
-        });
-        let mut costs = Tally::default();
-        for (event, amounts) in amounts.iter().enumerate() {
-            for &(exit, path, amount) in
-                amounts.iter().chain(&drawn[event].fixed).filter(|share| share.2 > 0)
-            {
-                let mut row = [0].repeat(flow.width);
-                row[event] = amount;
-                costs.add(Route { entry: entries[path], path, exit }, &row)?;
+        let Attempt { paths, shares, .. } = best;
+        let entry_of =
+            |&entry: &NodeId, turn| if let Turn::Enter(node) = turn { node } else { entry };
+        let entries = paths.inherit(NodeId::default(), entry_of);
+        let (mut costs, mut row_of) =
+            (Amounts::new(shares.len()), IdVec::filled(None, paths.count()));
+        for (event, shares) in shares.iter().enumerate() {
+            for &Share { exit, path, amount } in shares.iter().filter(|share| share.amount > 0) {
+                let slot = *row_of[path]
+                    .get_or_insert_with(|| costs.push(Route { entry: entries[path], path, exit }));
+                costs.costs[slot][event] += amount;
             }
         }
         Ok(Self { paths, costs })
@@ -104,7 +103,54 @@ impl Routes {
 
     /// Each route with its cost in every event.
     pub fn iter(&self) -> impl Iterator<Item = (&Route, &[Cost])> {
-        self.costs.rows().iter()
+        self.costs.iter()
+    }
+}
+
+/// Paths, and each event's cost divided among them.
+struct Attempt {
+    paths: Paths,
+    shares: Vec<Vec<Share>>,
+    /// The worst error in a feature, as a part of the profile's total. Events after the first, whose
+    /// promise is looser, count for less.
+    error: f64,
+}
+
+impl Attempt {
+    fn new(
+        walker: &mut Walker,
+        component: ComponentId,
+        demand: &Matrix<NodeId>,
+        inclusive: &Matrix<FunctionId>,
+        walks: f64,
+    ) -> Result<Self> {
+        let (flow, mut paths) = (walker.flow, Paths::default());
+        let drawn = draw(walker, component, demand, &mut paths, walks)?;
+        let traits = Traits::of(flow, &paths);
+        let [leaving, _] = flow.throughput(component);
+
+        let share_out = |(event, drawn): (usize, Drawn)| {
+            let target = |&feature: &Feature| match feature {
+                Feature::Passes(function) => inclusive[function][event] as f64,
+                Feature::EntersAt(node) => {
+                    let outside =
+                        flow.incoming[node].iter().filter(|&&edge| !flow.is_internal(edge));
+                    let called: f64 = outside.map(|&edge| flow.weights[edge][event] as f64).sum();
+                    called + flow.surplus(node, event) as f64
+                }
+            };
+            let whole = leaving[event].max(1) as f64;
+            let (shares, error) =
+                drawn.share_out(&traits, &traits.features.map(|feature| target(feature) / whole));
+            let importance = if event == 0 { 1.0 } else { 1.0 / 3.0 };
+            (shares, error * importance * whole / flow.totals[event].max(1) as f64)
+        };
+        let (shares, errors): (_, Vec<_>) =
+            match flow.width > 1 && paths.count() > PATHS_FOR_THREADS {
+                true => drawn.into_par_iter().enumerate().map(share_out).unzip(),
+                false => drawn.into_iter().enumerate().map(share_out).unzip(),
+            };
+        Ok(Self { paths, shares, error: errors.into_iter().fold(0.0, f64::max) })
     }
 }
 
@@ -114,6 +160,7 @@ fn draw(
     component: ComponentId,
     demand: &Matrix<NodeId>,
     paths: &mut Paths,
+    walks: f64,
 ) -> Result<Vec<Drawn>> {
     let flow = walker.flow;
     let tune =
@@ -125,17 +172,17 @@ fn draw(
     for &exit in &flow.members[component] {
         let share = |event: usize| demand[exit][event] as f64 / flow.totals[event] as f64;
         let events = || (0..flow.width).filter(|&event| demand[exit][event] > 0);
-        let is_light = |event: &usize| share(*event) * walks < heavy;
+        let is_light = |event: &usize| share(*event) * walks < LIGHT;
 
         if let Some(main) = events().filter(is_light).max_by(|&a, &b| share(a).total_cmp(&share(b)))
         {
-            let path = walker.draw_light(paths, exit, main, share(main), capacity / walks);
-            events()
-                .filter(is_light)
-                .for_each(|event| drawn[event].fixed.push((exit, path, demand[exit][event])));
+            let path = walker.draw_light(paths, exit, main, share(main), LIGHT / walks);
+            events().filter(is_light).for_each(|event| {
+                drawn[event].fixed.push(Share { exit, path, amount: demand[exit][event] })
+            });
         }
         for event in events().filter(|event| !is_light(event)) {
-            let count = (share(event) * walks + least) as usize;
+            let count = (share(event) * walks) as usize + 2;
             let mut found: Vec<_> = (0..count).map(|_| walker.draw(paths, exit, event)).collect();
             found.sort_unstable();
             let paths =
@@ -166,7 +213,7 @@ impl Traits {
             Turn::Enter(node) => flow.nodes[node].function,
             Turn::Call(edge) => flow.nodes[flow.edges[edge].to].function,
         };
-        let (mut depths, mut open) = (foldhash::HashMap::<FunctionId, u32>::default(), Vec::new());
+        let (mut depths, mut open) = (HashMap::<FunctionId, u32>::default(), Vec::new());
         paths.depth_first(
             |_| true,
             |visit| match visit {
@@ -200,40 +247,36 @@ impl Traits {
 
 impl Drawn {
     /// Divides each choice's amount among its paths, so that each feature gets close to its target
-    /// share of the whole.
-    fn share_out(
-        &self,
-        traits: &Traits,
-        targets: IdVec<FeatureId, f64>,
-    ) -> Vec<(NodeId, PathId, Cost)> {
-        let amounts = self
-            .choices
+    /// share of the whole. Also returns the largest distance from a target.
+    fn share_out(self, traits: &Traits, targets: &[f64]) -> (Vec<Share>, f64) {
+        let Self { choices, fixed: mut shares } = self;
+        let amounts = choices
             .iter()
             .map(|choice| choice.amount)
-            .chain(self.fixed.iter().map(|fixed| fixed.2));
+            .chain(shares.iter().map(|share| share.amount));
         let whole = amounts.sum::<Cost>().max(1) as f64;
         let mut problem = Problem::new(&traits.nodes, targets.to_vec());
-        for &(_, path, amount) in &self.fixed {
-            problem.add_fixed(traits.of_path[path], amount as f64 / whole);
+        for share in &shares {
+            problem.add_fixed(traits.of_path[share.path], share.amount as f64 / whole);
         }
-        for choice in &self.choices {
+        for choice in &choices {
             let candidates =
                 choice.paths.iter().map(|&(path, times)| (traits.of_path[path], f64::from(times)));
             problem.add_choice(choice.amount as f64 / whole, candidates);
         }
 
-        let mut fitted = problem.solve().into_iter();
-        let mut amounts = Vec::new();
-        for choice in &self.choices {
+        let (fitted, error) = problem.solve();
+        let mut fitted = fitted.into_iter();
+        for Choice { exit, amount, paths } in choices {
             // Paths with the same features have the same score, and rounding keeps their sum.
             let mut paths: Vec<_> =
-                choice.paths.iter().map(|&(path, _)| path).zip(fitted.by_ref()).collect();
+                paths.iter().map(|&(path, _)| path).zip(fitted.by_ref()).collect();
             paths.sort_by(|a, b| a.1.score.total_cmp(&b.1.score));
             let weights =
                 paths.iter().map(|(_, fitted)| (fitted.share * (1u64 << 52) as f64) as u64);
-            let shares = paths.iter().zip(apportion(choice.amount, weights));
-            amounts.extend(shares.map(|(&(path, _), amount)| (choice.exit, path, amount)));
+            let amounts = paths.iter().zip(apportion(amount, weights));
+            shares.extend(amounts.map(|(&(path, _), amount)| Share { exit, path, amount }));
         }
-        amounts
+        (shares, error)
     }
 }

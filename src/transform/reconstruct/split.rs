@@ -44,11 +44,19 @@ impl<T> Amounts<T> {
         Self { keys: Vec::new(), costs: Matrix::zeroed(0, width) }
     }
 
-    /// Adds a key, and returns its amounts, which are 0.
+    /// Adds a key with no amounts.
     #[inline]
-    pub fn push(&mut self, key: T) -> &mut [Cost] {
+    pub fn push(&mut self, key: T) -> Slot {
+        let slot = Slot::from_index(self.keys.len());
         self.keys.push(key);
-        self.costs.grow_to(Slot::from_index(self.keys.len() - 1))
+        self.costs.grow_to(slot);
+        slot
+    }
+
+    #[inline]
+    pub fn push_with(&mut self, key: T, costs: &[Cost]) {
+        self.keys.push(key);
+        self.costs.push(costs);
     }
 
     pub fn clear(&mut self) {
@@ -110,10 +118,7 @@ pub fn split<S: Copy, O: Copy, E>(
         let (mut sources, mut outlets) =
             (sources.column(&source_order, event), outlets.column(&outlet_order, event));
         let mut record = |pair: (Slot, Slot), share: Cost| {
-            let slot = *slots.entry(pair).or_insert_with(|| {
-                shares.push(pair);
-                Slot::from_index(shares.keys.len() - 1)
-            });
+            let slot = *slots.entry(pair).or_insert_with(|| shares.push(pair));
             shares.costs[slot][event] += share;
         };
         share_in_proportion(

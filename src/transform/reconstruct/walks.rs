@@ -40,9 +40,15 @@ pub struct Walker<'a> {
     /// The last call on a shortest way from an entry to each node. An entry has none.
     way_in: IdVec<NodeId, Option<EdgeId>>,
     is_reached: IdVec<NodeId, bool>,
-    marks_reentry: bool,
+    /// Whether the current component has nodes for re-entry, as in Valgrind's files.
+    pub marks_reentry: bool,
     /// The last walk to pass each function's outermost level.
     left_in: IdVec<FunctionId, u32>,
+    /// The last walk to meet each function.
+    met_in: IdVec<FunctionId, u32>,
+    /// The length of `calls` when each node was last met, and when a function was last new.
+    steps_to: IdVec<NodeId, usize>,
+    last_new_function: usize,
     walks: u32,
     /// For each node, a path to it that a light walk may join, and the trunk that path is on.
     joinable: IdVec<NodeId, Option<(PathId, usize)>>,
@@ -76,6 +82,9 @@ impl<'a> Walker<'a> {
             is_reached: IdVec::filled(false, flow.nodes.len()),
             marks_reentry: false,
             left_in: IdVec::filled(0, flow.function_count),
+            met_in: IdVec::filled(0, flow.function_count),
+            steps_to: IdVec::filled(0, flow.nodes.len()),
+            last_new_function: 0,
             walks: 0,
             joinable: IdVec::filled(None, flow.nodes.len()),
             trunk_loads: Vec::new(),
@@ -96,6 +105,11 @@ impl<'a> Walker<'a> {
         );
         self.spread_from(members.iter().copied().filter(is_root).collect());
         members.iter().for_each(|&node| self.spread_from([node].into()));
+    }
+
+    /// Prepares for walks into a new set of paths.
+    pub fn forget_paths(&mut self, component: ComponentId) {
+        self.flow.members[component].iter().for_each(|&node| self.joinable[node] = None);
     }
 
     fn spread_from(&mut self, mut queue: VecDeque<NodeId>) {
@@ -140,8 +154,11 @@ impl<'a> Walker<'a> {
     ) -> PathId {
         self.walks += 1;
         let mut node = end;
+        let mut steps = 0;
         let (mut path, trunk) = loop {
-            let is_long = self.calls.len() >= MAX_FREE_STEPS;
+            self.arrive(node);
+            steps += 1;
+            let is_long = steps > MAX_FREE_STEPS;
             let has_room = |&(_, trunk): &(_, usize)| {
                 light.is_some_and(|(share, capacity)| self.trunk_loads[trunk] + share <= capacity)
             };
@@ -163,7 +180,7 @@ impl<'a> Walker<'a> {
             }
         };
         self.trunk_loads[trunk] += light.map_or(0.0, |(share, _)| share);
-        let is_joinable = light.is_some() || self.calls.len() >= MAX_FREE_STEPS;
+        let is_joinable = light.is_some() || steps > MAX_FREE_STEPS;
         while let Some(edge) = self.calls.pop() {
             path = paths.child(path, Turn::Call(edge));
             if is_joinable {
@@ -171,6 +188,23 @@ impl<'a> Walker<'a> {
             }
         }
         path
+    }
+
+    /// Notes that the walk is at `node`. A loop that brought no new function is erased: it changes
+    /// no inclusive cost, and only makes stacks deep.
+    #[inline]
+    fn arrive(&mut self, node: NodeId) {
+        let function = self.flow.nodes[node].function;
+        if std::mem::replace(&mut self.met_in[function], self.walks) != self.walks {
+            self.last_new_function = self.calls.len();
+        }
+        let earlier = self.steps_to[node];
+        let was_here =
+            earlier < self.calls.len() && self.flow.edges[self.calls[earlier]].to == node;
+        if was_here && earlier >= self.last_new_function {
+            self.calls.truncate(earlier);
+        }
+        self.steps_to[node] = self.calls.len();
     }
 
     /// A call into `node` from inside the component, or none if the walk enters the component here.
