@@ -2,40 +2,40 @@
 
 use crate::error::{Error, Result};
 use crate::limits::MAX_STACK_DEPTH;
-use crate::model::{FrameId, StackId, Stacks};
+use crate::model::StackId;
 
-/// The last stack that was added, as the keys that a reader knows its frames by.
-pub struct Trail<K>(Vec<(K, StackId)>);
+/// The last stack that was added, outermost first, as the keys that a reader knows frames by.
+pub struct Trail<K> {
+    keys: Vec<K>,
+    stacks: Vec<StackId>,
+}
 
 impl<K> Default for Trail<K> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { keys: Vec::new(), stacks: Vec::new() }
     }
 }
 
 impl<K: Copy + PartialEq> Trail<K> {
-    /// The stack of these keys, outermost first. Only those from the first that differs from last
-    /// time are given to `frame` and looked up.
+    /// The stack of these keys, which are innermost first. From the outermost key that differs
+    /// from last time, `extend` is given a stack and the position of the key to add to it.
     #[inline]
     pub fn follow(
         &mut self,
-        stacks: &mut Stacks,
-        keys: impl IntoIterator<Item = K>,
-        mut frame: impl FnMut(K) -> FrameId,
-    ) -> StackId {
-        let mut stack = StackId::ROOT;
-        for (depth, key) in keys.into_iter().enumerate() {
-            stack = match self.0.get(depth) {
-                Some(&(last_key, last_stack)) if last_key == key => last_stack,
-                _ => {
-                    let child = stacks.child(stack, frame(key));
-                    self.0.truncate(depth);
-                    self.0.push((key, child));
-                    child
-                }
-            };
+        keys: &[K],
+        mut extend: impl FnMut(StackId, usize) -> Result<StackId>,
+    ) -> Result<StackId> {
+        let shared =
+            keys.iter().rev().zip(&self.keys).take_while(|(new, last)| new == last).count();
+        self.keys.truncate(shared);
+        self.stacks.truncate(shared);
+        let mut stack = self.stacks.last().copied().unwrap_or(StackId::ROOT);
+        for position in (0..keys.len() - shared).rev() {
+            stack = extend(stack, position)?;
+            self.keys.push(keys[position]);
+            self.stacks.push(stack);
         }
-        stack
+        Ok(stack)
     }
 }
 

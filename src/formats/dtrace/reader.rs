@@ -221,14 +221,14 @@ impl Reader {
 
         let symbols = &mut self.profile.symbols;
         let labels = self.stacks.label_sets.intern(labels(&keys, symbols));
-        let stack = self.trail.follow(
-            &mut self.stacks,
-            frames.iter().rev().copied(),
-            |(id, after_call)| match symbols.frames[id] {
+        let stack = self.trail.follow(&frames, |parent, depth| {
+            let (id, after_call) = frames[depth];
+            let frame = match symbols.frames[id] {
                 Frame { address: Address::Unknown, .. } => id,
                 frame => symbols.frames.intern(Frame { after_call, ..frame }),
-            },
-        );
+            };
+            Ok(self.stacks.child(parent, frame))
+        })?;
         frames.clear();
         self.entry.frames = frames;
         self.stacks.samples.add_one(Sample { stack, labels }, column, value).map(drop)

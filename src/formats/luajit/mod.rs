@@ -2,6 +2,7 @@
 
 mod join;
 mod memprof;
+mod names;
 mod stream;
 mod symbols;
 mod sysprof;

@@ -8,14 +8,10 @@ use indexmap::IndexSet;
 use nom::Parser;
 use nom::combinator::{cond, fail};
 
+use super::names::{Prototype, builtin_frame, lua_frame, named_frame, trace_frame};
 use super::stream::{Parsed, Records, byte, number, string};
 use crate::error::{Result, quoted};
-use crate::model::{
-    Body, Frame, FrameId, Function, Metadata, ObjectId, Profile, Stacks, Symbols, TextId,
-};
-
-/// The names of the builtins, one a line, in the order of their ids.
-const BUILTINS: &str = include_str!("builtins.txt");
+use crate::model::{Body, FrameId, Metadata, Profile, Stacks, Symbols, Table, TextId, typed_id};
 
 /// An entry of the symbol table.
 #[derive(Clone, Copy, Debug)]
@@ -74,11 +70,9 @@ pub fn lua_line(bytes: &[u8]) -> Parsed<'_, LuaLine> {
     (number, number).map(|(prototype, line)| LuaLine { prototype, line }).parse(bytes)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-struct Prototype {
-    /// With its leading `@` or `=`.
-    chunk: TextId,
-    line: u64,
+typed_id! {
+    /// A [`Prototype`], which outlasts the reuse of its address.
+    PrototypeId
 }
 
 /// What addresses and trace numbers mean at this point of the stream.
@@ -86,15 +80,21 @@ struct Prototype {
 pub struct SymbolTable {
     pub symbols: Symbols,
     version: u8,
-    prototypes: HashMap<u64, Prototype>,
+    prototypes: Table<PrototypeId, Prototype>,
+    prototype_at: HashMap<u64, PrototypeId>,
     traces: HashMap<TraceId, LuaLine>,
     /// These are repeated over and over, so their names are interned only when they are used.
     c_names: HashMap<u64, Vec<u8>>,
     c_addresses: BTreeSet<u64>,
     /// The chunks whose name is their source text, of several lines.
     aliased: IndexSet<Vec<u8>>,
-    /// The locations named since a symbol last changed.
-    frames: HashMap<Location, FrameId>,
+
+    internal_frame: Option<FrameId>,
+    lua_frames: HashMap<(PrototypeId, u64), FrameId>,
+    trace_frames: HashMap<(TraceId, Option<(PrototypeId, u64)>), FrameId>,
+    builtin_frames: HashMap<u64, FrameId>,
+    /// Emptied when a C symbol changes.
+    c_frames: HashMap<u64, FrameId>,
 }
 
 impl Records for SymbolTable {
@@ -126,40 +126,51 @@ impl SymbolTable {
 
     /// Replaces any symbol with the same address or number from here on.
     pub fn define(&mut self, symbol: Symbol) {
-        let unchanged = match symbol {
+        match symbol {
             Symbol::Prototype { address, chunk, line } => {
-                let prototype = Prototype { chunk: self.chunk_name(chunk), line };
-                self.prototypes.insert(address, prototype) == Some(prototype)
+                let chunk = self.chunk_name(chunk);
+                self.prototype_at
+                    .insert(address, self.prototypes.intern(Prototype { chunk, line }));
             }
-            Symbol::Trace { id, start } => self.traces.insert(id, start) == Some(start),
+            Symbol::Trace { id, start } => {
+                self.traces.insert(id, start);
+            }
             Symbol::CFunction { address, name } => {
                 let known = self.c_names.entry(address).or_insert_with(|| {
                     self.c_addresses.insert(address);
                     Vec::new()
                 });
-                let unchanged = known == name;
-                name.clone_into(known);
-                unchanged
+                if known != name {
+                    name.clone_into(known);
+                    self.c_frames = HashMap::default();
+                }
             }
-        };
-        if !unchanged && !self.frames.is_empty() {
-            self.frames = HashMap::default();
         }
     }
 
     #[inline]
     pub fn frame(&mut self, location: Location) -> FrameId {
-        self.frames.get(&location).copied().unwrap_or_else(|| {
-            let frame = self.name(location);
-            self.frames.insert(location, frame);
-            frame
-        })
-    }
-
-    /// The frame of a function that has only a name.
-    pub fn named_frame(&mut self, name: &[u8]) -> FrameId {
-        let function = self.symbols.function(ObjectId::UNKNOWN, name);
-        self.symbols.bare_frame(function)
+        match location {
+            Location::Internal => *self
+                .internal_frame
+                .get_or_insert_with(|| named_frame(&mut self.symbols, b"INTERNAL")),
+            Location::Lua(at) => match self.prototype_at.get(&at.prototype) {
+                Some(&id) => *self
+                    .lua_frames
+                    .entry((id, at.line))
+                    .or_insert_with(|| lua_frame(&mut self.symbols, self.prototypes[id], at.line)),
+                None => self.c_frame(at.prototype),
+            },
+            Location::C(address) => self.c_frame(address),
+            Location::Builtin(id) => *self
+                .builtin_frames
+                .entry(id)
+                .or_insert_with(|| builtin_frame(&mut self.symbols, id)),
+            Location::Trace(id) => self.trace_frame(id, self.traces.get(&id).copied()),
+            Location::TraceAt(number, start) => {
+                self.trace_frame(TraceId { number, code: None }, Some(start))
+            }
+        }
     }
 
     /// A profile with no events yet. Its comments say how the chunk behind each alias begins.
@@ -185,70 +196,22 @@ impl SymbolTable {
         self.symbols.texts.intern(&alias(index))
     }
 
-    #[cold]
-    fn name(&mut self, location: Location) -> FrameId {
-        match location {
-            Location::Internal => self.named_frame(b"INTERNAL"),
-            Location::Lua(at) => match self.prototypes.get(&at.prototype) {
-                Some(&prototype) => self.lua_frame(prototype, at.line),
-                None => self.c_frame(at.prototype),
-            },
-            Location::C(address) => self.c_frame(address),
-            Location::Builtin(id) => {
-                let name = usize::try_from(id).ok().and_then(|id| BUILTINS.lines().nth(id));
-                let name = name.map_or_else(|| format!("builtin#{id}"), str::to_owned);
-                self.named_frame(name.as_bytes())
-            }
-            Location::Trace(id) => self.trace_frame(id, self.traces.get(&id).copied()),
-            Location::TraceAt(number, start) => {
-                self.trace_frame(TraceId { number, code: None }, Some(start))
-            }
-        }
-    }
-
-    fn lua_frame(&mut self, prototype: Prototype, line: u64) -> FrameId {
-        let file = self.file(prototype);
-        // A builtin that is written in Lua has its name for a chunk, and no line.
-        let name = match prototype.line {
-            u64::MAX => file.clone(),
-            defined => format!("{file}:{defined}"),
-        };
-        self.source_frame(&name, &file, prototype.line, line)
-    }
-
     fn trace_frame(&mut self, id: TraceId, start: Option<LuaLine>) -> FrameId {
-        let code = id.code.map(|code| format!(" {code:#x}")).unwrap_or_default();
-        let name = format!("TRACE [{}]{code}", id.number);
-        match start.and_then(|at| Some((*self.prototypes.get(&at.prototype)?, at.line))) {
-            Some((prototype, line)) => {
-                let name =
-                    format!("{name} started at {}:{line}", &self.symbols.texts[prototype.chunk]);
-                self.source_frame(&name, &self.file(prototype), line, line)
-            }
-            None => self.named_frame(name.as_bytes()),
-        }
+        let start = start.and_then(|at| Some((*self.prototype_at.get(&at.prototype)?, at.line)));
+        *self.trace_frames.entry((id, start)).or_insert_with(|| {
+            let start = start.map(|(prototype, line)| (self.prototypes[prototype], line));
+            trace_frame(&mut self.symbols, id, start)
+        })
     }
 
     /// The symbols have no sizes, so an address belongs to the nearest at or below it.
     fn c_frame(&mut self, address: u64) -> FrameId {
-        let name = match self.c_addresses.range(..=address).next_back() {
-            Some(start) => self.c_names[start].clone(),
-            None => format!("CFUNC {address:#x}").into_bytes(),
-        };
-        self.named_frame(&name)
-    }
-
-    fn file(&self, prototype: Prototype) -> String {
-        let chunk = &self.symbols.texts[prototype.chunk];
-        chunk.strip_prefix(['@', '=']).unwrap_or(chunk).to_owned()
-    }
-
-    fn source_frame(&mut self, name: &str, file: &str, defined: u64, line: u64) -> FrameId {
-        let [name, file] = [name, file].map(|text| self.symbols.texts.intern(text));
-        let [defined, line] = [defined, line].map(|line| line.try_into().unwrap_or(0));
-        let function = Function { line: defined, ..Function::new(ObjectId::UNKNOWN, name, file) };
-        let function = self.symbols.functions.intern(function);
-        self.symbols.frames.intern(Frame { function, file, line, ..Frame::default() })
+        *self.c_frames.entry(address).or_insert_with(|| {
+            match self.c_addresses.range(..=address).next_back() {
+                Some(start) => named_frame(&mut self.symbols, &self.c_names[start]),
+                None => named_frame(&mut self.symbols, format!("CFUNC {address:#x}").as_bytes()),
+            }
+        })
     }
 }
 

@@ -5,11 +5,12 @@ use nom::combinator::{fail, verify};
 use nom::multi::many_till;
 
 use super::join::join;
+use super::names::named_frame;
 use super::stream::{END, Parsed, Records, byte, number};
 use super::symbols::{Location, Symbol, SymbolTable, c_function, lua_line, prototype, trace};
 use crate::error::{Error, Result};
-use crate::formats::trail::{Trail, check_depth};
-use crate::model::{Event, FrameId, Label, LabelValue, Profile, Sample, Stacks};
+use crate::formats::trail::check_depth;
+use crate::model::{Event, Label, LabelValue, Profile, Sample, StackId, Stacks};
 
 /// The states of the virtual machine, by the first byte of their samples.
 const STATES: [&str; 10] =
@@ -31,7 +32,6 @@ pub struct Sysprof {
     version: u8,
     table: SymbolTable,
     stacks: Stacks,
-    trail: Trail<FrameId>,
 }
 
 impl Records for Sysprof {
@@ -89,7 +89,7 @@ fn host_stack(bytes: &[u8]) -> Parsed<'_, Vec<Location>> {
 
 impl Sysprof {
     pub fn new(table: SymbolTable, version: u8) -> Self {
-        Self { version, table, stacks: Stacks::default(), trail: Trail::default() }
+        Self { version, table, stacks: Stacks::default() }
     }
 
     pub fn finish(self) -> Result<Profile> {
@@ -108,9 +108,9 @@ impl Sysprof {
         });
         let mut frames = join(&lua, &host, &self.table.symbols);
         if frames.is_empty() {
-            frames.push(self.table.named_frame(format!("[{state}]").as_bytes()));
+            frames.push(named_frame(&mut self.table.symbols, format!("[{state}]").as_bytes()));
         }
-        let stack = self.trail.follow(&mut self.stacks, frames, |frame| frame);
+        let stack = self.stacks.descend(StackId::ROOT, frames);
         let [key, state] = [STATE_LABEL, state].map(|text| self.table.symbols.texts.intern(text));
         let labels =
             self.stacks.label_sets.intern([Label { key, value: LabelValue::Text(state) }].into());

@@ -1,83 +1,55 @@
 //! Turning printed call chains into the model's frames and stacks.
 
-use std::ops::Range;
-
 use foldhash::HashMap;
 
 use super::addresses::Addresses;
 use super::chain::{FrameLine, SourceLine};
+use crate::error::Result;
 use crate::formats::perf_events::unknown_frame_name;
 use crate::formats::trail::Trail;
 use crate::model::{
-    Address, Frame, FrameId, Function, FunctionId, ObjectId, StackId, Stacks, Symbols, Table,
-    TextId, typed_id,
+    Frame, FrameId, Function, IdVec, StackId, Stacks, Symbols, Table, TextId, typed_id,
 };
 
 typed_id! {
-    /// A [`Printed`] in [`Frames`].
-    PrintedId
+    /// One frame of a call chain as it was printed, whatever stands around it.
+    pub Link
 }
 typed_id! {
-    /// A file and line in [`Frames`]. The default is none.
-    SourceId
+    /// What a source line says.
+    pub Source
 }
 
-/// What a frame's line says, whatever stands around it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Printed {
-    function: FunctionId,
-    address: Address,
+/// What is kept at hand about each link.
+#[derive(Clone, Copy)]
+struct Facts {
     in_kernel: bool,
+    /// perf marked it so, which [`Links::is_inlined`] checks.
+    marked_inlined: bool,
+    /// Its frame, once it has been in a stack without being inlined.
+    frame: Option<FrameId>,
+    /// The same link at the instruction that was running, once it has been there.
+    running: Option<Link>,
 }
 
-/// One frame of a call chain, with what the line below it adds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Link {
-    printed: PrintedId,
-    source: Source,
-}
-
-/// The meaning of a source line.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Source {
-    place: SourceId,
-    inlined: bool,
-}
-
-impl Link {
-    pub fn set_source(&mut self, source: Source) {
-        self.source = Source { inlined: source.inlined || self.source.inlined, ..source };
-    }
-}
-
-/// A link with what its neighbours add. It stands for one [`Frame`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Placed {
-    printed: PrintedId,
-    place: SourceId,
-    /// The frame that this one is inlined into.
-    host: Option<PrintedId>,
-    after_call: bool,
+/// Every distinct link. Each is taken for a return address until it proves otherwise.
+#[derive(Default)]
+struct Links {
+    printed: Table<Link, Frame>,
+    facts: IdVec<Link, Facts>,
 }
 
 /// The symbols and stacks read so far.
+#[derive(Default)]
 pub struct Frames {
     pub symbols: Symbols,
     pub stacks: Stacks,
     pub addresses: Addresses,
-    printed: Table<PrintedId, Printed>,
-    places: Table<SourceId, (TextId, u32)>,
-    ids: HashMap<Placed, FrameId>,
-    trail: Trail<Placed>,
-}
-
-impl Default for Frames {
-    fn default() -> Self {
-        let mut places = Table::default();
-        places.intern(Default::default());
-        let (symbols, stacks, addresses, printed, ids, trail) = Default::default();
-        Self { symbols, stacks, addresses, printed, places, ids, trail }
-    }
+    links: Links,
+    /// The file, the line, and whether the frame was inlined.
+    sources: Table<Source, (TextId, u32, bool)>,
+    sourced_links: HashMap<(Link, Source), Link>,
+    trail: Trail<Link>,
 }
 
 impl Frames {
@@ -88,12 +60,9 @@ impl Frames {
             [] => self.symbols.function(object, &unknown_frame_name(path)),
             symbol => self.symbols.function(object, symbol),
         };
-        let address = self.addresses.of(line, in_chain);
-        let in_kernel = Addresses::in_kernel(line);
-        Link {
-            printed: self.printed.intern(Printed { function, address, in_kernel }),
-            source: Source { inlined: line.inlined, ..Source::default() },
-        }
+        let (address, inlined) = (self.addresses.of(line, in_chain), line.inlined);
+        let frame = Frame { function, address, inlined, after_call: true, ..Frame::default() };
+        self.links.intern(frame, Addresses::in_kernel(line))
     }
 
     /// What stands for a frame that is missing or cannot be read.
@@ -102,63 +71,103 @@ impl Frames {
     }
 
     pub fn source(&mut self, line: &SourceLine) -> Source {
-        let file = self.symbols.texts.intern_bytes(line.file);
-        Source { place: self.places.intern((file, line.line)), inlined: line.inlined }
+        self.sources.intern((self.symbols.texts.intern_bytes(line.file), line.line, line.inlined))
     }
 
-    /// The stack of a call chain, which is innermost first.
-    pub fn stack(&mut self, chain: &[Link]) -> StackId {
-        let sampled = self.instruction(chain, 0);
-        let is_user = |link: &Link| !self.printed[link.printed].in_kernel;
-        let interrupted = self.instruction(chain, chain.iter().position(is_user).unwrap_or(0));
-
-        let Self { symbols, stacks, printed, places, ids, trail, .. } = self;
-        let mut outer = None;
-        let keys = chain.iter().enumerate().rev().map(|(depth, link)| {
-            let host = outer.filter(|&outer| is_inlined_into(printed, link, outer));
-            outer = host.or(Some(link.printed));
-            let after_call = depth >= sampled.end && !interrupted.contains(&depth);
-            Placed { printed: link.printed, place: link.source.place, host, after_call }
-        });
-        trail.follow(stacks, keys, |placed| {
-            *ids.entry(placed).or_insert_with(|| {
-                let Printed { mut function, address, .. } = printed[placed.printed];
-                if let Some(host) = placed.host {
-                    let object = symbols.functions[printed[host].function].object;
-                    function = move_to_object(symbols, function, object);
-                }
-                let ((file, line), after_call) = (places[placed.place], placed.after_call);
-                let inlined = placed.host.is_some();
-                symbols.frames.intern(Frame { function, file, line, address, inlined, after_call })
+    /// A link together with the source line below it.
+    pub fn with_source(&mut self, link: Link, source: Source) -> Link {
+        *self.sourced_links.entry((link, source)).or_insert_with(|| {
+            let (file, line, inlined) = self.sources[source];
+            self.links.vary(link, |old| Frame {
+                file,
+                line,
+                inlined: inlined || old.inlined,
+                ..old
             })
+        })
+    }
+
+    /// The stack of a call chain, which is innermost first and not empty.
+    pub fn stack(&mut self, chain: &mut [Link]) -> Result<StackId> {
+        let Self { symbols, stacks, links, trail, .. } = self;
+        links.mark_running(chain);
+        // The kernel was entered at an instruction of the program, not by a call.
+        if let Some(first_user @ 1..) = chain.iter().position(|&link| !links.facts[link].in_kernel)
+        {
+            links.mark_running(&mut chain[first_user..]);
+        }
+        trail.follow(chain, |parent, depth| {
+            let link = chain[depth];
+            let host = links.is_inlined(&chain[depth..]).then(|| stacks.link(parent));
+            let frame = match host.flatten() {
+                Some((_, host)) => inlined_frame(links.printed[link], host, symbols),
+                None => *links.facts[link].frame.get_or_insert_with(|| {
+                    symbols.frames.intern(Frame { inlined: false, ..links.printed[link] })
+                }),
+            };
+            Ok(stacks.child(parent, frame))
         })
     }
 
     /// Whether a frame has had a caller every time that it occurred so far, and did occur.
     pub fn always_has_caller(&self, link: Link) -> bool {
-        let wanted = self.printed[link.printed];
-        let mut parents = self.stacks.links().filter_map(|(_, parent, frame)| {
-            let Frame { function, address, .. } = self.symbols.frames[frame];
-            (function == wanted.function && address == wanted.address).then_some(parent)
+        let wanted = self.links.printed[link];
+        let is_wanted = self.symbols.frames.map(|frame| {
+            let has_symbol = self.symbols.functions[frame.function].symbol
+                == self.symbols.functions[wanted.function].symbol;
+            has_symbol && frame.address == wanted.address
         });
-        parents.next().is_some_and(|first| first != StackId::ROOT)
-            && parents.all(|parent| parent != StackId::ROOT)
-    }
-
-    /// The links, from `start` on, that are inlined into one another at one instruction.
-    fn instruction(&self, chain: &[Link], start: usize) -> Range<usize> {
-        let is_inlined = |pair: &&[Link]| is_inlined_into(&self.printed, &pair[0], pair[1].printed);
-        start..start + 1 + chain[start..].windows(2).take_while(is_inlined).count()
+        let mut uses = self.stacks.links().filter(|&(.., frame)| is_wanted[frame]).peekable();
+        uses.peek().is_some() && uses.all(|(_, parent, _)| parent != StackId::ROOT)
     }
 }
 
-/// perf also says `(inlined)` of a function whose name in DWARF is not its symbol. That one has
-/// no frame with the same address below it.
-#[inline]
-fn is_inlined_into(printed: &Table<PrintedId, Printed>, link: &Link, outer: PrintedId) -> bool {
-    link.source.inlined && printed[link.printed].address.value() == printed[outer].address.value()
+impl Links {
+    fn intern(&mut self, frame: Frame, in_kernel: bool) -> Link {
+        let link = self.printed.intern(frame);
+        if self.facts.len() < self.printed.len() {
+            self.facts.push(Facts {
+                in_kernel,
+                marked_inlined: frame.inlined,
+                frame: None,
+                running: None,
+            });
+        }
+        link
+    }
+
+    fn vary(&mut self, link: Link, change: impl FnOnce(Frame) -> Frame) -> Link {
+        self.intern(change(self.printed[link]), self.facts[link].in_kernel)
+    }
+
+    /// Whether the first of these links is inlined into the second. perf also marks a function
+    /// whose name in DWARF is not its symbol, and that has no frame at its address below it.
+    #[inline]
+    fn is_inlined(&self, chain: &[Link]) -> bool {
+        let address = |link: Link| self.printed[link].address.value();
+        matches!(*chain, [inner, outer, ..] if self.facts[inner].marked_inlined && address(inner) == address(outer))
+    }
+
+    /// Marks the first link, and those that it is inlined into, as no return address.
+    #[inline]
+    fn mark_running(&mut self, chain: &mut [Link]) {
+        for depth in 0..chain.len() {
+            let (link, is_inlined) = (chain[depth], self.is_inlined(&chain[depth..]));
+            chain[depth] = self.facts[link].running.unwrap_or_else(|| {
+                let running = self.vary(link, |frame| Frame { after_call: false, ..frame });
+                *self.facts[link].running.insert(running)
+            });
+            if !is_inlined {
+                break;
+            }
+        }
+    }
 }
 
-fn move_to_object(symbols: &mut Symbols, function: FunctionId, object: ObjectId) -> FunctionId {
-    symbols.functions.intern(Function { object, ..symbols.functions[function] })
+/// perf prints no object for an inlined frame, which lies in its host's.
+fn inlined_frame(printed: Frame, host: FrameId, symbols: &mut Symbols) -> FrameId {
+    let object = symbols.functions[symbols.frames[host].function].object;
+    let function =
+        symbols.functions.intern(Function { object, ..symbols.functions[printed.function] });
+    symbols.frames.intern(Frame { function, ..printed })
 }

@@ -177,8 +177,9 @@ impl Reader {
             Meaning::Frame(link) => self.read_frame(link, self.after_blank, number)?,
             Meaning::LoneFrame(link) => self.read_frame(link, true, number)?,
             Meaning::Source(source) => {
-                let frame = self.chain.last_mut().or(self.own_frame.as_mut());
-                frame.into_iter().for_each(|link| link.set_source(source));
+                if let Some(link) = self.chain.last_mut().or(self.own_frame.as_mut()) {
+                    *link = self.frames.with_source(*link, source);
+                }
             }
             Meaning::Unreadable(_) if self.open == Open::Record => {}
             Meaning::Unreadable(text) => {
@@ -259,7 +260,7 @@ impl Reader {
                 if self.chain.is_empty() {
                     self.chain.push(own_frame.unwrap_or_else(|| self.frames.unknown_link()));
                 }
-                let added = self.samples.add(&self.start, &self.chain, &mut self.frames);
+                let added = self.samples.add(&self.start, &mut self.chain, &mut self.frames);
                 added.map_err(|error| error.at_line(number))?;
             }
         }

@@ -45,12 +45,12 @@ pub struct Samples {
 }
 
 impl Samples {
-    pub fn add(&mut self, start: &Start, chain: &[Link], frames: &mut Frames) -> Result<()> {
+    pub fn add(&mut self, start: &Start, chain: &mut [Link], frames: &mut Frames) -> Result<()> {
         let column = self.column(start)?;
         self.events[column].samples += 1;
         self.events[column].weighed |= start.period.is_some();
         let cost = Cost::try_from(start.period.unwrap_or(1)).map_err(|_| overflow())?;
-        let sample = Sample { stack: frames.stack(chain), labels: self.labels(start, frames) };
+        let sample = Sample { stack: frames.stack(chain)?, labels: self.labels(start, frames) };
         frames.stacks.samples.add_one(sample, column, cost).map(drop)
     }
 

@@ -12,7 +12,7 @@ use crate::formats::trail::{Trail, check_depth};
 use crate::formats::{Input, ReadContext};
 use crate::model::{
     Address, Body, Event, Frame, FrameId, Function, Label, LabelSetId, LabelValue, Mapping,
-    MappingId, Metadata, Object, ObjectId, Profile, Sample, Stacks, Symbols, TextId,
+    MappingId, Metadata, Object, ObjectId, Profile, Sample, StackId, Stacks, Symbols, TextId,
 };
 
 /// How many fields the format is told from.
@@ -97,8 +97,8 @@ struct Builder {
     /// Where each location's frames lie in `location_frames`, outermost first.
     locations: HashMap<u64, Range<usize>>,
     location_frames: Vec<FrameId>,
-    sample_frames: Vec<FrameId>,
-    trail: Trail<FrameId>,
+    longest_location: usize,
+    trail: Trail<u64>,
 }
 
 impl Builder {
@@ -203,6 +203,7 @@ impl Builder {
                 after_call: false,
             }));
         }
+        self.longest_location = self.longest_location.max(self.location_frames.len() - start);
         self.locations.insert(location.id, start..self.location_frames.len());
         Ok(())
     }
@@ -230,20 +231,24 @@ impl Builder {
             let (values, types) = (sample.value.len(), self.columns);
             return Err(invalid(format!("a sample has {values} values for {types} types")));
         }
-        self.sample_frames.clear();
-        for id in sample.location_id.iter().rev() {
-            let frames = self.locations.get(id).ok_or_else(|| undefined("location", id))?;
-            self.sample_frames.extend(self.location_frames[frames.clone()].iter().copied());
-            check_depth(self.sample_frames.len())?;
-        }
-        if self.sample_frames.is_empty() {
-            let function = self.symbols.function(ObjectId::UNKNOWN, b"[unknown]");
-            self.sample_frames.push(self.symbols.bare_frame(function));
-        }
         let labels = self.labels(&sample.label)?;
-        let frames = self.sample_frames.iter().copied();
-        let stack = self.trail.follow(&mut self.stacks, frames, |frame| frame);
+        let stack = self.stack(&sample.location_id)?;
         self.stacks.samples.add(Sample { stack, labels }, &sample.value).map(drop)
+    }
+
+    fn stack(&mut self, locations: &[u64]) -> Result<StackId> {
+        if locations.is_empty() {
+            let function = self.symbols.function(ObjectId::UNKNOWN, b"[unknown]");
+            return Ok(self.stacks.child(StackId::ROOT, self.symbols.bare_frame(function)));
+        }
+        let frames = |id: u64| self.locations.get(&id).ok_or_else(|| undefined("location", id));
+        if check_depth(locations.len().saturating_mul(self.longest_location)).is_err() {
+            check_depth(locations.iter().map(|&id| frames(id).map_or(0, Range::len)).sum())?;
+        }
+        self.trail.follow(locations, |parent, depth| {
+            let frames = &self.location_frames[frames(locations[depth])?.clone()];
+            Ok(self.stacks.descend(parent, frames.iter().copied()))
+        })
     }
 
     fn labels(&mut self, labels: &[wire::Label]) -> Result<LabelSetId> {

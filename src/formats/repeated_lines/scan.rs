@@ -1,10 +1,14 @@
 //! Replacing the lines of a block with numbers.
 
 use std::hash::BuildHasher;
+use std::mem::replace;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use memchr::memchr;
+
+/// Copying stops at a line that does not repeat, so comparing much further would be in vain.
+const MAX_COPIED_BYTES: usize = 4096;
 
 /// A line's position among the distinct repeating lines that one scanner has met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,11 +54,13 @@ pub struct Batch {
     pub unique_lines: LineList,
 }
 
-/// A repeating line: where its text lies, and the line that followed it last time.
+/// A repeating line.
 struct Known {
+    /// Where its text lies in [`Scanner::text`].
     start: usize,
     len: u32,
-    follower: Token,
+    /// Its position among the lines of the block in which it was last looked up.
+    last_line: u32,
 }
 
 /// One thread's dictionary of repeating lines.
@@ -65,66 +71,101 @@ pub struct Scanner {
     known: Vec<Known>,
     tokens: HashTable<Token>,
     hasher: RandomState,
+    /// Where each line of the current block ends.
+    ends: Vec<u32>,
 }
 
 impl Scanner {
     pub fn new(index: usize, repeats: fn(&[u8]) -> bool) -> Self {
-        let (text, known, tokens, hasher) = Default::default();
-        Self { index, repeats, text, known, tokens, hasher }
+        let (text, known, tokens, hasher, ends) = Default::default();
+        Self { index, repeats, text, known, tokens, hasher, ends }
     }
 
-    /// A frame is mostly followed by the same caller as last time, so most lines cost one
-    /// comparison, with no search for their end and no hash.
-    pub fn scan(&mut self, mut block: &[u8]) -> Batch {
-        let tokens = Vec::with_capacity(block.len() / 32);
+    pub fn scan(&mut self, block: &[u8]) -> Batch {
+        let tokens = Vec::with_capacity(self.ends.len() * 5 / 4);
         let mut batch = Batch { scanner: self.index, tokens, ..Batch::default() };
-        let mut expected = Token::UNIQUE;
-        while !block.is_empty() {
-            if let Some(known) = self.known.get(expected.index())
-                && let Some(rest) = block.strip_prefix(known.text(&self.text))
-            {
-                batch.tokens.push(expected);
-                (block, expected) = (rest, known.follower);
-                continue;
-            }
-            let (line, rest) =
-                block.split_at(memchr(b'\n', block).map_or(block.len(), |at| at + 1));
-            let token = self.token(line, &mut batch);
-            if let Some(last) =
-                batch.tokens.last().and_then(|last| self.known.get_mut(last.index()))
-            {
-                last.follower = token;
-            }
+        self.ends.clear();
+        let mut start = 0;
+        while start < block.len() {
+            let end = memchr(b'\n', &block[start..]).map_or(block.len(), |len| start + len + 1);
+            let token = self.token(&block[start..end], &mut batch);
+            let line = batch.tokens.len() as u32;
+            let last_line =
+                self.known.get_mut(token.index()).map(|known| replace(&mut known.last_line, line));
+            let earlier =
+                last_line.filter(|&earlier| batch.tokens.get(earlier as usize) == Some(&token));
             batch.tokens.push(token);
-            expected = self.known.get(token.index()).map_or(Token::UNIQUE, |known| known.follower);
-            block = rest;
+            self.ends.push(end as u32);
+            start = match earlier {
+                Some(earlier) => self.copy_followers(earlier as usize, block, &mut batch.tokens),
+                None => end,
+            };
         }
         batch
     }
 
+    /// The latest line is the same as an earlier one. A frame mostly has the same callers as last
+    /// time, so one comparison finds the lines that follow both, with no search for their ends and
+    /// no hashing. Returns where the last of them ends.
+    #[inline]
+    fn copy_followers(&mut self, earlier: usize, block: &[u8], tokens: &mut Vec<Token>) -> usize {
+        let (from, to) = (self.ends[earlier], self.ends[tokens.len() - 1]);
+        let same = common_prefix(&block[from as usize..], &block[to as usize..]) as u32;
+        let mut end = to;
+        for line in earlier + 1.. {
+            match tokens.get(line) {
+                Some(&token) if token != Token::UNIQUE && self.ends[line] - from <= same => {
+                    end = self.ends[line] + (to - from);
+                    tokens.push(token);
+                    self.ends.push(end);
+                }
+                _ => break,
+            }
+        }
+        end as usize
+    }
+
+    #[inline]
     fn token(&mut self, line: &[u8], batch: &mut Batch) -> Token {
         if !line.ends_with(b"\n") || !(self.repeats)(line.trim_ascii_end()) {
             batch.unique_lines.push(line);
             return Token::UNIQUE;
         }
         let hash = self.hasher.hash_one(line);
-        let text_of = |token: &Token| self.known[token.index()].text(&self.text);
+        let text_of = |token: &Token| {
+            let known = &self.known[token.index()];
+            &self.text[known.start..][..known.len as usize]
+        };
         if let Some(&token) = self.tokens.find(hash, |token| text_of(token) == line) {
             return token;
         }
         let token = Token(self.known.len() as u32);
         self.tokens.insert_unique(hash, token, |token| self.hasher.hash_one(text_of(token)));
-        let (start, len) = (self.text.len(), line.len() as u32);
-        self.known.push(Known { start, len, follower: Token::UNIQUE });
+        self.known.push(Known { start: self.text.len(), len: line.len() as u32, last_line: 0 });
         self.text.extend_from_slice(line);
         batch.new_lines.push(line);
         token
     }
 }
 
-impl Known {
-    #[inline]
-    fn text<'a>(&self, all: &'a [u8]) -> &'a [u8] {
-        &all[self.start..][..self.len as usize]
-    }
+/// How many bytes two texts start with alike, up to [`MAX_COPIED_BYTES`]. It may leave out a few at
+/// the end of the shorter one.
+#[inline]
+fn common_prefix(left: &[u8], right: &[u8]) -> usize {
+    const CHUNK: usize = 32;
+    let right = &right[..right.len().min(MAX_COPIED_BYTES)];
+    let mut chunks = left.as_chunks::<CHUNK>().0.iter().zip(right.as_chunks::<CHUNK>().0);
+    let Some(chunk) = chunks.position(|(left, right)| left != right) else {
+        return left.len().min(right.len()) / CHUNK * CHUNK;
+    };
+    let start = chunk * CHUNK;
+    let words = |text: &[u8]| -> [u128; 2] {
+        std::array::from_fn(|half| u128::from_le_bytes(text[start..].as_chunks().0[half]))
+    };
+    let ([left_low, left_high], [right_low, right_high]) = (words(left), words(right));
+    let bits = match (left_low ^ right_low).trailing_zeros() {
+        u128::BITS => u128::BITS + (left_high ^ right_high).trailing_zeros(),
+        bits => bits,
+    };
+    start + bits as usize / 8
 }
