@@ -39,6 +39,8 @@ pub struct Metadata {
     pub keep_frames: String,
     /// A page that explains the profile.
     pub doc_url: String,
+    /// Source files that are not at their recorded paths, each with where it was found instead.
+    pub source_copies: Vec<(String, std::path::PathBuf)>,
 }
 
 /// A profile of any origin.
