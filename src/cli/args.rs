@@ -48,7 +48,7 @@ pub struct Args {
 
     /// The event for outputs that show one [default: the profile's main event]
     #[arg(long, value_name = "NAME")]
-    event: Option<String>,
+    pub event: Option<String>,
 
     /// What stacks are made of
     #[arg(long, value_enum, default_value_t = By::Code)]

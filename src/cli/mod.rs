@@ -1,57 +1,65 @@
+//! The command: arguments, files, progress and messages. Nothing else in the crate prints.
+
 mod args;
-use clap::Parser;
-use std::io::Write;
-pub fn main() -> std::process::ExitCode {
-    let args = args::Args::parse();
-    let options = args.options();
-    let mut notices = symconv::Notices::default();
-    let mut run = || -> symconv::Result<()> {
-        let mut stdout = std::io::BufWriter::new(std::io::stdout().lock());
-        if args.rewrite_text {
-            match args.inputs.first() {
-                Some(path) if path != "-" => symconv::rewrite_text(
-                    &mut std::fs::File::open(path)?,
-                    &mut stdout,
-                    &options,
-                    &mut notices,
-                )?,
-                _ => symconv::rewrite_text(
-                    &mut std::io::stdin(),
-                    &mut stdout,
-                    &options,
-                    &mut notices,
-                )?,
-            }
-            return Ok(stdout.flush()?);
-        }
-        let profile = symconv::load(&args.inputs[0], args.from, &options, &mut notices)?;
-        for path in &args.outputs {
-            let format = args
-                .to
-                .or(symconv::OutputFormat::for_path(path))
-                .ok_or(symconv::Error::new("needs --to"))?;
-            symconv::write(
-                &profile,
-                format,
-                &options,
-                &mut std::io::BufWriter::new(std::fs::File::create(path)?),
-            )?;
-        }
-        if args.outputs.is_empty() {
-            symconv::write(
-                &profile,
-                args.to.unwrap_or(symconv::OutputFormat::TOP),
-                &options,
-                &mut stdout,
-            )?;
-        }
-        Ok(stdout.flush()?)
-    };
-    let result = run();
-    notices.iter().for_each(|notice| eprintln!("symconv: {}", notice.text));
-    if let Err(error) = result {
-        eprintln!("symconv: error: {error}");
-        return 1.into();
+mod inputs;
+mod messages;
+mod output;
+mod progress;
+mod run;
+mod staging;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use self::args::Args;
+
+/// Why a run did not succeed.
+enum Failure {
+    Error(symconv::Error),
+    Misuse(String),
+    TooMuchGrowth(String),
+}
+
+impl From<symconv::Error> for Failure {
+    fn from(error: symconv::Error) -> Self {
+        Self::Error(error)
     }
-    0.into()
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Error(error.into())
+    }
+}
+
+pub fn main() -> ExitCode {
+    let args = Args::parse();
+    let result = if args.completions.is_some() || args.man {
+        describe_command(&args)
+    } else {
+        run::run(&args)
+    };
+    let (status, message) = match result {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Error(error)) if error.io_kind() == Some(ErrorKind::BrokenPipe) => {
+            return ExitCode::SUCCESS;
+        }
+        Err(Failure::Error(error)) => (1, error.to_string()),
+        Err(Failure::Misuse(message)) => (2, message),
+        Err(Failure::TooMuchGrowth(message)) => (3, message),
+    };
+    messages::error(&message);
+    status.into()
+}
+
+/// Prints completions or the manual page.
+fn describe_command(args: &Args) -> Result<(), Failure> {
+    let mut text = Vec::new();
+    match args.completions {
+        Some(shell) => clap_complete::generate(shell, &mut Args::command(), "symconv", &mut text),
+        None => clap_mangen::Man::new(Args::command()).render(&mut text)?,
+    }
+    Ok(io::stdout().write_all(&text)?)
 }

@@ -63,6 +63,11 @@ impl<'a> Input<'a> {
         self.head.get_ref()
     }
 
+    /// Whether there is nothing but white space.
+    pub fn is_empty(&self) -> bool {
+        (self.head().len() as u64) < HEAD_BYTES && self.head().trim_ascii().is_empty()
+    }
+
     /// The file that this is, beside which its companions may lie.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()

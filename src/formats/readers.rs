@@ -60,9 +60,6 @@ impl InputFormat {
 
     /// The format of an input that starts with `head`.
     pub(crate) fn detect(head: &[u8]) -> Result<Self> {
-        if head.trim_ascii().is_empty() {
-            return Err(Error::new("the input is empty; did the profiled program finish?"));
-        }
         Self::ALL.iter().copied().find(|format| (format.recognises)(head)).ok_or_else(|| {
             let first_line = head.trim_ascii_start().split(|&byte| byte == b'\n').next();
             let names: Vec<_> = Self::ALL.iter().map(|format| format.name).collect();

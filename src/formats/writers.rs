@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::Write;
 use std::path::Path;
 
-use super::{cachelines, callgrind, folded, pprof, source, top};
+use super::{cachelines, callgrind, folded, json, pprof, source, speedscope, svg, top};
 use crate::error::Result;
 use crate::model::{CallGraph, CallTree, Metric, Profile, Stacks, Summary};
 use crate::options::WriteOptions;
@@ -36,8 +36,20 @@ pub(crate) enum Writer {
     Lines(WriteView<CallGraph>),
     Stacks(WriteView<Stacks>),
     Tree(fn(&Report, &CallTree, &mut dyn Write) -> Result<()>),
-    Summary(WriteView<Summary>),
+    Summary {
+        one: WriteView<Summary>,
+        /// Takes the base and then the profile.
+        difference: fn(&Report, [&Summary; 2], &mut dyn Write) -> Result<()>,
+        /// The output has every event and the calls between functions.
+        is_complete: bool,
+    },
     Data(fn(&Report, &mut dyn Write) -> Result<()>),
+}
+
+impl Writer {
+    pub fn shows_one_event(self) -> bool {
+        matches!(self, Self::Lines(_) | Self::Tree(_) | Self::Summary { is_complete: false, .. })
+    }
 }
 
 /// A format that symconv writes.
@@ -49,18 +61,48 @@ pub struct OutputFormat {
 }
 
 impl OutputFormat {
+    /// For Go's pprof: every event, with lines and addresses.
     pub const PPROF: Self = Self::new("pprof", &[".pprof", ".pb.gz"], Writer::Stacks(pprof::write));
+    /// For KCachegrind and callgrind_annotate: every event, as a call graph.
     pub const CALLGRIND: Self =
         Self::new("callgrind", &[".callgrind"], Writer::Graph(callgrind::write));
+    /// A line for each stack, for other flame graph tools.
     pub const FOLDED: Self =
         Self::new("folded", &[".folded", ".collapsed"], Writer::Tree(folded::write));
-    pub const TOP: Self = Self::new("top", &[".txt"], Writer::Summary(top::write));
+    /// A table of the costliest functions.
+    pub const TOP: Self = Self::new(
+        "top",
+        &[".txt"],
+        Writer::Summary { one: top::write, difference: top::write_difference, is_complete: false },
+    );
+    /// A flame graph that zooms and searches.
+    pub const SVG: Self = Self::new("svg", &[".svg"], Writer::Tree(svg::write));
+    /// For speedscope.
+    pub const SPEEDSCOPE: Self =
+        Self::new("speedscope", &[".speedscope.json"], Writer::Tree(speedscope::write));
+    /// Functions and calls with every event, for scripts.
+    pub const JSON: Self = Self::new(
+        "json",
+        &[".json"],
+        Writer::Summary { one: json::write, difference: json::write_difference, is_complete: true },
+    );
+    /// The costliest source files, with the cost of each line.
     pub const SOURCE: Self = Self::new("source", &[], Writer::Lines(source::write));
+    /// The layouts of the most accessed types and objects.
     pub const CACHELINES: Self = Self::new("cachelines", &[], Writer::Data(cachelines::write));
 
-    /// Every output format.
-    pub const ALL: &[Self] =
-        &[Self::PPROF, Self::CALLGRIND, Self::FOLDED, Self::TOP, Self::SOURCE, Self::CACHELINES];
+    /// Every output format. A file name is matched against them in this order.
+    pub const ALL: &[Self] = &[
+        Self::PPROF,
+        Self::CALLGRIND,
+        Self::FOLDED,
+        Self::SVG,
+        Self::TOP,
+        Self::SOURCE,
+        Self::SPEEDSCOPE,
+        Self::JSON,
+        Self::CACHELINES,
+    ];
 
     const fn new(name: &'static str, endings: &'static [&'static str], writer: Writer) -> Self {
         Self { name, endings, writer }

@@ -40,6 +40,8 @@ impl Label {
     pub const PID: &str = "pid";
     /// The thread id, a number.
     pub const THREAD: &str = "thread";
+    /// Marks, with the text `true`, the negated samples of the base in a difference.
+    pub const BASE: &str = "pprof::base";
     /// The address of the data that was accessed, as a number with the same bits.
     pub const DATA_ADDRESS: &str = "data_address";
     /// The bits of perf's `data_src`, a number.

@@ -79,6 +79,11 @@ impl Profile {
         Self { symbols, events, derived, main_event, body, metadata: metadata.clone(), data: None }
     }
 
+    /// Whether the profile has no stacks but those that can be inferred from its calls.
+    pub fn needs_reconstruction(&self) -> bool {
+        matches!(&self.body, Body::Graph(graph) if graph.exact_stacks.is_none())
+    }
+
     /// Every event, and then every derived event.
     pub fn metrics(&self) -> impl Iterator<Item = Metric> {
         let plain = self.events.iter().cloned().enumerate();

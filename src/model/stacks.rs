@@ -87,6 +87,19 @@ impl Stacks {
         Ok(new)
     }
 
+    /// Keeps the samples that `place` returns a sample for, as that sample.
+    pub fn move_samples(
+        &mut self,
+        mut place: impl FnMut(&mut Self, Sample) -> Option<Sample>,
+    ) -> Result<()> {
+        for (&sample, costs) in std::mem::take(&mut self.samples).rows().iter() {
+            if let Some(sample) = place(self, sample) {
+                self.samples.add(sample, costs)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The costs booked to each frame as the last of a stack.
     pub fn self_costs(&self) -> impl Iterator<Item = (FrameId, &[Cost])> {
         self.rows().iter().filter_map(|(sample, costs)| Some((self.link(sample.stack)?.1, costs)))

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::model::{
     CallTree, Cost, FunctionId, Id, IdVec, Label, LabelSetId, LabelValue, Metric, StackId, Stacks,
-    Symbols, TextId, TreeNode, typed_id,
+    Symbols, TextId, TreeNode, add_costs, typed_id,
 };
 
 typed_id!(BranchId);
@@ -15,8 +15,9 @@ struct Branch {
     name: TextId,
     function: Option<FunctionId>,
     inlined: bool,
-    own: Cost,
-    total: Cost,
+    /// In the profile, and in its base.
+    own: [Cost; 2],
+    total: [Cost; 2],
 }
 
 /// A trie of names. The first branch is the root, and parents come before their children.
@@ -47,6 +48,9 @@ pub fn call_tree<'a>(symbols: &'a Symbols, stacks: &Stacks, metric: &Metric) -> 
         Some(LabelValue::Text(name)) => branches.child(Branch { name, ..Branch::default() }),
         _ => BranchId::default(),
     };
+    let base_key = symbols.texts.find(Label::BASE);
+    let is_base =
+        stacks.label_sets.map(|labels| labels.iter().any(|label| Some(label.key) == base_key));
     let of_frame = symbols
         .frames
         .map(|frame| (symbols.functions[frame.function].name, frame.function, frame.inlined));
@@ -78,22 +82,27 @@ pub fn call_tree<'a>(symbols: &'a Symbols, stacks: &Stacks, metric: &Metric) -> 
                 name,
                 function: Some(function),
                 inlined,
-                own: 0,
-                total: 0,
+                ..Branch::default()
             });
             placed[stack] = Some((root, parent));
         }
-        branches.all[parent].own += cost;
+        let own = &mut branches.all[parent].own;
+        if is_base[sample.labels] { own[1] -= cost } else { own[0] += cost }
     }
-    in_name_order(symbols, branches.all)
+    in_name_order(symbols, branches.all, is_base.contains(&true))
 }
 
-fn in_name_order(symbols: &Symbols, mut branches: IdVec<BranchId, Branch>) -> CallTree<'_> {
+fn in_name_order(
+    symbols: &Symbols,
+    mut branches: IdVec<BranchId, Branch>,
+    has_base: bool,
+) -> CallTree<'_> {
     let mut sizes = IdVec::<BranchId, u32>::filled(1, branches.len());
     for id in (1..branches.len()).rev().map(BranchId::from_index) {
-        branches[id].total += branches[id].own;
-        let Branch { parent, total, .. } = branches[id];
-        branches[parent].total += total;
+        let Branch { parent, own, .. } = branches[id];
+        add_costs(&mut branches[id].total, &own);
+        let total = branches[id].total;
+        add_costs(&mut branches[parent].total, &total);
         sizes[parent] += sizes[id];
     }
 
@@ -105,19 +114,34 @@ fn in_name_order(symbols: &Symbols, mut branches: IdVec<BranchId, Branch>) -> Ca
         .collect();
     order.sort_unstable();
 
-    let blank = TreeNode { name: "", function: None, inlined: false, depth: 0, own: 0, total: 0 };
-    let mut nodes = vec![blank; order.len()];
+    let mut nodes = vec![TreeNode::default(); order.len()];
     // For each branch, the position and depth of its next child.
     let mut next_child = IdVec::<BranchId, (u32, u32)>::filled((0, 0), branches.len());
     for (parent, _, id) in order {
         let (position, depth) = next_child[parent];
         next_child[parent].0 += sizes[id];
         next_child[id] = (position + 1, depth + 1);
-        let Branch { name, function, inlined, own, total, .. } = branches[id];
-        nodes[position as usize] =
-            TreeNode { name: &symbols.texts[name], function, inlined, depth, own, total };
+        let Branch {
+            name,
+            function,
+            inlined,
+            own: [own, base_own],
+            total: [total, base_total],
+            ..
+        } = branches[id];
+        nodes[position as usize] = TreeNode {
+            name: &symbols.texts[name],
+            function,
+            inlined,
+            depth,
+            own,
+            total,
+            base_own,
+            base_total,
+        };
     }
-    CallTree { nodes, total: branches[BranchId::default()].total }
+    let [total, base_total] = branches[BranchId::default()].total;
+    CallTree { nodes, total, base_total: has_base.then_some(base_total) }
 }
 
 /// The position of each name in use when they are sorted.

@@ -103,8 +103,11 @@ mod tests {
 
     #[test]
     fn sharing_the_same_fields_is_true_sharing() {
-        assert_eq!(flagged(&[(0, 8, 1, 90), (0, 8, 2, 70), (8, 8, 1, 50), (8, 8, 2, 99)], 64), []);
-        assert_eq!(flagged(&[(0, 8, 1, 90), (4, 4, 2, 70)], 64), []);
+        assert_eq!(
+            flagged(&[(0, 8, 1, 90), (0, 8, 2, 70), (8, 8, 1, 50), (8, 8, 2, 99)], 64),
+            [0u64; 0]
+        );
+        assert_eq!(flagged(&[(0, 8, 1, 90), (4, 4, 2, 70)], 64), [0u64; 0]);
     }
 
     #[test]

@@ -7,12 +7,12 @@ use foldhash::{HashMap, HashSet};
 use super::UNKNOWN;
 use super::names::callers;
 use crate::error::{Error, Result};
-use crate::formats::parallel::in_order;
 use crate::formats::printable;
 use crate::model::{
     Address, CallGraph, Cost, FrameId, Function, Id, IdVec, NodeId, ObjectId, Part, Positions,
     Runs, Site, Symbols, TextId,
 };
+use crate::parallel::in_order;
 
 /// Lines in a piece of the body that one thread writes.
 const LINES_PER_PIECE: usize = 40_000;

@@ -1,29 +1,50 @@
-//! Writing folded stacks.
+//! Writing folded stacks. A difference has two costs on a line: the base's, then the profile's.
 
 use std::io::Write;
 
 use crate::error::Result;
 use crate::formats::{Report, printable};
-use crate::model::CallTree;
+use crate::limits::check_repeated_frames;
+use crate::model::{CallTree, TreeNode};
 
 pub fn write(_report: &Report, tree: &CallTree, out: &mut dyn Write) -> Result<()> {
-    let mut stack = Vec::new();
-    // Where the name at each depth of `stack` ends.
+    check_repeated_frames(tree.repeated_frames(), "folded output")?;
+    let mut line = Vec::new();
+    // Where the name at each depth of `line` ends.
     let mut ends: Vec<usize> = Vec::new();
     for node in &tree.nodes {
         ends.truncate(node.depth as usize);
-        stack.truncate(ends.last().copied().unwrap_or(0));
+        line.truncate(ends.last().copied().unwrap_or(0));
         if node.depth > 0 {
-            stack.push(b';');
+            line.push(b';');
         }
-        stack.extend(
-            printable(node.name).bytes().map(|byte| if byte == b';' { b':' } else { byte }),
-        );
-        ends.push(stack.len());
-        if node.own != 0 {
-            out.write_all(&stack)?;
-            writeln!(out, " {}", node.own)?;
+        push_name(&mut line, node);
+        ends.push(line.len());
+        if node.is_sampled() {
+            for cost in tree.base_total.map(|_| node.base_own).into_iter().chain([node.own]) {
+                line.push(b' ');
+                line.extend_from_slice(itoa::Buffer::new().format(cost).as_bytes());
+            }
+            line.push(b'\n');
+            out.write_all(&line)?;
         }
     }
     Ok(())
+}
+
+fn push_name(line: &mut Vec<u8>, node: &TreeNode) {
+    const NO_BREAK_SPACE: &str = "\u{a0}";
+    let (start, name) = (line.len(), printable(node.name));
+    // Readers would take a number at the end of the last frame for a cost.
+    let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    match node
+        .is_sampled()
+        .then(|| name.rsplit_once(' '))
+        .flatten()
+        .filter(|(_, word)| is_number(word))
+    {
+        Some((before, number)) => line.extend([before, NO_BREAK_SPACE, number].concat().bytes()),
+        None => line.extend_from_slice(name.as_bytes()),
+    }
+    line[start..].iter_mut().for_each(|byte| *byte = if *byte == b';' { b':' } else { *byte });
 }

@@ -9,9 +9,9 @@ use super::samples::Samples;
 use super::tables::Tables;
 use crate::error::Result;
 use crate::formats::Report;
-use crate::formats::parallel::in_order;
 use crate::limits::check_repeated_frames;
 use crate::model::Stacks;
+use crate::parallel::in_order;
 
 /// Frames in the samples that one thread encodes at a time.
 const FRAMES_PER_PIECE: u64 = 1 << 19;

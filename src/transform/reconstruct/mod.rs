@@ -20,7 +20,7 @@ use super::matrix::Columns;
 use super::summary::ByFunction;
 use crate::error::Result;
 use crate::model::{
-    Address, Body, CallGraph, Frame, FrameId, IdVec, Metric, Part, Profile, Sample, Stacks, Symbols,
+    Address, Body, CallGraph, Frame, FrameId, IdVec, Metric, Part, Profile, Stacks, Symbols,
 };
 
 /// With more self costs than this, those of a line's instructions are added up.
@@ -48,9 +48,7 @@ pub fn stacks_of<'a>(
         return Ok(Cow::Owned(profile.with_body(symbols, Body::Stacks(stacks.clone()))));
     }
     let columns = only.map_or(Columns::All(profile.events.len()), Columns::One);
-    let mut stacks = Stacks::default();
-    let outcome =
-        reconstruct(&mut symbols, graph, &graph.parts, columns, &mut stacks, Sample::default())?;
+    let (stacks, outcome) = reconstruct(&mut symbols, graph, &graph.parts, columns)?;
 
     let mut result = profile.with_body(symbols, Body::Stacks(stacks));
     if let Some(metric) = only {
@@ -59,6 +57,20 @@ pub fn stacks_of<'a>(
     }
     caveats.extend(outcome.caveats(&result));
     Ok(Cow::Owned(result))
+}
+
+/// Takes a profile's stacks out of it, reconstructed if need be. Caveats go into its comments.
+pub fn into_stacks(profile: Profile) -> Result<(Profile, Stacks)> {
+    let mut caveats = Vec::new();
+    let mut profile = match profile.body {
+        Body::Stacks(_) => profile,
+        Body::Graph(_) => stacks_of(&profile, None, &mut caveats)?.into_owned(),
+    };
+    profile.metadata.comments.extend(caveats);
+    match std::mem::take(&mut profile.body) {
+        Body::Stacks(stacks) => Ok((profile, stacks)),
+        Body::Graph(_) => unreachable!("`stacks_of` gives stacks"),
+    }
 }
 
 /// What a reconstruction gave up.
@@ -106,15 +118,13 @@ impl Outcome {
     }
 }
 
-/// Adds the stacks of some of a graph's parts to `stacks`, below `base` and with its labels.
+/// The stacks of some of a graph's parts.
 pub fn reconstruct(
     symbols: &mut Symbols,
     graph: &CallGraph,
     parts: &[Part],
     columns: Columns,
-    stacks: &mut Stacks,
-    base: Sample,
-) -> Result<Outcome> {
+) -> Result<(Stacks, Outcome)> {
     let by_instruction =
         parts.iter().filter(|part| part.positions.instruction || part.positions.block);
     let detail = match columns {
@@ -129,16 +139,9 @@ pub fn reconstruct(
     let wanted = flow.inclusive_by_function();
     let settled = settle::settle(&flow, &wanted)?;
 
-    let before = (stacks.count() > 1)
-        .then(|| ByFunction::of_stacks(symbols, stacks, Columns::All(flow.width)));
-    pour::pour(
-        &flow,
-        &settled,
-        pour::Sites { graph, parts, columns, places: &places },
-        stacks,
-        base,
-    )?;
-    let after = ByFunction::of_stacks(symbols, stacks, Columns::All(flow.width));
+    let stacks =
+        pour::pour(&flow, &settled, pour::Sites { graph, parts, columns, places: &places })?;
+    let got = ByFunction::of_stacks(symbols, &stacks, Columns::All(flow.width)).inclusive;
 
     let mut outcome = Outcome {
         has_calls: !flow.edges.is_empty(),
@@ -147,14 +150,12 @@ pub fn reconstruct(
     };
     for function in flow.nodes.iter().map(|node| node.function) {
         for (event, &total) in flow.totals.iter().enumerate().filter(|&(_, &total)| total > 0) {
-            let earlier = before.as_ref().map_or(0, |before| before.inclusive[function][event]);
-            let error =
-                (after.inclusive[function][event] - earlier).abs_diff(wanted[function][event]);
+            let error = got[function][event].abs_diff(wanted[function][event]);
             outcome = outcome
                 .worst(Outcome { deviation: (error as f64 / total as f64, event), ..outcome });
         }
     }
-    Ok(outcome)
+    Ok((stacks, outcome))
 }
 
 /// For each frame, the one that stands for it at this level of detail.

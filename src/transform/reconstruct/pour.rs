@@ -43,23 +43,18 @@ type Arrivals = HashMap<NodeId, Amounts<StackId>>;
 struct Pouring<'a> {
     flow: &'a Flow,
     sites: Sites<'a>,
-    stacks: &'a mut Stacks,
+    stacks: Stacks,
     arrivals: Arrivals,
 }
 
-pub fn pour(
-    flow: &Flow,
-    settled: &Settled,
-    sites: Sites,
-    stacks: &mut Stacks,
-    base: Sample,
-) -> Result<()> {
-    let mut pouring = Pouring { flow, sites, stacks, arrivals: Arrivals::default() };
+pub fn pour(flow: &Flow, settled: &Settled, sites: Sites) -> Result<Stacks> {
+    let mut pouring =
+        Pouring { flow, sites, stacks: Stacks::default(), arrivals: Arrivals::default() };
     let mut outlets = Outlets::new(flow, sites);
     for component in flow.members.ids().rev() {
         let members = &flow.members[component];
         for &node in members.iter().filter(|&&node| !is_zero(&settled.rooted[node])) {
-            pouring.arrive(node, base.stack, &settled.rooted[node]);
+            pouring.arrive(node, StackId::ROOT, &settled.rooted[node]);
         }
         if let Some(routes) = settled.routes.get(&component) {
             pouring.follow(routes, members)?;
@@ -69,8 +64,12 @@ pub fn pour(
             split(&callers, outlets.of(node, settled), &flow.totals, |stack, outlet, costs| {
                 match outlet {
                     Outlet::Own(place) => {
-                        let stack = sites.extend(pouring.stacks, stack, place);
-                        pouring.stacks.samples.add(Sample { stack, ..base }, costs).map(drop)
+                        let stack = sites.extend(&mut pouring.stacks, stack, place);
+                        pouring
+                            .stacks
+                            .samples
+                            .add(Sample { stack, ..Sample::default() }, costs)
+                            .map(drop)
                     }
                     Outlet::Call(edge) => {
                         let stack = pouring.call(stack, edge);
@@ -82,13 +81,13 @@ pub fn pour(
             check_reconstructed_stacks(pouring.stacks.count())?;
         }
     }
-    Ok(())
+    Ok(pouring.stacks)
 }
 
 impl Pouring<'_> {
     #[inline]
     fn call(&mut self, stack: StackId, edge: EdgeId) -> StackId {
-        self.sites.extend(self.stacks, stack, self.sites.places[self.flow.edges[edge].site])
+        self.sites.extend(&mut self.stacks, stack, self.sites.places[self.flow.edges[edge].site])
     }
 
     #[inline]

@@ -163,11 +163,6 @@ fn draw(
     walks: f64,
 ) -> Result<Vec<Drawn>> {
     let flow = walker.flow;
-    let tune =
-        |name: &str, default: f64| std::env::var(name).map_or(default, |v| v.parse().unwrap());
-    let (walks, heavy, least, capacity) =
-        (tune("WALKS", WALKS), tune("HEAVY", 1.0), tune("LEAST", 2.0), tune("CAP", 1.0));
-    walker.enter(component);
     let mut drawn: Vec<Drawn> = (0..flow.width).map(|_| Drawn::default()).collect();
     for &exit in &flow.members[component] {
         let share = |event: usize| demand[exit][event] as f64 / flow.totals[event] as f64;

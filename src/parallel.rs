@@ -1,4 +1,4 @@
-//! Making the pieces of an output on all cores, and writing them in order.
+//! Working on all cores with results in a fixed order.
 
 use rayon::prelude::*;
 
@@ -16,7 +16,7 @@ pub fn in_order<I: Sync, T: Send>(
         [only] => return consume(make(0, only)?),
         _ => {}
     }
-    let batch_size = 4 * rayon::current_num_threads();
+    let batch_size = 2 * rayon::current_num_threads();
     let mut made: Vec<Result<T>> = Vec::new();
     for (number, batch) in items.chunks(batch_size).enumerate() {
         let earlier = std::mem::take(&mut made);

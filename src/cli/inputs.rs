@@ -1,0 +1,38 @@
+//! The files that the arguments stand for.
+
+use std::path::{Path, PathBuf};
+
+use symconv::Error;
+
+use super::Failure;
+
+/// The paths, with each folder replaced by the visible files in it, in the order of their names.
+pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let mut files = Vec::new();
+    for path in paths {
+        match path != "-" && path.is_dir() {
+            true => files.extend(files_in(path).map_err(|error| error.in_file(path))?),
+            false => files.push(path.clone()),
+        }
+    }
+    Ok(files)
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        if !entry.file_name().as_encoded_bytes().starts_with(b".") && entry.path().is_file() {
+            files.push(entry.path());
+        }
+    }
+    files.sort();
+    if files.is_empty() { Err(Error::new("the folder holds no file")) } else { Ok(files) }
+}
+
+pub fn check_standard_input(paths: &[PathBuf]) -> Result<(), Failure> {
+    match paths.iter().filter(|path| *path == "-").count() {
+        0 | 1 => Ok(()),
+        _ => Err(Failure::Misuse("standard input (`-`) can be read only once".to_owned())),
+    }
+}

@@ -1,0 +1,197 @@
+//! Choosing and separating processes, threads and parts, which is done before inputs are summed.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+
+use super::matrix::Columns;
+use super::reconstruct::{Outcome, reconstruct};
+use crate::error::{Error, Result};
+use crate::model::{
+    Body, CallGraph, IdVec, Label, LabelSetId, LabelValue, ObjectId, Part, Profile, Sample,
+    StackId, Stacks, Symbols,
+};
+use crate::options::FilterOptions;
+
+/// Where a sample or a part comes from.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Origin {
+    command: Option<String>,
+    pid: Option<i64>,
+    thread: Option<i64>,
+    part: Option<i64>,
+}
+
+impl Origin {
+    fn of_labels(symbols: &Symbols, stacks: &Stacks, labels: LabelSetId) -> Self {
+        let value = |key| stacks.label(labels, symbols.texts.find(key)?);
+        let number = |key| match value(key)? {
+            LabelValue::Number { value, .. } => Some(value),
+            LabelValue::Text(text) => symbols.texts[text].parse().ok(),
+        };
+        let command = match value(Label::PROCESS) {
+            Some(LabelValue::Text(command)) => Some(symbols.texts[command].to_owned()),
+            _ => None,
+        };
+        Self { command, pid: number(Label::PID), thread: number(Label::THREAD), part: None }
+    }
+
+    /// Valgrind names the process only in the first of the parts that it combines.
+    fn of_parts(graph: &CallGraph) -> Vec<Self> {
+        let mut last = Self::default();
+        let origin = |(position, part): (i64, &Part)| {
+            let number = |key| part.header(key)?.parse().ok();
+            let program = part
+                .header("cmd")
+                .and_then(|command| command.split(' ').next()?.rsplit('/').next());
+            last = Self {
+                command: program.map(str::to_owned).or(last.command.take()),
+                pid: number("pid").or(last.pid),
+                thread: number("thread"),
+                part: number("part").or(Some(position)),
+            };
+            last.clone()
+        };
+        (1..).zip(&graph.parts).map(origin).collect()
+    }
+
+    fn is_chosen(&self, options: &FilterOptions) -> bool {
+        let is_process = |wanted: &String| {
+            self.command.as_ref() == Some(wanted)
+                || self.pid.is_some_and(|pid| wanted.parse() == Ok(pid))
+        };
+        let is_among = |wanted: &[i64], number: Option<i64>| {
+            wanted.is_empty() || number.is_some_and(|number| wanted.contains(&number))
+        };
+        (options.processes.is_empty() || options.processes.iter().any(is_process))
+            && is_among(&options.threads, self.thread)
+            && is_among(&options.parts, self.part)
+    }
+
+    fn describe(&self) -> String {
+        let numbers = [("pid", self.pid), ("thread", self.thread), ("part", self.part)];
+        let numbers =
+            numbers.into_iter().filter_map(|(kind, number)| Some(format!("{kind} {}", number?)));
+        self.command.iter().cloned().chain(numbers).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// What choosing by process, thread and part has met, over all inputs.
+#[derive(Default)]
+pub struct Selection {
+    passed_over: BTreeSet<Origin>,
+    has_chosen: bool,
+}
+
+impl Selection {
+    /// Keeps only what the options choose.
+    pub fn apply(&mut self, profile: &mut Profile, options: &FilterOptions) -> Result<()> {
+        if options.processes.is_empty() && options.threads.is_empty() && options.parts.is_empty() {
+            self.has_chosen = true;
+            return Ok(());
+        }
+        match &mut profile.body {
+            Body::Stacks(stacks) => {
+                let mut verdicts = HashMap::default();
+                stacks.move_samples(|stacks, sample| {
+                    let judge = || {
+                        self.judge(
+                            Origin::of_labels(&profile.symbols, stacks, sample.labels),
+                            options,
+                        )
+                    };
+                    verdicts.entry(sample.labels).or_insert_with(judge).then_some(sample)
+                })
+            }
+            Body::Graph(graph) => {
+                let (count, mut origins) = (graph.parts.len(), Origin::of_parts(graph).into_iter());
+                graph
+                    .parts
+                    .retain(|_| origins.next().is_some_and(|origin| self.judge(origin, options)));
+                if graph.parts.len() < count {
+                    graph.exact_stacks = graph.parts.is_empty().then(Stacks::default);
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Fails if nothing at all was chosen, and says what there is.
+    pub fn finish(self) -> Result<()> {
+        const SHOWN: usize = 8;
+        if self.has_chosen {
+            return Ok(());
+        }
+        let known = self.passed_over.iter().map(Origin::describe).filter(|text| !text.is_empty());
+        let mut known: Vec<_> = known.take(SHOWN + 1).collect();
+        known.iter_mut().skip(SHOWN).for_each(|last| *last = "…".to_owned());
+        let known = if known.is_empty() {
+            "names none".to_owned()
+        } else {
+            format!("has {}", known.join(", "))
+        };
+        Err(Error::new(format!(
+            "no process, thread or part is the one asked for; the profile {known}"
+        )))
+    }
+
+    fn judge(&mut self, origin: Origin, options: &FilterOptions) -> bool {
+        let is_chosen = origin.is_chosen(options);
+        self.has_chosen |= is_chosen;
+        self.passed_over.extend((!is_chosen).then_some(origin));
+        is_chosen
+    }
+}
+
+/// Puts the stacks of each thread under a frame of its own. Returns whether there were threads.
+pub fn split_threads(profile: &mut Profile) -> Result<bool> {
+    let (symbols, mut split) = (&mut profile.symbols, Stacks::default());
+    match &profile.body {
+        Body::Stacks(stacks) => {
+            let threads: IdVec<LabelSetId, _> = stacks
+                .label_sets
+                .iter()
+                .map(|(labels, _)| Origin::of_labels(symbols, stacks, labels).thread)
+                .collect();
+            if threads.iter().all(Option::is_none) {
+                return Ok(false);
+            }
+            split.label_sets = stacks.label_sets.clone();
+            let mut frames = Vec::new();
+            for (sample, costs) in stacks.rows().iter() {
+                let root = thread_root(symbols, &mut split, threads[sample.labels]);
+                frames.clear();
+                frames.extend(stacks.frames(sample.stack));
+                let stack = split.descend(root, frames.iter().rev().copied());
+                split.samples.add(Sample { stack, ..*sample }, costs)?;
+            }
+        }
+        Body::Graph(graph) => {
+            let (origins, mut outcome) = (Origin::of_parts(graph), Outcome::default());
+            if origins.iter().all(|origin| origin.thread.is_none()) {
+                return Ok(false);
+            }
+            for (part, origin) in graph.parts.chunks(1).zip(origins) {
+                let (stacks, of_part) =
+                    reconstruct(symbols, graph, part, Columns::All(profile.events.len()))?;
+                let root = thread_root(symbols, &mut split, origin.thread);
+                let moved = stacks.inherit(root, |&parent, frame| split.child(parent, frame));
+                for (sample, costs) in stacks.rows().iter() {
+                    split.samples.add(Sample { stack: moved[sample.stack], ..*sample }, costs)?;
+                }
+                outcome = outcome.worst(of_part);
+            }
+            let caveats = outcome.caveats(profile);
+            profile.metadata.comments.extend(caveats);
+        }
+    }
+    profile.body = Body::Stacks(split);
+    Ok(true)
+}
+
+fn thread_root(symbols: &mut Symbols, stacks: &mut Stacks, thread: Option<i64>) -> StackId {
+    thread.map_or(StackId::ROOT, |thread| {
+        let function = symbols.function(ObjectId::UNKNOWN, format!("[thread {thread}]").as_bytes());
+        stacks.child(StackId::ROOT, symbols.bare_frame(function))
+    })
+}
