@@ -30,10 +30,12 @@ __attribute__((constructor)) static void alloc_log_open(void) {
         else if (alloc_log_file) fprintf(alloc_log_file, __VA_ARGS__); \
     } while (0)
 
-static inline void log_alloc(void *block, size_t size, const char *type) {
+__attribute__((noinline, unused))
+static void log_alloc(void *block, size_t size, const char *type) {
     ALLOC_LOG_PRINT("alloc %p %lu %s\n", block, (unsigned long)size, type);
 }
 
-static inline void log_free(void *block) { ALLOC_LOG_PRINT("free %p\n", block); }
+__attribute__((noinline, unused))
+static void log_free(void *block) { ALLOC_LOG_PRINT("free %p\n", block); }
 
 #endif

@@ -64,7 +64,7 @@ struct entry *table_intern(struct table *table, const char *word) {
     }
     struct entry *entry = *link = NEW(entry, 1);
     entry->hash = hash;
-    for (int i = 0; (entry->word[i] = word[i]); i++) {}
+    for (int i = 0; i < 15 && word[i]; i++) entry->word[i] = word[i];
     table->buckets[hash & table->mask].length++;
     if (++table->entries > 2 * table->mask) table_grow(table);
     return entry;

@@ -39,19 +39,19 @@ impl<'a> Catalog<'a> {
 
     /// The distinct types with this name.
     pub fn named(&mut self, name: &str) -> Vec<TypeId> {
-        let mut distinct: Vec<TypeId> = Vec::new();
-        for die in self.index.types_named(name) {
-            let ty = self.load(die);
-            let is_known = distinct.iter().any(|&known| self.types.are_alike(known, ty));
-            if self.types[ty].size > 0 && !is_known {
-                distinct.push(ty);
-            }
-        }
+        let mut distinct = self.load_distinct(self.index.types_named(name).into_iter().map(Some));
+        distinct.retain(|&ty| self.types[ty].size > 0);
         distinct
     }
 
     /// What the pointer at a spot points to, if all the members that lie there agree on it.
     pub fn pointee(&mut self, spot: Spot) -> Option<TypeId> {
+        let [only] = self.pointees(spot)[..] else { return None };
+        (self.types[only].size > 0).then_some(only)
+    }
+
+    /// The distinct types that the pointers at a spot point to. In a union there may be several.
+    pub fn pointees(&mut self, spot: Spot) -> Vec<TypeId> {
         /// Bounds the search through unions of unions.
         const MAX_SPOTS: usize = 256;
         let (mut spots, mut targets) = (vec![spot], Vec::new());
@@ -62,12 +62,21 @@ impl<'a> Catalog<'a> {
             targets.extend(self.pointers.get(&spot.ty).filter(|_| is_whole).copied());
             spots.extend(self.types.members_at(spot).map(|(_, inner)| inner));
         }
-        let targets: Option<Vec<_>> =
-            targets.into_iter().map(|die| Some(self.load(die?))).collect();
-        let targets = targets.filter(|_| spots.is_empty())?;
-        let first = *targets.first()?;
-        let agree = targets.iter().all(|&other| self.types.are_alike(first, other));
-        (agree && self.types[first].size > 0).then_some(first)
+        if !spots.is_empty() {
+            return Vec::new();
+        }
+        self.load_distinct(targets)
+    }
+
+    fn load_distinct(&mut self, dies: impl IntoIterator<Item = Option<Die>>) -> Vec<TypeId> {
+        let mut distinct = Vec::new();
+        for die in dies {
+            let ty = die.map_or(self.unknown, |die| self.load(die));
+            if !distinct.iter().any(|&known| self.types.are_alike(known, ty)) {
+                distinct.push(ty);
+            }
+        }
+        distinct
     }
 
     fn load(&mut self, die: Die) -> TypeId {

@@ -230,8 +230,8 @@ impl<'a> Index<'a> {
     }
 
     fn origin(&self, near: Die, entry: &Entry<'a>) -> Option<Die> {
-        let link = |name| self.link(near, entry, name);
-        link(gimli::DW_AT_abstract_origin).or_else(|| link(gimli::DW_AT_specification))
+        let links = [gimli::DW_AT_abstract_origin, gimli::DW_AT_specification, gimli::DW_AT_signature];
+links.into_iter().find_map(|name| self.link(near, entry, name))
     }
 
     fn raw_name(&self, near: Die, entry: &Entry<'a>) -> Option<Reader<'a>> {

@@ -161,19 +161,20 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    /// A logged block. It has a layout if just one type of its name fits its size.
+    /// A logged block. It has a layout if just one type has its name, or its name and its size.
     pub fn block(&mut self, addresses: Range<u64>, block: Block) -> Region {
         if !self.layouts.contains_key(&block.type_name) {
             let layouts = self.layouts_named(block.type_name);
             self.layouts.insert(block.type_name, layouts);
         }
         let length = block.end - block.start;
-        let mut fitting = self.layouts[&block.type_name].iter().filter_map(|&(module, ty)| {
+        let layouts = &self.layouts[&block.type_name];
+let mut fitting = layouts.iter().filter_map(|&(module, ty)| {
             let types = &self.modules[module].loaded()?.catalog.types;
             let (size, is_open_ended) = (types[ty].size, types.is_open_ended(ty));
             let repeats = length > size && length.is_multiple_of(size) && !is_open_ended;
             let place = Place { root: Root::Block(ty), spot: Spot { ty, offset: 0, size: 0 } };
-            (length >= size || is_open_ended).then_some((Target::Typed(module, place), repeats))
+            (layouts.len() == 1 || length == size || repeats).then_some((Target::Typed(module, place), repeats))
         });
         let only = fitting.next().filter(|_| fitting.next().is_none());
         let (whole, repeats) = only.unwrap_or((Target::Block(block.type_name), false));

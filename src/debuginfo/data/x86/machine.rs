@@ -1,6 +1,6 @@
 //! What instructions do to the [`Value`]s in registers and in stack slots.
 
-use iced_x86::{FlowControl, Instruction, InstructionInfo, Mnemonic, OpKind, Register, UsedMemory};
+use iced_x86::{Code, FlowControl, Instruction, InstructionInfo, Mnemonic, OpKind, Register, UsedMemory};
 
 use super::value::{Base, Value};
 use super::writes;
@@ -122,6 +122,7 @@ impl Machine {
                 stored,
             );
         }
+        self.learn_from_store(instruction, known);
         let changed = info.used_registers().iter().filter(|used| writes(used.access()));
         for register in changed.filter_map(|used| general(used.register())) {
             self.registers[register] = Value::UNKNOWN;
@@ -136,6 +137,18 @@ impl Machine {
         }
         if instruction.mnemonic() == Mnemonic::Xchg && instruction.op0_kind() == OpKind::Register {
             self.set(instruction.op1_register(), before.register(instruction.op0_register()));
+        }
+    }
+
+        /// What is stored in a pointer of a declared type, such as the result of `malloc`, has that type.
+    fn learn_from_store(&mut self, store: &Instruction, known: &mut impl Knowledge) {
+        let is_store = store.code() == Code::Mov_rm64_r64 && store.op0_kind() == OpKind::Memory;
+        if let Some(register) = general(store.op1_register()).filter(|_| is_store)
+            && let Value { base: Base::Number, stride: 1, .. } = self.registers[register]
+            && let field = self.explicit_address(store, known)
+&& let Some(pointer) = known.pointer_at(field, self)
+        {
+            self.learn(register, pointer);
         }
     }
 
@@ -166,7 +179,11 @@ impl Machine {
             M::Shl | M::Sal => operand(0).times(1 << (number(operand(1))? & 63)),
             M::Imul if count == 3 => operand(1).times(instruction.immediate(2) as i64),
             M::And if target == Register::RSP => operand(0).shifted(REALIGNMENT),
-            M::And => Value::multiple_of(1 << number(operand(1))?.trailing_zeros().min(62)),
+            // A negative mask may align a pointer.
+M::And => {
+let mask = number(operand(1)).filter(|&mask| mask > 0)?;
+Value::multiple_of(1 << mask.trailing_zeros())
+}
             _ if is_conditional_move(mnemonic) => operand(0).either(operand(1), |_| 0),
             _ => return None,
         };

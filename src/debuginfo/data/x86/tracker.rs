@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use indexmap::IndexSet;
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, Register, UsedMemory};
 
 use super::flow::{Block, Flow};
@@ -34,6 +35,7 @@ pub fn track(
         flow: &flow,
         variables: &variables,
         position: 0,
+choices: IndexSet::new(),
     };
     let mut accesses = Vec::new();
     let mut starts = tracker.settle().into_iter();
@@ -67,7 +69,9 @@ struct Tracker<'t, 'a> {
     live_pointers: Vec<Vec<usize>>,
     live_locals: Vec<Vec<usize>>,
     /// The current instruction.
-    position: usize,
+        position: usize,
+    /// The lists of [`Base::OneOf`].
+    choices: IndexSet<Vec<TypeId>>,
 }
 
 impl Tracker<'_, '_> {
@@ -109,13 +113,24 @@ impl Tracker<'_, '_> {
         };
         let size = |ty: TypeId| self.program.catalog.types[ty].size;
         for &other in before.iter().skip(1) {
-            start.join(&ends[other], |one, other| one.either(other, size));
+            start.join(&ends[other], |one, other| self.chosen(one, other).either(self.chosen(other, one), size));
         }
         if !after.is_empty() {
             let later = after.iter().filter_map(|&other| ends.get(other)).chain(earlier);
-            later.for_each(|later| start.join(later, Value::or_later));
+            let join = |one, other| self.chosen(one, other).or_later(self.chosen(other, one));
+later.for_each(|later| start.join(later, join));
         }
         start
+    }
+
+        /// A pointer from a union that meets one to a member's type came from that member.
+    fn chosen(&self, value: Value, other: Value) -> Value {
+        match (value.base, other.base) {
+            (Base::OneOf(list), Base::Pointee(ty)) if self.choices[list].contains(&ty) => {
+                Value { base: other.base, ..value }
+            }
+            _ => value,
+        }
     }
 
     fn run(
@@ -148,13 +163,22 @@ impl Tracker<'_, '_> {
         let known = machine.registers[register];
         let declared = Value::at(Base::Pointee(pointee), addend.wrapping_neg());
         let is_frame_pointer = known.base == Base::Frame && (register == RSP || addend != 0);
-        if known == declared
-            || is_frame_pointer
+        // LLVM may declare a pointer in the register that it has turned into an offset.
+let is_offset = known.base == Base::Number && known.stride.unsigned_abs() != 1;
+if known == declared || is_frame_pointer || is_offset
             || self.leads_to(known.shifted(addend), pointee, machine)
         {
             return;
         }
-        // A variable that is only computed from the register says less about it than one that is
+        // A pointer past the end of a value, to where the next has this very record, is in an array.
+if let Base::Pointee(outer) = known.base && known.stride == 0 {
+    let types = &self.program.catalog.types;
+    let in_array = Value { stride: types[outer].size as i64, ..known };
+    if !types.members(pointee).is_empty() && self.leads_to(in_array.shifted(addend), pointee, machine) {
+        return machine.learn(register, in_array);
+    }
+}
+// A variable that is only computed from the register says less about it than one that is
         // in it, unless the one contains the other, as with `container_of`.
         if addend != 0
             && let Some(place) = self.place(known, 1, machine)
@@ -197,7 +221,7 @@ impl Tracker<'_, '_> {
     fn place(&mut self, address: Value, size: u64, machine: &Machine) -> Option<Place> {
         let mut stride = address.stride.unsigned_abs();
         let place = match address.base {
-            Base::Number => None,
+            Base::Number | Base::OneOf(_) => None,
             Base::Binary => {
                 self.program.global_at(address.offset as u64)?.place(address.offset as u64, size)
             }
@@ -214,7 +238,8 @@ impl Tracker<'_, '_> {
                     let offset = u64::try_from(address.offset).ok();
                     Spot { ty, offset: offset.filter(|&it| it < length || is_open_ended)?, size }
                 };
-                Some(Place { root: Root::Pointee(ty), spot })
+                // An access to padding shows that the value is of another type.
+(!types.is_padding(spot)).then_some(Place { root: Root::Pointee(ty), spot })
             }
         }?;
         (stride == 0 || self.is_in_array(place.spot, stride)).then_some(place)
@@ -264,7 +289,14 @@ impl Knowledge for Tracker<'_, '_> {
             return Some(Value::at(Base::Binary, variable as i64));
         }
         let place = self.place(address, 8, machine)?;
-        Some(Value::at(Base::Pointee(self.program.catalog.pointee(place.spot)?), 0))
+        let pointees = self.program.catalog.pointees(place.spot);
+let base = match pointees[..] {
+    [] => return None,
+    [only] if self.program.catalog.types[only].size == 0 => return None,
+    [only] => Base::Pointee(only),
+    _ => Base::OneOf(self.choices.insert_full(pointees).0),
+};
+Some(Value::at(base, 0))
     }
 
     fn result_of(&mut self, function: u64) -> Option<Value> {

@@ -12,7 +12,9 @@ pub enum Base {
     /// The function's canonical frame address.
     Frame,
     /// The start of some value of this type.
-    Pointee(TypeId),
+        Pointee(TypeId),
+    /// What a pointer from a union points to: one of a list of types, given by its position.
+    OneOf(usize),
 }
 
 /// Names an unknown number by where it first appeared: an instruction and a register.
@@ -99,7 +101,7 @@ impl Value {
         let is_same_field = match self.base {
             Base::Number => true,
             Base::Pointee(ty) => apart.is_multiple_of(pointee_size(ty)),
-            Base::Binary | Base::Frame => apart == 0,
+            Base::Binary | Base::Frame | Base::OneOf(_) => apart == 0,
         };
         if self.base == other.base && !is_same_field { Self::UNKNOWN } else { self.or_later(other) }
     }

@@ -1,0 +1,8 @@
+/* `exported` is reached through the offset table, and the executable gets a copy of `copied`. */
+struct pair { volatile long left, right; } exported, copied;
+static struct { volatile int first, second; } own;
+
+void work(void) {
+    for (int i = 0; i < 11; i++) exported.right = i;
+    for (int i = 0; i < 12; i++) own.second = i;
+}
