@@ -18,7 +18,7 @@ pub fn offset_name(symbols: &Symbols, mapping: Mapping, address: u64) -> String 
 pub fn is_placeholder(symbol: &str, object_path: &str) -> bool {
     let object = if object_path.starts_with(KERNEL) { KERNEL } else { file_name(object_path) };
     let in_brackets = symbol.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-    let offset = symbol.strip_prefix(object).and_then(|rest| rest.strip_prefix('+'));
+    let offset = symbol.strip_prefix(object).and_then(|rest| Some(rest.rsplit_once('+')?.1));
     let digits = offset.unwrap_or(symbol).strip_prefix("0x");
     matches!(symbol, "" | "[unknown]" | "???")
         || in_brackets.is_some_and(|inner| inner == object || symbol == object)

@@ -9,9 +9,10 @@ use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
 use super::lines::{Line, for_each_line};
+use super::parsers::hex;
+use super::trail::check_depth;
 use super::{Input, ReadContext};
 use crate::error::{Error, Result, quoted};
-use crate::limits::MAX_STACK_DEPTH;
 use crate::model::{
     Body, Event, Frame, FrameId, Function, Label, LabelValue, ObjectId, Profile, Sample, StackId,
     Stacks, Symbols, TextId,
@@ -137,17 +138,12 @@ impl Reader {
         }
         let (mut stack, mut depth) = (StackId::ROOT, 0);
         for word in row.addresses.rsplit(|&byte| byte == b' ').filter(|word| !word.is_empty()) {
-            let address = all_consuming(address).parse(word).ok();
-            let frames = address.and_then(|(_, address)| self.frames_at.get(&address));
+            let frames = hex(word).and_then(|address| self.frames_at.get(&address));
             let frames = frames.ok_or_else(|| {
                 Error::new(format!("no frame row has the address {}", quoted(word)))
             })?;
             depth += frames.len();
-            if depth > MAX_STACK_DEPTH {
-                return Err(Error::new(format!(
-                    "a stack is deeper than the limit of {MAX_STACK_DEPTH}"
-                )));
-            }
+            check_depth(depth)?;
             stack = self.stacks.descend(stack, frames.iter().rev().copied());
         }
         if stack == StackId::ROOT {
@@ -205,7 +201,8 @@ fn without_dot(file: &[u8]) -> &[u8] {
 fn frame_row(input: &[u8]) -> Parsed<'_, FrameRow<'_>> {
     let flag = || next(one_of("01")).map(|digit| digit == '1');
     let (input, (address, name, file, line, inlined, _from_c)) =
-        (preceded(tag("F\t"), address), field, field, next(i64), flag(), flag()).parse(input)?;
+        (preceded(tag("F\t"), hex_digit1.map_opt(hex)), field, field, next(i64), flag(), flag())
+            .parse(input)?;
     let (input, (module, signature, declared_at)) =
         all_consuming((opt(field), opt(field), opt(next(u64)))).parse(input)?;
     let (module, signature) = (module.unwrap_or_default(), signature.unwrap_or_default());
@@ -228,11 +225,6 @@ fn next<'a, T>(
 
 fn field(input: &[u8]) -> Parsed<'_, &[u8]> {
     next(take_till(|byte| byte == b'\t')).parse(input)
-}
-
-fn address(input: &[u8]) -> Parsed<'_, u64> {
-    let value = |digits: &[u8]| u64::from_str_radix(digits.to_str().ok()?, 16).ok();
-    hex_digit1.map_opt(value).parse(input)
 }
 
 #[cfg(test)]

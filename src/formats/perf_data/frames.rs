@@ -13,16 +13,17 @@ use super::objects::Objects;
 use super::sample::Sample;
 use crate::debuginfo::{Binaries, Code, KERNEL, Registers, Unwinder, offset_name, perf_map_path};
 use crate::formats::perf_events::unknown_frame_name;
+use crate::formats::trail::Trail;
 use crate::model::{Address, Frame, FrameId, ObjectId, StackId, Stacks, Symbols};
 use crate::options::{Options, View};
 
 /// The cache of frames starts again at this size, since most of it is of processes that ended.
 const MAX_CACHED_FRAMES: usize = 1 << 20;
 
-/// The latest stack of a thread, outermost first. The next usually starts the same way.
+/// The latest stack of a thread, and the memory that it was in.
 #[derive(Default)]
-pub struct Trail {
-    steps: Vec<(Step, StackId)>,
+pub struct ThreadTrail {
+    trail: Trail<Step>,
     /// Those of the process's and of the kernel's memory.
     versions: [u64; 2],
 }
@@ -41,7 +42,6 @@ pub struct StackBuilder<'a> {
     pub machine: Machine,
     pub objects: Objects<'a>,
     pub symbols: Symbols,
-    pub stacks: Stacks,
     /// The processes that were sampled in generated code for which no names were found.
     pub without_jit_names: BTreeSet<i32>,
     /// Missing if no name may be looked up.
@@ -60,7 +60,6 @@ impl<'a> StackBuilder<'a> {
             machine: Machine::default(),
             objects: Objects::new(binaries, will_resolve, profile_path),
             symbols: Symbols::default(),
-            stacks: Stacks::default(),
             without_jit_names: BTreeSet::new(),
             binaries: (!options.map.raw).then_some(binaries),
             profile_path,
@@ -72,10 +71,11 @@ impl<'a> StackBuilder<'a> {
 
     pub fn stack(
         &mut self,
+        stacks: &mut Stacks,
         at: Moment,
         attr: &Attr,
         sample: &Sample,
-        trail: &mut Trail,
+        latest: &mut ThreadTrail,
     ) -> StackId {
         let mut steps = std::mem::take(&mut self.steps);
         callers::recorded(sample, &mut steps);
@@ -88,16 +88,12 @@ impl<'a> StackBuilder<'a> {
         }
 
         let versions = [Some(at.pid), None].map(|pid| self.machine.space(pid, at.jit_time).version);
-        let pairs = trail.steps.iter().zip(steps.iter().rev());
-        let shared = pairs.take_while(|((old, _), new)| old == *new).count();
-        trail.steps.truncate(if trail.versions == versions { shared } else { 0 });
-        trail.versions = versions;
-        let mut stack = trail.steps.last().map_or(StackId::ROOT, |&(_, stack)| stack);
-        for &step in steps.iter().rev().skip(trail.steps.len()) {
-            let frame = self.frame(at, step, versions[usize::from(step.owner == Owner::Kernel)]);
-            stack = self.stacks.child(stack, frame);
-            trail.steps.push((step, stack));
+        if latest.versions != versions {
+            *latest = ThreadTrail { trail: Trail::default(), versions };
         }
+        let frame =
+            |step: Step| self.frame(at, step, versions[usize::from(step.owner == Owner::Kernel)]);
+        let stack = latest.trail.follow(stacks, steps.iter().rev().copied(), frame);
         self.steps = steps;
         stack
     }

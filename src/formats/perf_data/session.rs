@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use linux_perf_event_reader::{AttrFlags, CpuMode};
 
 use super::callers::RegisterSet;
-use super::frames::{Moment, StackBuilder, Trail};
+use super::frames::{Moment, StackBuilder, ThreadTrail};
 use super::header::Header;
 use super::machine::Region;
 use super::or_damaged;
@@ -19,7 +19,7 @@ use crate::debuginfo::is_jitdump_name;
 use crate::error::{Error, Result};
 use crate::formats::ReadContext;
 use crate::formats::perf_events::{RecordedEvent, set_events};
-use crate::model::{self, Body, Cost, Label, LabelSetId, LabelValue, Metadata, Profile};
+use crate::model::{self, Body, Cost, Label, LabelSetId, LabelValue, Metadata, Profile, Stacks};
 use crate::notice::Notices;
 use crate::options::View;
 
@@ -27,7 +27,7 @@ use crate::options::View;
 #[derive(Default)]
 struct Thread {
     labels: Option<LabelSetId>,
-    trail: Trail,
+    trail: ThreadTrail,
 }
 
 /// What the user must be told of.
@@ -41,6 +41,7 @@ struct Losses {
 
 pub struct Session<'a> {
     builder: StackBuilder<'a>,
+    stacks: Stacks,
     by_data: bool,
     notices: &'a mut Notices,
     threads: HashMap<Task, Thread>,
@@ -58,6 +59,7 @@ impl<'a> Session<'a> {
     pub fn new(context: &'a mut ReadContext, path: Option<&'a Path>) -> Self {
         Self {
             builder: StackBuilder::new(context.binaries, context.options, path),
+            stacks: Stacks::default(),
             by_data: context.options.read.by == View::Data,
             notices: context.notices,
             threads: HashMap::default(),
@@ -138,11 +140,12 @@ impl<'a> Session<'a> {
         let jit_time = sample.time.filter(|_| attr.flags.contains(AttrFlags::USE_CLOCKID));
         let thread = self.threads.entry(task).or_default();
         let moment = Moment { header, pid: task.pid, jit_time };
-        let stack = self.builder.stack(moment, attr, &sample, &mut thread.trail);
-        let labels = match self.by_data {
-            true => label_set(&mut self.builder, task, Some(&sample)),
-            false => *thread.labels.get_or_insert_with(|| label_set(&mut self.builder, task, None)),
-        };
+        let stack = self.builder.stack(&mut self.stacks, moment, attr, &sample, &mut thread.trail);
+        let labels = thread.labels.filter(|_| !self.by_data).unwrap_or_else(|| {
+            let access = self.by_data.then_some(&sample);
+            self.stacks.label_sets.intern(labels(&mut self.builder, task, access))
+        });
+        thread.labels = Some(labels);
 
         let key = model::Sample { stack, labels };
         let Some(counters) = sample.counters else {
@@ -173,7 +176,7 @@ impl<'a> Session<'a> {
         recorded.samples += 1;
         recorded.weighed |= period.is_some();
         let cost = Cost::try_from(period.unwrap_or(1)).map_err(|_| model::overflow())?;
-        self.builder.stacks.samples.add_one(key, column, cost).map(drop)
+        self.stacks.samples.add_one(key, column, cost).map(drop)
     }
 
     /// Gives the header's new events their columns. A dummy event only brings in side records, and
@@ -220,7 +223,7 @@ impl<'a> Session<'a> {
 
         let mut profile = Profile {
             symbols: self.builder.symbols,
-            body: Body::Stacks(self.builder.stacks),
+            body: Body::Stacks(self.stacks),
             metadata: metadata(header, self.times),
             ..Profile::default()
         };
@@ -259,7 +262,7 @@ impl<'a> Session<'a> {
 }
 
 /// The labels of a thread, and those of a sample's `access` to data.
-fn label_set(builder: &mut StackBuilder, task: Task, access: Option<&Sample>) -> LabelSetId {
+fn labels(builder: &mut StackBuilder, task: Task, access: Option<&Sample>) -> Box<[Label]> {
     let texts = &mut builder.symbols.texts;
     let name = LabelValue::Text(texts.intern_bytes(&builder.machine.name(task.tid)));
     let number = |value: Option<u64>| value.map(|value| LabelValue::number(value.cast_signed()));
@@ -273,7 +276,7 @@ fn label_set(builder: &mut StackBuilder, task: Task, access: Option<&Sample>) ->
     ];
     let labels = values.into_iter().filter_map(|(key, value)| Some((key, value?)));
     let labels = labels.map(|(key, value)| Label { key: texts.intern(key), value });
-    builder.stacks.label_sets.intern(labels.collect())
+    labels.collect()
 }
 
 fn metadata(header: &Header, times: Option<(u64, u64)>) -> Metadata {

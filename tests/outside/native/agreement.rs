@@ -1,0 +1,170 @@
+//! Totals, functions and stacks against perf's, and lines and inline chains against addr2line's.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use object::{Object, ObjectSegment};
+
+use super::pprof::{self, Link, Location};
+use super::{BUILD_CPP, perf_total, run};
+use crate::support::Scratch;
+
+type Chain = Vec<Link>;
+
+#[test]
+fn cpp() {
+    check(BUILD_CPP, "./inl 25");
+}
+
+#[test]
+fn rust() {
+    let source = "$PROJECT/benches/programs/words.rs";
+    check(&format!("rustc -O -g -C force-frame-pointers=yes {source}"), "./words 150");
+}
+
+#[test]
+fn cpython() {
+    check("", "/usr/bin/python3 $PROJECT/benches/programs/records.py 0.5");
+}
+
+#[test]
+fn node() {
+    check("", "node --perf-basic-prof $PROJECT/benches/programs/busy.js 0.5");
+}
+
+fn check(build: &str, program: &str) {
+    let folder = Scratch::new();
+    run(&folder, build);
+    for mode in ["fp", "dwarf"] {
+        run(
+            &folder,
+            &format!("perf record -q -e cpu-clock:u -F 2000 --call-graph {mode} {program}"),
+        );
+        run(&folder, "$SYMCONV perf.data -o out.pprof");
+        let samples = pprof::samples(&folder.path("out.pprof"));
+        let total: i64 = samples.iter().map(|sample| sample.0).sum();
+        assert_eq!(total, perf_total(&folder));
+
+        let physical = |location: &Location| comparable(&location.chain.last().unwrap().0);
+        let ours = samples
+            .iter()
+            .map(|(cost, stack)| (*cost, stack.iter().map(|it| physical(it)).collect()));
+        let (ours, theirs): (Vec<_>, _) = (ours.collect(), perf_stacks(&folder));
+        let functions = overlap(&ours, &theirs, |stack| &stack[..1]) / total as f64;
+        let callers = overlap(&ours, &theirs, |stack| &stack[..stack.len().min(2)]) / total as f64;
+        let stacks = overlap(&ours, &theirs, |stack| stack) / total as f64;
+
+        let own = samples.iter().map(|(cost, stack)| (*cost, &*stack[0]));
+        let calls =
+            samples.iter().flat_map(|(cost, stack)| stack[1..].iter().map(|it| (*cost, &**it)));
+        let lines = addr2line_share(&folder, own.collect(), 0);
+        let call_lines = addr2line_share(&folder, calls.collect(), 1);
+        let shares = [functions, lines, call_lines, callers, stacks];
+        println!("{program} {mode}: functions, lines, call lines, callers, stacks {shares:.4?}");
+        assert!(functions >= 0.99 && lines >= 0.99 && call_lines >= 0.99, "{mode}: {shares:?}");
+        assert!(callers >= 0.95, "{mode}: {shares:?}");
+    }
+}
+
+/// A name that is the same for the symbols that symconv shows as one function, and for all
+/// addresses with no symbol.
+fn comparable(symbol: &str) -> String {
+    let is_unknown = symbol.contains("+0x") || symbol.starts_with('[');
+    let rust = rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
+    let cpp = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
+    rust.or_else(cpp).unwrap_or_else(|| if is_unknown { "" } else { symbol }.to_owned())
+}
+
+/// Each sample's period and its functions, innermost first.
+fn perf_stacks(folder: &Scratch) -> Vec<(i64, Vec<String>)> {
+    let script =
+        run(folder, "perf script -F period,ip,sym --no-demangle --no-inline --max-stack 999");
+    let sample = |text: &str| {
+        let mut lines = text.lines().map(str::trim);
+        let period = lines.next()?.parse().ok()?;
+        let frames = lines.map(|line| line.split_once(' ').unwrap_or((line, "")));
+        // perf ends a stack that it could not finish with an address of all ones.
+        let frames = frames.filter(|(address, _)| *address != "ffffffffffffffff");
+        let stack: Vec<_> = frames.map(|(_, symbol)| comparable(symbol)).collect();
+        (!stack.is_empty()).then_some((period, stack))
+    };
+    script.split("\n\n").filter_map(sample).collect()
+}
+
+/// The cost that two profiles book to the same keys.
+fn overlap(
+    ours: &[(i64, Vec<String>)],
+    theirs: &[(i64, Vec<String>)],
+    key: fn(&[String]) -> &[String],
+) -> f64 {
+    let mut costs = BTreeMap::<_, [i64; 2]>::new();
+    for (side, samples) in [ours, theirs].into_iter().enumerate() {
+        samples.iter().for_each(|(cost, stack)| costs.entry(key(stack)).or_default()[side] += cost);
+    }
+    if std::env::var("DEBUG").is_ok() {
+        for (k, v) in costs.iter().filter(|(k, v)| v[0] != v[1] && k.len() < 3).take(12) {
+            println!("  {k:?} {v:?}");
+        }
+    }
+    costs.values().map(|[ours, theirs]| *ours.min(theirs) as f64).sum()
+}
+
+/// The share of the cost whose chain is what addr2line gives `back` bytes before its address.
+fn addr2line_share(folder: &Scratch, costs: Vec<(i64, &Location)>, back: u64) -> f64 {
+    let is_binary = |path: &str| path.starts_with('/') && !path.ends_with(".map");
+    let mut offsets = BTreeMap::<&str, BTreeSet<u64>>::new();
+    for (_, location) in costs.iter().filter(|(_, it)| is_binary(&it.object)) {
+        offsets.entry(&location.object).or_default().insert(location.file_offset - back);
+    }
+    let expected: HashMap<_, _> =
+        offsets.iter().map(|(&path, offsets)| (path, addr2line(folder, path, offsets))).collect();
+    let agrees = |it: &Location| match expected.get(&*it.object) {
+        Some(chains) => {
+            let ok = are_alike(&it.chain, &chains[&(it.file_offset - back)]);
+            if !ok && std::env::var("DEBUG").is_ok() {
+                println!(
+                    "DIFF {} {:x}\n   {:?}\n   {:?}",
+                    it.object,
+                    it.file_offset,
+                    it.chain,
+                    chains[&(it.file_offset - back)]
+                );
+            }
+            ok
+        }
+        None => true,
+    };
+    let agreed: i64 = costs.iter().filter(|(_, it)| agrees(it)).map(|(cost, _)| cost).sum();
+    agreed as f64 / costs.iter().map(|(cost, _)| cost).sum::<i64>() as f64
+}
+
+/// The outermost function goes by its symbol, which is compared with perf's instead.
+fn are_alike(ours: &Chain, theirs: &Chain) -> bool {
+    let file_name = |path: &str| path.rsplit('/').next().unwrap().to_owned();
+    let same_place = |(ours, theirs): (&Link, &Link)| {
+        ours.2 == theirs.2 && (ours.2 == 0 || file_name(&ours.1) == file_name(&theirs.1))
+    };
+    let same_name =
+        |(ours, theirs): (&Link, &Link)| comparable(&ours.0).ends_with(&comparable(&theirs.0));
+    let pairs = || ours.iter().zip(theirs);
+    ours.len() == theirs.len() && pairs().all(same_place) && pairs().rev().skip(1).all(same_name)
+}
+
+fn addr2line(folder: &Scratch, path: &str, offsets: &BTreeSet<u64>) -> HashMap<u64, Chain> {
+    let bytes = std::fs::read(path).unwrap();
+    let file = object::File::parse(&bytes[..]).unwrap();
+    let linked = |offset: &u64| {
+        let address = file.segments().find_map(|segment| {
+            let (start, size) = segment.file_range();
+            (start..start + size).contains(offset).then(|| segment.address() + offset - start)
+        });
+        format!("{:#x}\n", address.unwrap_or(0))
+    };
+    folder.write("addresses", offsets.iter().map(linked).collect::<String>());
+    let output = format!("\n{}", run(folder, &format!("addr2line -aif -e {path} <addresses")));
+    let link = |pair: &[&str]| {
+        let (file, line) = pair[1].split(" (disc").next().unwrap().rsplit_once(':').unwrap();
+        (pair[0].to_owned(), file.to_owned(), line.parse().unwrap_or(0))
+    };
+    let chain = |text: &str| text.lines().skip(1).collect::<Vec<_>>().chunks(2).map(link).collect();
+    offsets.iter().copied().zip(output.split("\n0x").skip(1).map(chain)).collect()
+}

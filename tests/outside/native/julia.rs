@@ -1,0 +1,46 @@
+//! Julia's own profiler through the exporter, and Julia under perf.
+
+use super::{run, share_with};
+use crate::support::Scratch;
+
+const JULIA: &str = "julia --startup-file=no -L $PROJECT/samples/native/twins.jl";
+
+#[test]
+fn inlined_frames_get_their_own_modules() {
+    let folder = Scratch::new();
+    let program = r#"simulate(1); @profile simulate(4000); export_profile("twins.tsv")"#;
+    run(&folder, &format!("{JULIA} -L $PROJECT/scripts/export_profile.jl -e '{program}'"));
+
+    let source = include_str!("../../../samples/native/twins.jl");
+    let module_at = |line: usize| {
+        let before: Vec<_> = source.lines().take(line).collect();
+        let opening =
+            before.iter().rfind(|it| it.starts_with("module ") || it.starts_with("end #"));
+        opening
+            .and_then(|it| it.strip_prefix("module "))
+            .map_or("Main".to_owned(), |it| format!("Main.{it}"))
+    };
+    let table = run(&folder, "cat twins.tsv");
+    let rows = table.lines().map(|line| line.split('\t').collect::<Vec<_>>());
+    let inlined: Vec<_> = rows.filter(|row| row[0] == "F" && row[5..7] == ["1", "0"]).collect();
+    let with_module: Vec<_> = inlined.iter().filter(|row| !row[7].is_empty()).collect();
+    println!("{} of {} inlined frames have a module", with_module.len(), inlined.len());
+    assert!(with_module.len() * 10 >= inlined.len() * 9);
+    for row in with_module {
+        match (row[3].ends_with("twins.jl"), row[4].parse().unwrap()) {
+            (true, 0) => {}
+            (true, line) => assert_eq!(row[7], module_at(line), "{row:?}"),
+            (false, _) => assert!(!row[7].starts_with("Main"), "{row:?}"),
+        }
+    }
+    let folded = run(&folder, "$SYMCONV twins.tsv --to folded");
+    assert!(share_with(&folded, "Main.Physics.kernel;Main.Geometry.kernel") > 0.1, "{folded}");
+}
+
+#[test]
+fn a_jitdump_needs_no_injection() {
+    let folder = Scratch::new();
+    let record = "ENABLE_JITPROFILING=1 JITDUMPDIR=$PWD perf record -q -N -k 1 -e cpu-clock:u -g";
+    run(&folder, &format!("{record} {JULIA} -e 'simulate(4000)'"));
+    assert!(share_with(&run(&folder, "$SYMCONV perf.data --to folded"), "step!") > 0.05);
+}

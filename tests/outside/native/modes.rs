@@ -1,0 +1,75 @@
+//! The ways in which perf can write a recording.
+
+use super::{BUILD_CPP, cost_with, perf_total, run, share_with};
+use crate::support::Scratch;
+
+const INLINED: &str = "geo::norm<double>";
+
+fn built() -> Scratch {
+    let folder = Scratch::new();
+    run(&folder, BUILD_CPP);
+    folder
+}
+
+#[test]
+fn every_mode_has_perfs_total_and_the_inline_frames() {
+    let folder = built();
+    for record in [
+        "-g -z -o perf.data ./inl 8",
+        "-g -c 700000 -o perf.data ./inl 8",
+        "-g -B -N -o perf.data ./inl 8",
+        "-g --buildid-mmap -o perf.data ./inl 8",
+        "--call-graph dwarf -z -o perf.data ./inl 8",
+        "-g -o - ./inl 8 >perf.data",
+        "-g -z -o - ./inl 8 >perf.data",
+        "-g -o perf.data sh -c './inl 4 & ./inl 4; wait'",
+    ] {
+        run(&folder, &format!("perf record -q -e cpu-clock:u {record}"));
+        let folded = run(&folder, "$SYMCONV perf.data --to folded");
+        assert_eq!(cost_with(&folded, "").1, perf_total(&folder), "{record}");
+        assert!(share_with(&folded, ";main;(anonymous namespace)::energy") > 0.4, "{record}");
+        assert!(folded.contains(INLINED), "{record}");
+    }
+}
+
+#[test]
+fn a_live_pipe_is_read() {
+    let record = "perf record -q -e cpu-clock:u -g -o - ./inl 8 | $SYMCONV - --to folded";
+    assert!(run(&built(), record).contains(INLINED));
+}
+
+#[test]
+fn each_event_has_its_own_total() {
+    let folder = built();
+    for events in ["cpu-clock:u,page-faults:u", "{cpu-clock:u,page-faults:u}:S"] {
+        run(&folder, &format!("perf record -q -e '{events}' -g ./inl 8"));
+        let total = |event| {
+            cost_with(&run(&folder, &format!("$SYMCONV perf.data --event {event} --to folded")), "")
+                .1
+        };
+        assert!(total("page-faults") > 0);
+        assert_eq!(total("cpu-clock") + total("page-faults"), perf_total(&folder), "{events}");
+    }
+}
+
+#[test]
+fn perf_script_gains_the_same_inline_frames() {
+    let folder = built();
+    for record in ["-g", "--call-graph dwarf", ""] {
+        run(&folder, &format!("perf record -q -e cpu-clock:u {record} ./inl 8"));
+        let direct = run(&folder, "$SYMCONV perf.data --to folded");
+        let scripted = run(&folder, "perf script --no-inline | $SYMCONV - --to folded");
+        assert!(cost_with(&direct, INLINED).0 > 0);
+        assert_eq!(cost_with(&scripted, INLINED), cost_with(&direct, INLINED), "{record}");
+    }
+}
+
+#[test]
+fn the_vdso_is_named() {
+    let folder = Scratch::new();
+    let source = "#include <time.h>\nint main() { for (int i = 0; i < 50000000; i++) time(0); }";
+    folder.write("clock.c", source);
+    run(&folder, "gcc -O2 clock.c -o clock; perf record -q -N -e cpu-clock:u ./clock");
+    let folded = run(&folder, "$SYMCONV perf.data --to folded");
+    assert!(folded.contains("time ") && !folded.contains("[vdso]+"), "{folded}");
+}
