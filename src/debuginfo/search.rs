@@ -121,9 +121,7 @@ pub fn same_build(a: &str, b: &str) -> bool {
 
 /// The folder in which `perf record` keeps its copies of the file with this build id.
 pub fn perf_cache_entry(build_id: &str) -> Option<PathBuf> {
-    let chosen = std::env::var_os("PERF_BUILDID_DIR").map(PathBuf::from);
-    let cache = chosen.or_else(|| Some(std::env::home_dir()?.join(".debug")))?;
-    Some(cache.join(build_id_path(build_id)?))
+    Some(std::env::home_dir()?.join(".debug").join(build_id_path(build_id)?))
 }
 
 /// `.build-id/ab/cdef`. An id comes from a profile, so one that is not hex gives no path.

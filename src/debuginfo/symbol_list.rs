@@ -51,11 +51,17 @@ impl SymbolList {
 
         let mut tables = BTreeMap::<_, SymbolTableBuilder>::new();
         let mut landmarks = [None; LANDMARKS.len()];
+        let mut in_code = true;
         for (index, &Entry { symbol, kind, module }) in entries.iter().enumerate() {
+            // `W` does not say what a symbol is, so it is taken to be like those before it.
+            in_code =
+                matches!(kind, 'T' | 't' | 'i') || in_code && matches!(kind, 'W' | 'w' | 'A' | 'a');
             let landmark = LANDMARKS.iter().position(|name| name.as_bytes() == symbol.name);
             if let Some(landmark) = landmark.filter(|_| module.is_none()) {
                 landmarks[landmark] = Some(symbol.address);
-            } else if let Some(binding) = function_binding(kind).filter(|_| symbol.address != 0) {
+            } else if let Some(binding) =
+                function_binding(kind).filter(|_| in_code && symbol.address != 0)
+            {
                 // A function ends where any later symbol starts, data included.
                 let next = entries.get(index + 1).map(|next| next.symbol.address);
                 let later = next.filter(|&next| next > symbol.address).or_else(|| {

@@ -54,10 +54,29 @@ pub struct Unwinder {
 }
 
 impl Unwinder {
-    /// The return address of a frame, never 0. It also takes the registers to the caller's.
-    /// `stack` is the address of the copy and its bytes.
+    /// The return address of a frame, if it `is_code`, which is never asked of 0. It also takes the
+    /// registers to the caller's. `stack` is the address of the copy and its bytes.
     #[inline]
     pub fn caller(
+        &mut self,
+        code: Code,
+        after_call: bool,
+        registers: &mut Registers,
+        stack: (u64, &[u8]),
+        is_code: impl Fn(u64) -> bool,
+    ) -> Option<u64> {
+        let before = (!after_call).then_some(*registers);
+        let address = self.step(code, after_call, registers, stack)?;
+        if is_code(address) {
+            return Some(address);
+        }
+        // A sampled function with no unwind table was taken to have no frame, but V8's have one.
+        *registers = before?;
+        self.step(Code::Generated, after_call, registers, stack).filter(|&it| is_code(it))
+    }
+
+    #[inline]
+    fn step(
         &mut self,
         code: Code,
         after_call: bool,

@@ -113,7 +113,7 @@ impl Reader {
             (name, module) if module.is_empty() => name.into_owned(),
             (name, module) => format!("{module}.{name}"),
         };
-        let signature = if row.name.is_empty() { "".into() } else { row.signature.to_str_lossy() };
+        let signature = row.signature.to_str_lossy();
         // C code without debug information has its library in the place of a file, and line -1.
         let (object, file) = match row.line {
             ..0 => (symbols.object(row.file), TextId::EMPTY),
@@ -200,13 +200,15 @@ fn without_dot(file: &[u8]) -> &[u8] {
 
 fn frame_row(input: &[u8]) -> Parsed<'_, FrameRow<'_>> {
     let flag = || next(one_of("01")).map(|digit| digit == '1');
-    let (input, (address, name, file, line, inlined, _from_c)) =
+    let (input, (address, name, file, line, inlined, from_c)) =
         (preceded(tag("F\t"), hex_digit1.map_opt(hex)), field, field, next(i64), flag(), flag())
             .parse(input)?;
     let (input, (module, signature, declared_at)) =
         all_consuming((opt(field), opt(field), opt(next(u64)))).parse(input)?;
-    let (module, signature) = (module.unwrap_or_default(), signature.unwrap_or_default());
-    let declared_at = declared_at.unwrap_or(0);
+    // A wrapper that calls a method comes with that method's module and signature.
+    let [module, signature] =
+        [module, signature].map(|it| it.filter(|_| !from_c).unwrap_or_default());
+    let declared_at = declared_at.filter(|_| !from_c).unwrap_or(0);
     Ok((input, FrameRow { address, name, file, line, inlined, module, signature, declared_at }))
 }
 

@@ -113,8 +113,9 @@ impl<'a> StackBuilder<'a> {
                 }
                 _ => Code::Generated,
             };
-            let address = self.unwinder.caller(code, step.after_call, registers, stack)?;
-            space.regions.contains_key(&(address - 1)).then(|| Step::in_process(address, true))
+            let is_code = |address: u64| space.regions.contains_key(&(address - 1));
+            let address = self.unwinder.caller(code, step.after_call, registers, stack, is_code)?;
+            Some(Step::in_process(address, true))
         };
         let all = set.all(attr, sample).filter(|_| !sample.user_stack.is_empty());
         if let Some((ip, stack_pointer, mut registers)) = all {

@@ -10,6 +10,11 @@ use crate::support::Scratch;
 
 type Chain = Vec<Link>;
 
+/// Only its lines are compared. Release 2.40 takes the first file of a DWARF 5 unit for another,
+/// and gives an inlined function with no linkage name the symbol of its host.
+const GNU: &str = "addr2line";
+const LLVM: &str = "llvm-addr2line";
+
 #[test]
 fn cpp() {
     check(BUILD_CPP, "./inl 25");
@@ -37,7 +42,9 @@ fn check(build: &str, program: &str) {
     for mode in ["fp", "dwarf"] {
         run(
             &folder,
-            &format!("perf record -q -e cpu-clock:u -F 2000 --call-graph {mode} {program}"),
+            &format!(
+                "perf record -q -N -o perf.data -e cpu-clock:u -F 2000 --call-graph {mode} {program}"
+            ),
         );
         run(&folder, "$SYMCONV perf.data -o out.pprof");
         let samples = pprof::samples(&folder.path("out.pprof"));
@@ -56,11 +63,15 @@ fn check(build: &str, program: &str) {
         let own = samples.iter().map(|(cost, stack)| (*cost, &*stack[0]));
         let calls =
             samples.iter().flat_map(|(cost, stack)| stack[1..].iter().map(|it| (*cost, &**it)));
-        let lines = addr2line_share(&folder, own.collect(), 0);
-        let call_lines = addr2line_share(&folder, calls.collect(), 1);
-        let shares = [functions, lines, call_lines, callers, stacks];
-        println!("{program} {mode}: functions, lines, call lines, callers, stacks {shares:.4?}");
-        assert!(functions >= 0.99 && lines >= 0.99 && call_lines >= 0.99, "{mode}: {shares:?}");
+        let (own, calls): (Vec<_>, Vec<_>) = (own.collect(), calls.collect());
+        let gnu_lines = addr2line_share(&folder, GNU, &own, 0);
+        let lines = addr2line_share(&folder, LLVM, &own, 0);
+        let call_lines = addr2line_share(&folder, LLVM, &calls, 1);
+        let shares = [functions, gnu_lines, lines, call_lines, callers, stacks];
+        println!(
+            "{program} {mode}: functions, GNU, LLVM, call lines, callers, stacks {shares:.4?}"
+        );
+        assert!(shares[..4].iter().all(|&share| share >= 0.99), "{mode}: {shares:?}");
         assert!(callers >= 0.95, "{mode}: {shares:?}");
     }
 }
@@ -109,17 +120,19 @@ fn overlap(
 }
 
 /// The share of the cost whose chain is what addr2line gives `back` bytes before its address.
-fn addr2line_share(folder: &Scratch, costs: Vec<(i64, &Location)>, back: u64) -> f64 {
+fn addr2line_share(folder: &Scratch, tool: &str, costs: &[(i64, &Location)], back: u64) -> f64 {
     let is_binary = |path: &str| path.starts_with('/') && !path.ends_with(".map");
     let mut offsets = BTreeMap::<&str, BTreeSet<u64>>::new();
     for (_, location) in costs.iter().filter(|(_, it)| is_binary(&it.object)) {
         offsets.entry(&location.object).or_default().insert(location.file_offset - back);
     }
-    let expected: HashMap<_, _> =
-        offsets.iter().map(|(&path, offsets)| (path, addr2line(folder, path, offsets))).collect();
+    let expected: HashMap<_, _> = offsets
+        .iter()
+        .map(|(&path, offsets)| (path, addr2line(folder, tool, path, offsets)))
+        .collect();
     let agrees = |it: &Location| match expected.get(&*it.object) {
         Some(chains) => {
-            let ok = are_alike(&it.chain, &chains[&(it.file_offset - back)]);
+            let ok = are_alike(tool, &it.chain, &chains[&(it.file_offset - back)]);
             if !ok && std::env::var("DEBUG").is_ok() {
                 println!(
                     "DIFF {} {:x}\n   {:?}\n   {:?}",
@@ -138,7 +151,7 @@ fn addr2line_share(folder: &Scratch, costs: Vec<(i64, &Location)>, back: u64) ->
 }
 
 /// The outermost function goes by its symbol, which is compared with perf's instead.
-fn are_alike(ours: &Chain, theirs: &Chain) -> bool {
+fn are_alike(tool: &str, ours: &Chain, theirs: &Chain) -> bool {
     let file_name = |path: &str| path.rsplit('/').next().unwrap().to_owned();
     let same_place = |(ours, theirs): (&Link, &Link)| {
         ours.2 == theirs.2 && (ours.2 == 0 || file_name(&ours.1) == file_name(&theirs.1))
@@ -146,10 +159,18 @@ fn are_alike(ours: &Chain, theirs: &Chain) -> bool {
     let same_name =
         |(ours, theirs): (&Link, &Link)| comparable(&ours.0).ends_with(&comparable(&theirs.0));
     let pairs = || ours.iter().zip(theirs);
+    if tool == GNU {
+        return ours.iter().map(|link| link.2).eq(theirs.iter().map(|link| link.2));
+    }
     ours.len() == theirs.len() && pairs().all(same_place) && pairs().rev().skip(1).all(same_name)
 }
 
-fn addr2line(folder: &Scratch, path: &str, offsets: &BTreeSet<u64>) -> HashMap<u64, Chain> {
+fn addr2line(
+    folder: &Scratch,
+    tool: &str,
+    path: &str,
+    offsets: &BTreeSet<u64>,
+) -> HashMap<u64, Chain> {
     let bytes = std::fs::read(path).unwrap();
     let file = object::File::parse(&bytes[..]).unwrap();
     let linked = |offset: &u64| {
@@ -160,7 +181,7 @@ fn addr2line(folder: &Scratch, path: &str, offsets: &BTreeSet<u64>) -> HashMap<u
         format!("{:#x}\n", address.unwrap_or(0))
     };
     folder.write("addresses", offsets.iter().map(linked).collect::<String>());
-    let output = format!("\n{}", run(folder, &format!("addr2line -aif -e {path} <addresses")));
+    let output = format!("\n{}", run(folder, &format!("{tool} -aif -e {path} <addresses")));
     let link = |pair: &[&str]| {
         let (file, line) = pair[1].split(" (disc").next().unwrap().rsplit_once(':').unwrap();
         (pair[0].to_owned(), file.to_owned(), line.parse().unwrap_or(0))

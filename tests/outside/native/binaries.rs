@@ -3,7 +3,7 @@
 use super::{BUILD_CPP, cost_with, run, share_with};
 use crate::support::Scratch;
 
-const RECORD: &str = "perf record -q -N -e cpu-clock:u -g ./inl 8";
+const RECORD: &str = "perf record -q -N -o perf.data -e cpu-clock:u -g ./inl 8";
 const CONVERT: &str = "$SYMCONV perf.data --to folded";
 const INLINED: &str = "geo::norm<double>";
 
@@ -33,7 +33,7 @@ fn separate_and_split_debug_information_is_found() {
 
 #[test]
 fn a_rebuilt_binary_is_reported_and_not_used() {
-    for record in [RECORD, "perf record -q -e cpu-clock:u -g -o - ./inl 8 >perf.data"] {
+    for record in [RECORD, "perf record -q -N -e cpu-clock:u -g -o - ./inl 8 >perf.data"] {
         let folder = Scratch::new();
         run(&folder, &format!("{BUILD_CPP}; {record}; {BUILD_CPP} -O1"));
         let output = run(&folder, &format!("{CONVERT} 2>&1"));
@@ -45,10 +45,10 @@ fn a_rebuilt_binary_is_reported_and_not_used() {
 #[test]
 fn perfs_copy_stands_in_for_a_rebuilt_binary() {
     let folder = Scratch::new();
-    run(&folder, &format!("{BUILD_CPP}; perf record -q -e cpu-clock:u -g ./inl 8"));
+    run(&folder, &format!("{BUILD_CPP}; HOME=$PWD {}", RECORD.replace(" -N", "")));
     let before = run(&folder, CONVERT);
     run(&folder, &format!("{BUILD_CPP} -O1"));
-    assert_eq!(run(&folder, &format!("{CONVERT} 2>messages")), before);
+    assert_eq!(run(&folder, &format!("HOME=$PWD {CONVERT} 2>messages")), before);
     assert!(run(&folder, "cat messages").contains("rebuilt"));
 }
 

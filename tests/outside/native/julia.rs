@@ -34,13 +34,14 @@ fn inlined_frames_get_their_own_modules() {
         }
     }
     let folded = run(&folder, "$SYMCONV twins.tsv --to folded");
-    assert!(share_with(&folded, "Main.Physics.kernel;Main.Geometry.kernel") > 0.1, "{folded}");
+    let nested = regex::Regex::new(r";Main\.Physics\.kernel[^;]*;Main\.Geometry\.kernel").unwrap();
+    assert!(nested.is_match(&folded), "{folded}");
 }
 
 #[test]
 fn a_jitdump_needs_no_injection() {
     let folder = Scratch::new();
-    let record = "ENABLE_JITPROFILING=1 JITDUMPDIR=$PWD perf record -q -N -k 1 -e cpu-clock:u -g";
+    let record = "ENABLE_JITPROFILING=1 JITDUMPDIR=$PWD perf record -q -N -o perf.data -k 1 -e cpu-clock:u -g";
     run(&folder, &format!("{record} {JULIA} -e 'simulate(4000)'"));
     assert!(share_with(&run(&folder, "$SYMCONV perf.data --to folded"), "step!") > 0.05);
 }

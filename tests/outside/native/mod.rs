@@ -11,10 +11,9 @@ use crate::tools::shell;
 
 const BUILD_CPP: &str = "g++ -O2 -g -fno-omit-frame-pointer $PROJECT/samples/native/inl.cpp -o inl";
 
-/// Runs a command in a scratch folder, where perf also keeps its copies of binaries.
 #[track_caller]
 fn run(folder: &Scratch, command: &str) -> String {
-    shell(folder.root(), &format!("export PERF_BUILDID_DIR=$PWD/cache\n{command}"))
+    shell(folder.root(), command)
 }
 
 /// The sum of the periods that `perf report` finds in `perf.data`.

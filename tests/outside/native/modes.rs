@@ -17,14 +17,14 @@ fn every_mode_has_perfs_total_and_the_inline_frames() {
     for record in [
         "-g -z -o perf.data ./inl 8",
         "-g -c 700000 -o perf.data ./inl 8",
-        "-g -B -N -o perf.data ./inl 8",
+        "-g -B -o perf.data ./inl 8",
         "-g --buildid-mmap -o perf.data ./inl 8",
         "--call-graph dwarf -z -o perf.data ./inl 8",
         "-g -o - ./inl 8 >perf.data",
         "-g -z -o - ./inl 8 >perf.data",
         "-g -o perf.data sh -c './inl 4 & ./inl 4; wait'",
     ] {
-        run(&folder, &format!("perf record -q -e cpu-clock:u {record}"));
+        run(&folder, &format!("perf record -q -N -e cpu-clock:u {record}"));
         let folded = run(&folder, "$SYMCONV perf.data --to folded");
         assert_eq!(cost_with(&folded, "").1, perf_total(&folder), "{record}");
         assert!(share_with(&folded, ";main;(anonymous namespace)::energy") > 0.4, "{record}");
@@ -34,7 +34,7 @@ fn every_mode_has_perfs_total_and_the_inline_frames() {
 
 #[test]
 fn a_live_pipe_is_read() {
-    let record = "perf record -q -e cpu-clock:u -g -o - ./inl 8 | $SYMCONV - --to folded";
+    let record = "perf record -q -N -e cpu-clock:u -g -o - ./inl 8 | $SYMCONV - --to folded";
     assert!(run(&built(), record).contains(INLINED));
 }
 
@@ -42,7 +42,7 @@ fn a_live_pipe_is_read() {
 fn each_event_has_its_own_total() {
     let folder = built();
     for events in ["cpu-clock:u,page-faults:u", "{cpu-clock:u,page-faults:u}:S"] {
-        run(&folder, &format!("perf record -q -e '{events}' -g ./inl 8"));
+        run(&folder, &format!("perf record -q -N -o perf.data -e '{events}' -g ./inl 8"));
         let total = |event| {
             cost_with(&run(&folder, &format!("$SYMCONV perf.data --event {event} --to folded")), "")
                 .1
@@ -56,7 +56,7 @@ fn each_event_has_its_own_total() {
 fn perf_script_gains_the_same_inline_frames() {
     let folder = built();
     for record in ["-g", "--call-graph dwarf", ""] {
-        run(&folder, &format!("perf record -q -e cpu-clock:u {record} ./inl 8"));
+        run(&folder, &format!("perf record -q -N -o perf.data -e cpu-clock:u {record} ./inl 8"));
         let direct = run(&folder, "$SYMCONV perf.data --to folded");
         let scripted = run(&folder, "perf script --no-inline | $SYMCONV - --to folded");
         assert!(cost_with(&direct, INLINED).0 > 0);
@@ -69,7 +69,7 @@ fn the_vdso_is_named() {
     let folder = Scratch::new();
     let source = "#include <time.h>\nint main() { for (int i = 0; i < 50000000; i++) time(0); }";
     folder.write("clock.c", source);
-    run(&folder, "gcc -O2 clock.c -o clock; perf record -q -N -e cpu-clock:u ./clock");
+    run(&folder, "gcc -O2 clock.c -o clock; perf record -q -N -o perf.data -e cpu-clock:u ./clock");
     let folded = run(&folder, "$SYMCONV perf.data --to folded");
     assert!(folded.contains("time ") && !folded.contains("[vdso]+"), "{folded}");
 }
