@@ -12,6 +12,8 @@ mod search;
 mod source;
 mod symbol_list;
 mod symbol_table;
+#[cfg(test)]
+mod tests;
 mod unwind;
 
 pub use binaries::{Absent, Binaries, Found};

@@ -66,9 +66,9 @@ impl Unwinder {
         is_code: impl Fn(u64) -> bool,
     ) -> Option<u64> {
         let before = (!after_call).then_some(*registers);
-        let address = self.step(code, after_call, registers, stack)?;
-        if is_code(address) {
-            return Some(address);
+        let address = self.step(code, after_call, registers, stack).filter(|&it| is_code(it));
+        if address.is_some() {
+            return address;
         }
         // A sampled function with no unwind table was taken to have no frame, but V8's have one.
         *registers = before?;

@@ -65,7 +65,9 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
     let mut reader = Reader { keep_sleeping, ..Reader::default() };
     for_each_line(input, |line| reader.line(line))?;
     if let Some(line) = reader.cut_at_line {
-        context.notices.warn(format!("the profile is cut short; line {line} was left out"));
+        context
+            .notices
+            .warn(format!("line {line} has no line end, so it may be cut short and was left out"));
     }
     let sleeping = format!("{} samples of sleeping threads", reader.sleeping);
     match (reader.stacks.rows().is_empty(), reader.sleeping) {
@@ -87,23 +89,20 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
 
 impl Reader {
     fn line(&mut self, Line { text, number, terminated }: Line) -> Result<()> {
-        let (frame, sample) = (frame_row(text), sample_row(text));
-        // A row that lost its end may still parse, but then its last address is not a known one.
-        let result = match (frame, sample) {
-            (Ok((_, row)), _) => {
-                self.add_frame(&row);
-                Ok(())
-            }
-            (_, Ok((_, row))) => self.add_sample(&row),
-            _ if text.trim_ascii().is_empty() || text.starts_with(b"#") => Ok(()),
-            _ if self.frames_at.is_empty() && !text.starts_with(b"F\t") => Ok(()),
-            _ => Err(Error::new(format!("neither a frame nor a sample: {}", quoted(text)))),
-        };
-        if result.is_err() && !terminated {
-            self.cut_at_line = Some(number);
+        if text.trim_ascii().is_empty() || text.starts_with(b"#") {
             return Ok(());
         }
-        result
+        // A row that has lost its end would still parse, as a stack without its outer frames.
+        if !terminated {
+            self.cut_at_line = Some(number);
+        } else if let Ok((_, row)) = sample_row(text) {
+            self.add_sample(&row)?;
+        } else if let Ok((_, row)) = frame_row(text) {
+            self.add_frame(&row);
+        } else if !self.frames_at.is_empty() || text.starts_with(b"F\t") {
+            return Err(Error::new(format!("neither a frame nor a sample: {}", quoted(text))));
+        }
+        Ok(())
     }
 
     fn add_frame(&mut self, row: &FrameRow) {

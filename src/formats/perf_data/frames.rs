@@ -12,6 +12,7 @@ use super::machine::{Machine, Region, Space};
 use super::objects::Objects;
 use super::sample::Sample;
 use crate::debuginfo::{Binaries, Code, KERNEL, Registers, Unwinder, offset_name, perf_map_path};
+use crate::error::Result;
 use crate::formats::perf_events::unknown_frame_name;
 use crate::formats::trail::Trail;
 use crate::model::{Address, Frame, FrameId, ObjectId, StackId, Stacks, Symbols};
@@ -76,7 +77,7 @@ impl<'a> StackBuilder<'a> {
         attr: &Attr,
         sample: &Sample,
         latest: &mut ThreadTrail,
-    ) -> StackId {
+    ) -> Result<StackId> {
         let mut steps = std::mem::take(&mut self.steps);
         callers::recorded(sample, &mut steps);
         callers::use_call_sites(sample, &mut steps);
@@ -91,9 +92,11 @@ impl<'a> StackBuilder<'a> {
         if latest.versions != versions {
             *latest = ThreadTrail { trail: Trail::default(), versions };
         }
-        let frame =
-            |step: Step| self.frame(at, step, versions[usize::from(step.owner == Owner::Kernel)]);
-        let stack = latest.trail.follow(stacks, steps.iter().rev().copied(), frame);
+        let stack = latest.trail.follow(&steps, |parent, position| {
+            let step = steps[position];
+            let version = versions[usize::from(step.owner == Owner::Kernel)];
+            Ok(stacks.child(parent, self.frame(at, step, version)))
+        });
         self.steps = steps;
         stack
     }

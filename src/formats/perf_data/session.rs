@@ -140,7 +140,8 @@ impl<'a> Session<'a> {
         let jit_time = sample.time.filter(|_| attr.flags.contains(AttrFlags::USE_CLOCKID));
         let thread = self.threads.entry(task).or_default();
         let moment = Moment { header, pid: task.pid, jit_time };
-        let stack = self.builder.stack(&mut self.stacks, moment, attr, &sample, &mut thread.trail);
+        let stack =
+            self.builder.stack(&mut self.stacks, moment, attr, &sample, &mut thread.trail)?;
         let labels = thread.labels.filter(|_| !self.by_data).unwrap_or_else(|| {
             let access = self.by_data.then_some(&sample);
             self.stacks.label_sets.intern(labels(&mut self.builder, task, access))

@@ -1,14 +1,18 @@
 //! Totals, functions and stacks against perf's, and lines and inline chains against addr2line's.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 use object::{Object, ObjectSegment};
 
-use super::pprof::{self, Link, Location};
+use super::pprof::{self, Link, Location, Sample};
 use super::{BUILD_CPP, perf_total, run};
 use crate::support::Scratch;
 
 type Chain = Vec<Link>;
+
+/// A cost and its functions, innermost first.
+type NamedStack = (i64, Vec<String>);
 
 /// Only its lines are compared. Release 2.40 takes the first file of a DWARF 5 unit for another,
 /// and gives an inlined function with no linkage name the symbol of its host.
@@ -40,40 +44,36 @@ fn check(build: &str, program: &str) {
     let folder = Scratch::new();
     run(&folder, build);
     for mode in ["fp", "dwarf"] {
-        run(
-            &folder,
-            &format!(
-                "perf record -q -N -o perf.data -e cpu-clock:u -F 2000 --call-graph {mode} {program}"
-            ),
-        );
-        run(&folder, "$SYMCONV perf.data -o out.pprof");
+        let options = format!("-q -N -o perf.data -e cpu-clock:u -F 2000 --call-graph {mode}");
+        run(&folder, &format!("perf record {options} {program}; $SYMCONV perf.data -o out.pprof"));
         let samples = pprof::samples(&folder.path("out.pprof"));
-        let total: i64 = samples.iter().map(|sample| sample.0).sum();
-        assert_eq!(total, perf_total(&folder));
-
-        let physical = |location: &Location| comparable(&location.chain.last().unwrap().0);
-        let ours = samples
-            .iter()
-            .map(|(cost, stack)| (*cost, stack.iter().map(|it| physical(it)).collect()));
-        let (ours, theirs): (Vec<_>, _) = (ours.collect(), perf_stacks(&folder));
-        let functions = overlap(&ours, &theirs, |stack| &stack[..1]) / total as f64;
-        let callers = overlap(&ours, &theirs, |stack| &stack[..stack.len().min(2)]) / total as f64;
-        let stacks = overlap(&ours, &theirs, |stack| stack) / total as f64;
-
-        let own = samples.iter().map(|(cost, stack)| (*cost, &*stack[0]));
-        let calls =
-            samples.iter().flat_map(|(cost, stack)| stack[1..].iter().map(|it| (*cost, &**it)));
-        let (own, calls): (Vec<_>, Vec<_>) = (own.collect(), calls.collect());
-        let gnu_lines = addr2line_share(&folder, GNU, &own, 0);
-        let lines = addr2line_share(&folder, LLVM, &own, 0);
-        let call_lines = addr2line_share(&folder, LLVM, &calls, 1);
-        let shares = [functions, gnu_lines, lines, call_lines, callers, stacks];
-        println!(
-            "{program} {mode}: functions, GNU, LLVM, call lines, callers, stacks {shares:.4?}"
-        );
-        assert!(shares[..4].iter().all(|&share| share >= 0.99), "{mode}: {shares:?}");
-        assert!(callers >= 0.95, "{mode}: {shares:?}");
+        assert_eq!(samples.iter().map(|sample| sample.0).sum::<i64>(), perf_total(&folder));
+        println!("{program}, {mode}");
+        check_functions(&folder, &samples, mode);
+        check_lines(&folder, &samples);
     }
+}
+
+fn check_functions(folder: &Scratch, samples: &[Sample], mode: &str) {
+    let physical = |location: &Rc<Location>| comparable(&location.chain.last().unwrap().0);
+    let ours = samples.iter().map(|(cost, stack)| (*cost, stack.iter().map(physical).collect()));
+    let (ours, theirs): (Vec<_>, _) = (ours.collect(), perf_stacks(folder));
+    let (functions, stacks) = (overlap(&ours, &theirs, 1), overlap(&ours, &theirs, usize::MAX));
+    let (whole, perfs_whole) = (share_unwound(&ours), share_unwound(&theirs));
+    println!("  function {functions:.4}, stack {stacks:.4}, whole {whole:.4} to {perfs_whole:.4}");
+    assert!(functions >= 0.99);
+    // perf loses its way in generated code, so its unwound stacks are only a lower bound.
+    assert!(if mode == "fp" { stacks >= 0.98 } else { whole >= perfs_whole - 0.02 });
+}
+
+fn check_lines(folder: &Scratch, samples: &[Sample]) {
+    let own = samples.iter().map(|(cost, stack)| (*cost, &*stack[0]));
+    let calls = samples.iter().flat_map(|(cost, stack)| stack[1..].iter().map(|it| (*cost, &**it)));
+    let (own, calls): (Vec<_>, Vec<_>) = (own.collect(), calls.collect());
+    let shares = [(GNU, &own, 0), (LLVM, &own, 0), (LLVM, &calls, 1)]
+        .map(|(tool, costs, back)| addr2line_share(folder, tool, costs, back));
+    println!("  lines by GNU, chains by LLVM, callers' chains by LLVM {shares:.4?}");
+    assert!(shares.iter().all(|&share| share >= 0.99));
 }
 
 /// A name that is the same for the symbols that symconv shows as one function, and for all
@@ -85,8 +85,7 @@ fn comparable(symbol: &str) -> String {
     rust.or_else(cpp).unwrap_or_else(|| if is_unknown { "" } else { symbol }.to_owned())
 }
 
-/// Each sample's period and its functions, innermost first.
-fn perf_stacks(folder: &Scratch) -> Vec<(i64, Vec<String>)> {
+fn perf_stacks(folder: &Scratch) -> Vec<NamedStack> {
     let script =
         run(folder, "perf script -F period,ip,sym --no-demangle --no-inline --max-stack 999");
     let sample = |text: &str| {
@@ -101,22 +100,24 @@ fn perf_stacks(folder: &Scratch) -> Vec<(i64, Vec<String>)> {
     script.split("\n\n").filter_map(sample).collect()
 }
 
-/// The cost that two profiles book to the same keys.
-fn overlap(
-    ours: &[(i64, Vec<String>)],
-    theirs: &[(i64, Vec<String>)],
-    key: fn(&[String]) -> &[String],
-) -> f64 {
+/// The share of the cost that two profiles book to stacks that start with the same frames.
+fn overlap(ours: &[NamedStack], theirs: &[NamedStack], frames: usize) -> f64 {
     let mut costs = BTreeMap::<_, [i64; 2]>::new();
     for (side, samples) in [ours, theirs].into_iter().enumerate() {
-        samples.iter().for_each(|(cost, stack)| costs.entry(key(stack)).or_default()[side] += cost);
-    }
-    if std::env::var("DEBUG").is_ok() {
-        for (k, v) in costs.iter().filter(|(k, v)| v[0] != v[1] && k.len() < 3).take(12) {
-            println!("  {k:?} {v:?}");
+        for (cost, stack) in samples {
+            costs.entry(&stack[..stack.len().min(frames)]).or_default()[side] += cost;
         }
     }
-    costs.values().map(|[ours, theirs]| *ours.min(theirs) as f64).sum()
+    let shared: i64 = costs.values().map(|[ours, theirs]| ours.min(theirs)).sum();
+    shared as f64 / costs.values().map(|[ours, _]| ours).sum::<i64>() as f64
+}
+
+/// The share of the cost whose stacks reach the start of a thread.
+fn share_unwound(samples: &[NamedStack]) -> f64 {
+    let is_whole =
+        |it: &&NamedStack| it.1.last().is_some_and(|it| it == "_start" || it.contains("clone"));
+    let whole: i64 = samples.iter().filter(is_whole).map(|sample| sample.0).sum();
+    whole as f64 / samples.iter().map(|sample| sample.0).sum::<i64>() as f64
 }
 
 /// The share of the cost whose chain is what addr2line gives `back` bytes before its address.
@@ -130,21 +131,9 @@ fn addr2line_share(folder: &Scratch, tool: &str, costs: &[(i64, &Location)], bac
         .iter()
         .map(|(&path, offsets)| (path, addr2line(folder, tool, path, offsets)))
         .collect();
-    let agrees = |it: &Location| match expected.get(&*it.object) {
-        Some(chains) => {
-            let ok = are_alike(tool, &it.chain, &chains[&(it.file_offset - back)]);
-            if !ok && std::env::var("DEBUG").is_ok() {
-                println!(
-                    "DIFF {} {:x}\n   {:?}\n   {:?}",
-                    it.object,
-                    it.file_offset,
-                    it.chain,
-                    chains[&(it.file_offset - back)]
-                );
-            }
-            ok
-        }
-        None => true,
+    let agrees = |it: &Location| {
+        let chains = expected.get(&*it.object);
+        chains.is_none_or(|chains| are_alike(tool, &it.chain, &chains[&(it.file_offset - back)]))
     };
     let agreed: i64 = costs.iter().filter(|(_, it)| agrees(it)).map(|(cost, _)| cost).sum();
     agreed as f64 / costs.iter().map(|(cost, _)| cost).sum::<i64>() as f64

@@ -9,7 +9,8 @@ mod pprof;
 use crate::support::Scratch;
 use crate::tools::shell;
 
-const BUILD_CPP: &str = "g++ -O2 -g -fno-omit-frame-pointer $PROJECT/samples/native/inl.cpp -o inl";
+const BUILD_CPP: &str =
+    "g++ -O2 -g -fno-omit-frame-pointer $PROJECT/benches/programs/inl.cpp -o inl";
 
 #[track_caller]
 fn run(folder: &Scratch, command: &str) -> String {

@@ -20,8 +20,10 @@ pub struct Location {
     pub chain: Vec<Link>,
 }
 
-/// Each sample's first value, and its stack from the innermost address.
-pub fn samples(path: &str) -> Vec<(i64, Vec<Rc<Location>>)> {
+/// A sample's first value, and its stack from the innermost address.
+pub type Sample = (i64, Vec<Rc<Location>>);
+
+pub fn samples(path: &str) -> Vec<Sample> {
     let mut bytes = Vec::new();
     flate2::read::MultiGzDecoder::new(&std::fs::read(path).unwrap()[..])
         .read_to_end(&mut bytes)

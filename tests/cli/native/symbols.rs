@@ -1,0 +1,164 @@
+//! Names, lines and inline chains, and which binaries may give them.
+//!
+//! The expected chains are those that `addr2line -i` gives for the addresses in `fp.script`.
+
+use bstr::ByteSlice;
+
+use super::{FP, ORBIT, assert_stacks, folded, sample};
+use crate::support::{Run, Scratch, piped, symconv};
+
+const SCRIPT: &str = "samples/native/fp.script";
+const CALLGRIND: &str = "samples/native/orbit.callgrind";
+const BUILD_ID_START: &[u8] = &[0xe2, 0xe0, 0x77, 0x63];
+
+const WITH_INLINED: [(&str, i64); 4] = [
+    ("orbit;_start;main;simulate(int);energy(int)", 7_500_000),
+    ("orbit;_start;main;simulate(int);energy(int);pull", 8_500_000),
+    ("orbit;_start;main;simulate(int);step;energy(int)", 21_500_000),
+    ("orbit;_start;main;simulate(int);step;energy(int);pull", 25_000_000),
+];
+const WITHOUT_INLINED: [(&str, i64); 1] =
+    [("orbit;_start;main;simulate(int);energy(int)", 62_500_000)];
+
+fn assert_offsets(run: &Run) {
+    assert_eq!(run.stacks().values().sum::<i64>(), 62_500_000);
+    assert!(run.stacks().keys().all(|stack| stack.starts_with("orbit;orbit+0x1027;orbit+0x100e;")));
+}
+
+#[test]
+fn a_binary_is_found_by_file_folder_new_path_or_build_id() {
+    let folder = Scratch::new();
+    folder.write("deep/renamed", sample(ORBIT));
+    for how in [
+        ["--symbols", ORBIT],
+        ["--symbols", "samples/native"],
+        ["--remap-path", "/home/dev/orbit=samples/native"],
+        ["--symbols", &folder.path("")],
+    ] {
+        let run = folded(&[FP, how[0], how[1]]);
+        assert_stacks(&run, &WITH_INLINED);
+        assert_eq!(run.stderr, "");
+    }
+}
+
+#[test]
+fn a_caller_is_at_the_line_of_its_call() {
+    let calls = |more: &[&str]| {
+        symconv(&[&[FP, "--symbols", ORBIT, "--to", "callgrind"], more].concat()).ok().stdout
+    };
+    // The calls return to lines 33 and 27.
+    let (inlined, plain) = (calls(&[]), calls(&["--no-inline"]));
+    assert!(
+        inlined.contains("\n32 62500000\n") && inlined.contains("\n20 46500000\n"),
+        "{inlined}"
+    );
+    assert!(plain.contains("\n26 46500000\n"), "{plain}");
+}
+
+#[test]
+fn inline_frames_can_be_turned_off() {
+    assert_stacks(&folded(&[FP, "--symbols", ORBIT, "--no-inline"]), &WITHOUT_INLINED);
+}
+
+#[test]
+fn a_missing_binary_leaves_offsets_and_one_message() {
+    let run = folded(&[FP]);
+    assert_offsets(&run);
+    assert_eq!(run.stderr.lines().count(), 1);
+    run.says("no binary was found for /home/dev/orbit/orbit");
+}
+
+#[test]
+fn another_build_is_reported_and_not_used() {
+    let folder = Scratch::new();
+    let rebuilt = folder.write("orbit", sample(ORBIT).replace(BUILD_ID_START, [1, 2, 3, 4]));
+    let run = folded(&[FP, "--symbols", &rebuilt]);
+    assert_offsets(&run);
+    assert_eq!(run.stderr.lines().count(), 1);
+    run.says("does not match the recording");
+}
+
+#[test]
+fn what_symbols_names_must_exist_and_be_of_use() {
+    symconv(&[FP, "--symbols", "samples/native/none"]).fails_with("samples/native/none");
+    symconv(&[FP, "--symbols", "samples/native/orbit.cpp"]).fails_with("takes an ELF file");
+    folded(&[FP, "--symbols", "samples/native/snapshot"])
+        .says("no address in the profile is in it");
+}
+
+#[test]
+fn a_list_from_nm_gives_names() {
+    let plain = "1000 T main\n1020 T _start\n1030 t _ZN12_GLOBAL__N_16energyEi\n1090 T _Z8simulatei\n \
+                 w __gmon_start__\n4000 D __data_start\n4000 W data_start\n";
+    let sized = "\u{feff}\r\norbit:\r\n1000 12 T main\r\n1020 T _start\r\n\
+                 1030 5d t (anonymous namespace)::energy(int)\r\n1090 49 T simulate(int)\torbit.cpp:24\r\n";
+    for list in [plain, sized] {
+        let folder = Scratch::new();
+        assert_stacks(
+            &folded(&[FP, "--symbols", &folder.write("list.txt", list)]),
+            &WITHOUT_INLINED,
+        );
+    }
+}
+
+#[test]
+fn an_unsymbolised_pprof_profile_is_looked_up() {
+    let offsets = symconv(&[FP, "--to", "pprof"]).ok().bytes;
+    assert_stacks(
+        &piped(offsets, &["-", "--symbols", ORBIT, "--to", "folded"]).ok(),
+        &WITH_INLINED,
+    );
+}
+
+#[test]
+fn inline_frames_are_not_added_twice() {
+    let whole = symconv(&[FP, "--symbols", ORBIT, "--to", "pprof"]).ok().bytes;
+    let again = |more| piped(&whole, &["-", "--symbols", ORBIT, "--to", "folded", more]).ok();
+    assert_stacks(&again("--event=cpu-clock"), &WITH_INLINED);
+    assert_stacks(&again("--no-inline"), &WITHOUT_INLINED);
+
+    let script = "orbit 1 1.0: 5 cpu-clock:\n\t1077 pull+0x47 (inlined)\n\
+                  \t1077 (anonymous namespace)::energy+0x47 (/home/dev/orbit/orbit)\n\n";
+    let run = piped(script, &["-", "--symbols", ORBIT, "--to", "folded"]).ok();
+    assert_stacks(&run, &[("orbit;energy;pull", 5)]);
+}
+
+/// `fp.script`, as if the binary lay in the samples.
+fn script_of_local_binary() -> String {
+    let local = crate::support::project().join(ORBIT);
+    sample(SCRIPT).to_str().unwrap().replace("/home/dev/orbit/orbit", local.to_str().unwrap())
+}
+
+#[test]
+fn perf_script_uses_a_binary_that_its_symbols_prove() {
+    let run = piped(script_of_local_binary(), &["-", "--to", "folded"]).ok();
+    let short = WITH_INLINED.map(|(stack, cost)| (stack.replace("(int)", ""), cost));
+    assert_stacks(&run, &short.each_ref().map(|(stack, cost)| (&**stack, *cost)));
+}
+
+#[test]
+fn perf_script_keeps_its_names_if_a_symbol_has_moved_or_the_binary_is_gone() {
+    let moved = script_of_local_binary().replace("simulate+0x23", "simulate+0x13");
+    for script in [moved.into_bytes(), sample(SCRIPT)] {
+        let run = piped(script, &["-", "--to", "folded"]).ok();
+        assert_stacks(&run, &[("orbit;_start;main;simulate;energy", 62_500_000)]);
+        assert_eq!(run.stderr, "");
+    }
+}
+
+#[test]
+fn callgrind_gains_inline_frames_and_keeps_its_total() {
+    let stacks = folded(&[CALLGRIND, "--symbols", ORBIT]).stacks();
+    assert_eq!(stacks.values().sum::<i64>(), 90_069_018);
+    // Four instructions, in each of 6,001,500 rounds less one for each of 3,000 calls.
+    let in_dot = stacks.iter().filter(|(stack, _)| stack.ends_with("geo::dot(geo::Vec, geo::Vec)"));
+    assert_eq!(in_dot.map(|(_, cost)| cost).sum::<i64>(), 4 * (6_001_500 - 3_000));
+}
+
+#[test]
+fn callgrind_gains_the_names_that_valgrind_lacked() {
+    let profile = "positions: instr line\nevents: Ir\nob=/gone/orbit\nfl=???\n\
+                   fn=0x0000000000001090\n0x1090 0 7\n";
+    let run = piped(profile, &["-", "--symbols", ORBIT]).ok();
+    assert!(run.stdout.contains("simulate(int)") && run.stdout.contains("orbit.cpp:24"), "{run:?}");
+}
