@@ -8,18 +8,21 @@ use foldhash::HashMap;
 use super::attr::Attr;
 use super::callers::{self, Owner, RegisterSet, Step};
 use super::header::Header;
-use super::machine::{Machine, Region, Space};
+use super::machine::{Machine, Region};
 use super::objects::Objects;
 use super::sample::Sample;
 use crate::debuginfo::{Binaries, Code, KERNEL, Registers, Unwinder, offset_name, perf_map_path};
 use crate::error::Result;
 use crate::formats::perf_events::unknown_frame_name;
 use crate::formats::trail::Trail;
-use crate::model::{Address, Frame, FrameId, ObjectId, StackId, Stacks, Symbols};
+use crate::model::{Address, Frame, FrameId, StackId, Stacks, Symbols};
 use crate::options::{Options, View};
 
 /// The cache of frames starts again at this size, since most of it is of processes that ended.
 const MAX_CACHED_FRAMES: usize = 1 << 20;
+
+/// The object of the functions that the kernel generated.
+const KERNEL_GENERATED: &[u8] = b"[bpf]";
 
 /// The latest stack of a thread, and the memory that it was in.
 #[derive(Default)]
@@ -49,7 +52,7 @@ pub struct StackBuilder<'a> {
     binaries: Option<&'a Binaries>,
     profile_path: Option<&'a Path>,
     unwinder: Unwinder,
-    /// By the version of a space, which also tells its owner, and a step in it.
+    /// By the version of a space and a step in it, packed into two words.
     cache: HashMap<(u64, u64), FrameId>,
     steps: Vec<Step>,
 }
@@ -143,14 +146,13 @@ impl<'a> StackBuilder<'a> {
 
     #[inline]
     fn frame(&mut self, at: Moment, step: Step, version: u64) -> FrameId {
-        let key = (version << 1 | u64::from(step.after_call), step.address);
-        if let Some(&frame) = self.cache.get(&key).filter(|_| step.owner != Owner::Other) {
+        let key = (version << 3 | (step.owner as u64) << 1 | u64::from(step.after_call), step.address);
+        if let Some(&frame) = self.cache.get(&key) {
             return frame;
         }
-        let Some(frame) = self.known_frame(at, step) else {
-            let object = if step.owner == Owner::Kernel { KERNEL } else { "" };
-            return self.unnamed(object, step);
-        };
+        let frame = self.known_frame(at, step).unwrap_or_else(|| {
+            self.unnamed(if step.owner == Owner::Kernel { KERNEL } else { "" }, step)
+        });
         if self.cache.len() == MAX_CACHED_FRAMES {
             self.cache.clear();
         }
@@ -170,7 +172,7 @@ impl<'a> StackBuilder<'a> {
         let (function, address) = match space.regions.get(&step.instruction())? {
             Region::Anonymous => return Some(self.generated(at, step)),
             Region::Named(name) => {
-                let object = symbols.object(KERNEL.as_bytes());
+                let object = symbols.object(KERNEL_GENERATED);
                 (symbols.function(object, name), Address::Runtime(step.address))
             }
             &Region::File { id, start } => {
@@ -187,7 +189,7 @@ impl<'a> StackBuilder<'a> {
 
     /// The frame at an address in code that the process generated.
     fn generated(&mut self, at: Moment, step: Step) -> FrameId {
-        let space: &mut Space = self.machine.space(Some(at.pid), at.jit_time);
+        let space = self.machine.space(Some(at.pid), at.jit_time);
         if let Some(binaries) = self.binaries {
             let jit = space.jit.get_or_insert_with(|| {
                 let mut jit =
@@ -206,7 +208,7 @@ impl<'a> StackBuilder<'a> {
     }
 
     fn unnamed(&mut self, path: &str, Step { address, after_call, .. }: Step) -> FrameId {
-        let object: ObjectId = self.symbols.object(path.as_bytes());
+        let object = self.symbols.object(path.as_bytes());
         let function = self.symbols.function(object, &unknown_frame_name(path.as_bytes()));
         let address = Address::Runtime(address);
         self.symbols.frames.intern(Frame { function, address, after_call, ..Frame::default() })

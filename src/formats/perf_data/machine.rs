@@ -18,7 +18,7 @@ pub struct Space {
     pub jit: Option<JitCode>,
     /// The jitdump file that the process announced by mapping it.
     pub jitdump: Option<Rc<str>>,
-    /// Two spaces with the same version give every known address the same meaning.
+    /// Two spaces with the same version give every address the same meaning.
     pub version: u64,
 }
 
@@ -58,16 +58,14 @@ impl Machine {
     }
 
     pub fn map(&mut self, pid: Option<i32>, range: Range<u64>, region: Region) {
-        if range.is_empty() {
-            return;
-        }
         self.versions += 1;
-        let fresh = || Space { version: self.versions, ..Space::default() };
-        let space = self.spaces.entry(pid).or_insert_with(fresh);
-        if space.regions.overlapping(&range).any(|(_, old)| *old != region) {
+        let space = self.spaces.entry(pid).or_default();
+        // Runtimes announce the same pages again whenever they change their protection.
+        let known = space.regions.get_key_value(&range.start);
+        if !range.is_empty() && !known.is_some_and(|(old, it)| *it == region && old.end >= range.end) {
+            space.regions.insert(range, region);
             space.version = self.versions;
         }
-        space.regions.insert(range, region);
     }
 
     pub fn announce_jitdump(&mut self, pid: i32, path: &str) {

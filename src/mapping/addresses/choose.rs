@@ -8,7 +8,7 @@ use super::kernel::Kernel;
 use super::proof::{Verdict, verdict};
 use super::report::Report;
 use super::source::{Layout, Names, Source};
-use crate::debuginfo::{Absent, Binaries, Binary, Found, SymbolList, file_name};
+use crate::debuginfo::{Absent, Binaries, Binary, Found, KERNEL, SymbolList, file_name};
 use crate::error::Result;
 use crate::model::{Address, ObjectId};
 use crate::notice::Notices;
@@ -61,8 +61,14 @@ impl<'a> Chooser<'a> {
 
     pub fn choose(&self, subject: &Subject) -> Outcome {
         if Kernel::owns(subject) {
-            let source = self.kernel.source(subject);
-            return source.map_or(Outcome::Missing, |source| trusted(source, subject));
+            let unfit = self.lists.iter().find(|list| list.is_of_kernel());
+            return match (self.kernel.source(subject), unfit) {
+                (Some(source), _) => trusted(source, subject),
+                (None, Some(list)) if subject.path.starts_with(KERNEL) && lacks_names(subject) => {
+                    Outcome::Wrong(list.path.clone())
+                }
+                (None, _) => Outcome::Missing,
+            };
         }
         let fallback = match self.binaries.find(subject.path, subject.build_id) {
             Ok(Found::Proved(binary)) => return Outcome::Used(Source::binary(binary)),

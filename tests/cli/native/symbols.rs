@@ -41,18 +41,31 @@ fn a_binary_is_found_by_file_folder_new_path_or_build_id() {
     }
 }
 
+/// The line and cost of each call in callgrind output, which may give a line relative to the last.
+fn calls(args: &[&str]) -> Vec<(i64, i64)> {
+    let text = symconv(&[args, &["--to", "callgrind"]].concat()).ok().stdout;
+    let (mut calls, mut line, mut is_call) = (Vec::new(), 0, false);
+    for row in text.lines() {
+        if let Some((place, cost)) = row.split_once(' ').filter(|_| !row.starts_with(char::is_alphabetic) && !row.starts_with('#')) {
+            let base = if place.starts_with(['+', '-', '*']) { line } else { 0 };
+            let here = base + place.parse().unwrap_or(0);
+            if is_call { calls.push((here, cost.parse().unwrap())) }
+            line = here;
+        }
+        is_call = row.starts_with("calls=");
+    }
+    calls.sort_unstable();
+    calls
+}
+
 #[test]
 fn a_caller_is_at_the_line_of_its_call() {
-    let calls = |more: &[&str]| {
-        symconv(&[&[FP, "--symbols", ORBIT, "--to", "callgrind"], more].concat()).ok().stdout
-    };
-    // The calls return to lines 33 and 27.
-    let (inlined, plain) = (calls(&[]), calls(&["--no-inline"]));
-    assert!(
-        inlined.contains("\n32 62500000\n") && inlined.contains("\n20 46500000\n"),
-        "{inlined}"
-    );
-    assert!(plain.contains("\n26 46500000\n"), "{plain}");
+    // The calls at lines 20 and 32 return to lines 27 and 33.
+    let (all, by_step, direct) = (62_500_000, 46_500_000, 16_000_000);
+    let inlined = [(0, all), (15, 33_500_000), (20, by_step), (26, by_step), (27, direct), (32, all)];
+    assert_eq!(calls(&[FP, "--symbols", ORBIT]), inlined);
+    let plain = [(0, all), (26, by_step), (27, direct), (32, all)];
+    assert_eq!(calls(&[FP, "--symbols", ORBIT, "--no-inline"]), plain);
 }
 
 #[test]
@@ -117,10 +130,10 @@ fn inline_frames_are_not_added_twice() {
     assert_stacks(&again("--event=cpu-clock"), &WITH_INLINED);
     assert_stacks(&again("--no-inline"), &WITHOUT_INLINED);
 
-    let script = "orbit 1 1.0: 5 cpu-clock:\n\t1077 pull+0x47 (inlined)\n\
+    let script = "orbit 1 1.000000:     500000 cpu-clock:\n\t1077 pull+0x47 (inlined)\n\
                   \t1077 (anonymous namespace)::energy+0x47 (/home/dev/orbit/orbit)\n\n";
     let run = piped(script, &["-", "--symbols", ORBIT, "--to", "folded"]).ok();
-    assert_stacks(&run, &[("orbit;energy;pull", 5)]);
+    assert_stacks(&run, &[("orbit;energy;pull", 500_000)]);
 }
 
 /// `fp.script`, as if the binary lay in the samples.
@@ -150,9 +163,9 @@ fn perf_script_keeps_its_names_if_a_symbol_has_moved_or_the_binary_is_gone() {
 fn callgrind_gains_inline_frames_and_keeps_its_total() {
     let stacks = folded(&[CALLGRIND, "--symbols", ORBIT]).stacks();
     assert_eq!(stacks.values().sum::<i64>(), 90_069_018);
-    // Four instructions, in each of 6,001,500 rounds less one for each of 3,000 calls.
+    // Four instructions, in each of 6,001,500 rounds.
     let in_dot = stacks.iter().filter(|(stack, _)| stack.ends_with("geo::dot(geo::Vec, geo::Vec)"));
-    assert_eq!(in_dot.map(|(_, cost)| cost).sum::<i64>(), 4 * (6_001_500 - 3_000));
+    assert_eq!(in_dot.map(|(_, cost)| cost).sum::<i64>(), 4 * 6_001_500);
 }
 
 #[test]
