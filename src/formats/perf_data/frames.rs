@@ -146,7 +146,8 @@ impl<'a> StackBuilder<'a> {
 
     #[inline]
     fn frame(&mut self, at: Moment, step: Step, version: u64) -> FrameId {
-        let key = (version << 3 | (step.owner as u64) << 1 | u64::from(step.after_call), step.address);
+        let key =
+            (version << 3 | (step.owner as u64) << 1 | u64::from(step.after_call), step.address);
         if let Some(&frame) = self.cache.get(&key) {
             return frame;
         }

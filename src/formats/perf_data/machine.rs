@@ -62,7 +62,9 @@ impl Machine {
         let space = self.spaces.entry(pid).or_default();
         // Runtimes announce the same pages again whenever they change their protection.
         let known = space.regions.get_key_value(&range.start);
-        if !range.is_empty() && !known.is_some_and(|(old, it)| *it == region && old.end >= range.end) {
+        if !range.is_empty()
+            && !known.is_some_and(|(old, it)| *it == region && old.end >= range.end)
+        {
             space.regions.insert(range, region);
             space.version = self.versions;
         }

@@ -41,7 +41,10 @@ impl<'a> Tables<'a> {
     pub fn location(&mut self, frame: FrameId) -> u32 {
         if self.locations[frame] == 0 {
             let (mapping_id, line) = (self.mapping(frame), vec![self.line(frame)]);
-            let address = self.symbols.frames[frame].address.value().unwrap_or(0);
+            // pprof's readers look an address up as it stands, so a caller's must lie in the call.
+            let place = self.symbols.frames[frame];
+            let address =
+                place.address.value().unwrap_or(0).saturating_sub(place.after_call.into());
             self.locations[frame] =
                 self.add_location(wire::Location { id: 0, mapping_id, address, line });
         }

@@ -33,7 +33,9 @@ fn a_perf_map_beside_the_profile_is_read_and_later_lines_win() {
 fn a_supplied_perf_map_names_what_perf_script_could_not() {
     let folder = Scratch::new();
     let map = folder.write(&format!("perf-{PID}.map"), MAP);
-    let script = format!("vm {PID} 1.000000:     500000 cpu-clock:\n\t7050 [unknown] (/tmp/perf-{PID}.map)\n\n");
+    let script = format!(
+        "vm {PID} 1.000000:     500000 cpu-clock:\n\t7050 [unknown] (/tmp/perf-{PID}.map)\n\n"
+    );
     let run = piped(script, &["-", "--symbols", &map, "--to", "folded"]).ok();
     assert_stacks(&run, &[("vm;JS:~old", 500_000)]);
 }

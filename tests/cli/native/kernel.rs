@@ -49,7 +49,9 @@ fn system_map_is_moved_to_where_the_kernel_lay() {
 fn another_kernels_symbols_are_not_used() {
     let offsets = "[kernel.kallsyms]+0x200;[kernel.kallsyms]+0x210;dm-crypt.ko.xz+0x8";
     let (wrong, none) = (folded_with(list(TEXT, 0x340)), recording().folded(&[]));
-    for (run, message) in [(wrong, "does not match the recording"), (none, "its kallsyms or vmlinux")] {
+    for (run, message) in
+        [(wrong, "does not match the recording"), (none, "its kallsyms or vmlinux")]
+    {
         assert_stacks(&run, &[(&format!("p;a+0x10;{offsets};bpf_prog_filter"), 1)]);
         run.says(message);
     }

@@ -46,10 +46,15 @@ fn calls(args: &[&str]) -> Vec<(i64, i64)> {
     let text = symconv(&[args, &["--to", "callgrind"]].concat()).ok().stdout;
     let (mut calls, mut line, mut is_call) = (Vec::new(), 0, false);
     for row in text.lines() {
-        if let Some((place, cost)) = row.split_once(' ').filter(|_| !row.starts_with(char::is_alphabetic) && !row.starts_with('#')) {
+        if let Some((place, cost)) = row
+            .split_once(' ')
+            .filter(|_| !row.starts_with(char::is_alphabetic) && !row.starts_with('#'))
+        {
             let base = if place.starts_with(['+', '-', '*']) { line } else { 0 };
             let here = base + place.parse().unwrap_or(0);
-            if is_call { calls.push((here, cost.parse().unwrap())) }
+            if is_call {
+                calls.push((here, cost.parse().unwrap()))
+            }
             line = here;
         }
         is_call = row.starts_with("calls=");
@@ -62,7 +67,8 @@ fn calls(args: &[&str]) -> Vec<(i64, i64)> {
 fn a_caller_is_at_the_line_of_its_call() {
     // The calls at lines 20 and 32 return to lines 27 and 33.
     let (all, by_step, direct) = (62_500_000, 46_500_000, 16_000_000);
-    let inlined = [(0, all), (15, 33_500_000), (20, by_step), (26, by_step), (27, direct), (32, all)];
+    let inlined =
+        [(0, all), (15, 33_500_000), (20, by_step), (26, by_step), (27, direct), (32, all)];
     assert_eq!(calls(&[FP, "--symbols", ORBIT]), inlined);
     let plain = [(0, all), (26, by_step), (27, direct), (32, all)];
     assert_eq!(calls(&[FP, "--symbols", ORBIT, "--no-inline"]), plain);
