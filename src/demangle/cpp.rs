@@ -1,8 +1,10 @@
 //! C++ in the Itanium ABI, as GCC and Clang mangle it.
 
+use std::fmt;
+
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 
-use super::BoundedName;
+use super::MAX_NAME_BYTES;
 
 /// Deep enough for heavily templated code, and shallow enough for a 2 MiB stack.
 const MAX_DEPTH: u32 = 192;
@@ -45,4 +47,15 @@ fn decode(symbol: &str) -> Option<String> {
         .structured_demangle(&mut name, &DemangleOptions::new().recursion_limit(MAX_DEPTH))
         .ok()?;
     Some(name.0)
+}
+
+/// A name being written, which refuses to grow without end.
+#[derive(Default)]
+struct BoundedName(String);
+
+impl fmt::Write for BoundedName {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > MAX_NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+    }
 }

@@ -1,11 +1,23 @@
 //! Pure functions from a symbol to the name that its author wrote, a file for each language.
+//!
+//! [`demangle`] takes the symbols that give their language away. The others could pass for C, so
+//! their modules also say what counts as evidence, and the caller weighs a whole profile.
 
 mod cpp;
+pub mod cython;
+pub mod d;
+pub mod fortran;
+pub mod julia;
+mod msvc;
+pub mod nim;
 mod rust;
 mod short;
 
 pub use cpp::is_private_to_file;
 pub use short::shorten;
+
+/// The words that GCC puts after the symbol of a function's specialised copy or split-off part.
+const CLONE_KINDS: &[&str] = &["part", "constprop", "isra", "cold", "lto_priv", "localalias"];
 
 /// The name behind a symbol whose scheme is evident from the symbol alone.
 pub fn demangle(symbol: &str) -> Option<String> {
@@ -13,8 +25,23 @@ pub fn demangle(symbol: &str) -> Option<String> {
     let bare = without_llvm_suffix(symbol);
     let name = rust::demangle(bare)
         .or_else(|| cpp::demangle(bare))
+        .or_else(|| msvc::demangle(bare))
+        .or_else(|| d::demangle(bare))
+        .or_else(|| fortran::module_procedure(bare))
         .or_else(|| (bare != symbol).then(|| bare.to_owned()))?;
     Some(name + version)
+}
+
+/// Splits `f.part.0`, or `f() [clone .part.0]`, into the function's symbol and the clone's suffix.
+pub fn split_clone(symbol: &str) -> (&str, &str) {
+    let symbol = without_llvm_suffix(symbol);
+    let starts_clone = |&at: &usize| {
+        let word = symbol[at + 1..].split(['.', ']']).next();
+        word.is_some_and(|word| CLONE_KINDS.contains(&word))
+    };
+    let dot = memchr::memchr_iter(b'.', symbol.as_bytes()).find(starts_clone);
+    let bare = &symbol[..dot.unwrap_or(symbol.len())];
+    symbol.split_at(bare.strip_suffix(" [clone ").unwrap_or(bare).len())
 }
 
 /// Splits off `@plt` or `@@GLIBCXX_3.4`.
@@ -36,21 +63,28 @@ fn without_llvm_suffix(symbol: &str) -> &str {
     stripped.unwrap_or(symbol)
 }
 
-/// A name being written, which refuses to grow without end: back references in a short symbol can
-/// describe an exponentially long name.
-#[derive(Default)]
-struct BoundedName(String);
-
-impl BoundedName {
-    const MAX_BYTES: usize = 1 << 20;
+/// Splits `text` after its leading digits.
+fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
-impl std::fmt::Write for BoundedName {
-    fn write_str(&mut self, text: &str) -> std::fmt::Result {
-        self.0.push_str(text);
-        if self.0.len() > Self::MAX_BYTES { Err(std::fmt::Error) } else { Ok(()) }
-    }
+/// Splits `3foo…` into `foo` and the rest.
+fn length_prefixed(text: &str) -> Option<(&str, &str)> {
+    let (length, rest) = split_digits(text);
+    rest.split_at_checked(length.parse().ok().filter(|&length| length > 0)?)
 }
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether a byte may be part of a C identifier.
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// Back references in a short symbol can describe an exponentially long name.
+const MAX_NAME_BYTES: usize = 1 << 20;
 
 #[cfg(test)]
 mod tests;

@@ -1,0 +1,40 @@
+//! Fortran as gfortran names it.
+
+use super::{is_number, is_word_byte};
+
+const MAIN_PROGRAM: &str = "MAIN__";
+const EXTENSIONS: &[&str] = &["f", "for", "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "f18"];
+
+/// `__solver_MOD_relax`, or `__solver.impl_MOD_relax` in a submodule.
+pub fn module_procedure(symbol: &str) -> Option<String> {
+    let (module, name) = symbol.strip_prefix("__")?.split_once("_MOD_")?;
+    let valid = module.split('.').all(is_name) && is_name(name.trim_start_matches('_'));
+    valid.then(|| format!("{module}.{name}"))
+}
+
+/// The main program, an external procedure (`relax_`) or a contained one (`mean.0`). C has such
+/// symbols too, so the caller must know that this one is Fortran.
+pub fn other_procedure(symbol: &str) -> Option<&str> {
+    if symbol == MAIN_PROGRAM {
+        return Some("<main program>");
+    }
+    let contained = symbol.split_once('.').filter(|(_, number)| is_number(number));
+    let name = contained.map(|(name, _)| name).or(symbol.strip_suffix('_'))?;
+    is_name(name).then_some(name)
+}
+
+/// Whether only Fortran has such a symbol.
+pub fn is_evidence(symbol: &str) -> bool {
+    symbol == MAIN_PROGRAM || module_procedure(symbol).is_some()
+}
+
+pub fn is_source(path: &str) -> bool {
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
+}
+
+/// The compiler folds names to lower case.
+fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_lowercase())
+        && text.bytes().all(|byte| is_word_byte(byte) && !byte.is_ascii_uppercase())
+}

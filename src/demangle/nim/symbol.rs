@@ -1,0 +1,189 @@
+//! Taking a symbol apart, once its scheme is known.
+
+use super::escape::{operator, unescape};
+use super::itanium::Parts;
+use crate::demangle::{is_number, is_word_byte, split_digits};
+
+const HASH_DIGITS: usize = 22;
+
+/// The folders of the standard library, as they start a module's tag.
+const LIBRARY_FOLDERS: &[&str] =
+    &["system", "pure", "std", "core", "posix", "impure", "wrappers", "windows", "packages"];
+
+/// How one version of the compiler makes symbols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scheme {
+    /// `NAME__MODULE_uID`, from 1.6.20.
+    V2,
+    /// `NAME__MODULE_ID`, from 1.6.2.
+    V1_6,
+    /// `NAME_HASH`.
+    V0_19,
+    /// `NAME__HASH`.
+    V1_0,
+    /// `OWNER::NAME(PARAMETERS)`, with `--debugger:native` from 1.6.20 and 2.0.4.
+    Itanium,
+    /// `NAME_MODULE_ID`.
+    V1_6_0,
+}
+
+/// The pieces of a symbol. Those that its scheme lacks are empty.
+#[derive(Debug, Default)]
+pub struct Symbol<'a> {
+    /// The likeliest name. Only the source can tell `|=` from `bar=`, or `mix_32` from `mix32`.
+    pub name: String,
+    /// The name as C spells it, without the mark.
+    pub stem: &'a str,
+    /// The declaring module or the enclosing routine.
+    pub owner: &'a str,
+    /// The same text for every spelling of the symbol that has them.
+    pub parameters: String,
+    /// The module that the code was emitted for. A generic is declared elsewhere.
+    pub tag: &'a str,
+    /// Unique within the tag, but not stable between builds.
+    pub id: &'a str,
+    /// No C or C++ programmer would write this symbol.
+    pub is_telltale: bool,
+}
+
+impl Symbol<'_> {
+    pub fn is_in_library(&self) -> bool {
+        let folder = self.tag.split_once('Z').map(|(folder, _)| folder);
+        self.tag == "system" || folder.is_some_and(|folder| LIBRARY_FOLDERS.contains(&folder))
+    }
+
+    /// The parameters' types for people: `var[Vec], float`.
+    pub fn signature(&self) -> String {
+        let pieces = self.parameters.split_inclusive([',', '<', '>']);
+        let unqualified: String = pieces.filter_map(|piece| piece.rsplit("::").next()).collect();
+        let bracketed = unqualified.replace('<', "[").replace('>', "]");
+        bracketed.replace("colonObjectType_", "").replace(',', ", ")
+    }
+}
+
+impl Scheme {
+    /// Those that win a tie come first.
+    pub const ALL: [Self; 6] =
+        [Self::V2, Self::V1_6, Self::V0_19, Self::V1_0, Self::Itanium, Self::V1_6_0];
+
+    /// Reads a symbol that has no clone suffix.
+    pub fn parse(self, symbol: &str) -> Option<Symbol<'_>> {
+        match self {
+            Self::V2 => tagged(symbol, "__", "_u"),
+            Self::V1_6 => tagged(symbol, "__", "_"),
+            Self::V1_6_0 => tagged(symbol, "_", "_"),
+            Self::V0_19 => hashed(symbol, "_"),
+            Self::V1_0 => hashed(symbol, "__"),
+            Self::Itanium => itanium(symbol),
+        }
+    }
+
+    /// A tag as a path. From 2.2 a digit may be itself or part of a byte's code, so it stays.
+    pub fn module_path(self, tag: &str) -> String {
+        let all_coded = matches!(self, Self::V1_6 | Self::V1_6_0);
+        let (mut path, mut rest) = (String::new(), tag.trim_start_matches("OOZ"));
+        while let Some(first) = rest.chars().next() {
+            let digits = split_digits(rest).0;
+            let code = digits.get(..2).filter(|_| all_coded || digits == "95");
+            let byte = code.and_then(|code| code.parse().ok()).filter(u8::is_ascii_graphic);
+            path.push(match (byte, first) {
+                (Some(byte), _) => char::from(byte),
+                (None, 'Z') => '/',
+                (None, 'O') => '.',
+                (None, other) => other,
+            });
+            rest = &rest[if byte.is_some() { 2 } else { digits.len().max(1) }..];
+            path.push_str(digits.get(1..).filter(|_| byte.is_none()).unwrap_or_default());
+        }
+        path
+    }
+}
+
+/// A symbol with only its name filled in, if `escaped` is a name that Nim could have written.
+fn named(escaped: &str) -> Option<Symbol<'_>> {
+    let stem = escaped.strip_suffix('_').unwrap_or(escaped);
+    let is_identifier = stem.starts_with(|c: char| c.is_ascii_alphabetic())
+        && stem.bytes().all(is_word_byte)
+        && !stem.contains("__")
+        && !stem.ends_with('_');
+    let name = match is_identifier {
+        true if stem == escaped => stem.to_owned(),
+        true => unescape(stem)?,
+        false => return None,
+    };
+    Some(Symbol { name, stem, ..Symbol::default() })
+}
+
+fn split_tag<'a>(symbol: &'a str, before_tag: &str, before_id: &str) -> Option<[&'a str; 3]> {
+    let rest = symbol.trim_end_matches(|c: char| c.is_ascii_digit());
+    let rest = rest.strip_suffix(before_id).filter(|_| rest.len() < symbol.len())?;
+    let name = rest.trim_end_matches(|c| matches!(c, 'a'..='z' | '0'..='9' | 'Z' | 'O'));
+    let (tag, id) = (&rest[name.len()..], &symbol[rest.len() + 1..]);
+    Some([name.strip_suffix(before_tag).filter(|_| !tag.is_empty())?, tag, id])
+}
+
+fn tagged<'a>(symbol: &'a str, before_tag: &str, before_id: &str) -> Option<Symbol<'a>> {
+    let [escaped, tag, id] = split_tag(symbol, before_tag, before_id)?;
+    let mut parsed = Symbol { tag, id, ..named(escaped)? };
+    let has_escapes = before_tag == "__" && parsed.name != parsed.stem;
+    parsed.is_telltale = has_escapes || parsed.is_in_library() || tag.contains('Z');
+    Some(parsed)
+}
+
+fn hashed<'a>(symbol: &'a str, before_hash: &str) -> Option<Symbol<'a>> {
+    let starts = memchr::memchr_iter(b'_', symbol.as_bytes()).map(|underscore| underscore + 1);
+    let (start, hash) = starts
+        .take_while(|start| start + HASH_DIGITS <= symbol.len())
+        .find_map(|start| Some((start, leading_hash(&symbol[start..])?)))?;
+    let escaped = symbol[..start].strip_suffix(before_hash)?;
+    let id = &symbol[start..];
+    let parsed = named(escaped).filter(|_| id.bytes().all(is_word_byte))?;
+    // A long camel-case word has the shape of a hash, but far fewer capitals and digits.
+    let lower_case = hash.bytes().filter(u8::is_ascii_lowercase).count();
+    let is_random = lower_case >= 4 && hash.len() - lower_case >= 9;
+    // Under 0.19's scheme, 1.0's `newSeq__HASH` would be the setter `newS=`.
+    let is_telltale =
+        is_random && (parsed.name == parsed.stem || !parsed.name.starts_with(char::is_alphabetic));
+    Some(Symbol { id, is_telltale, ..parsed })
+}
+
+/// An MD5 sum in base 64, where `9a`, `9b` and `9c` are one digit. Its last digit holds two bits.
+fn leading_hash(text: &str) -> Option<&str> {
+    let mut rest = text.as_bytes();
+    for _ in 1..HASH_DIGITS {
+        rest = match rest {
+            [b'9', b'a'..=b'c', rest @ ..] => rest,
+            [b'0'..=b'8' | b'a'..=b'z' | b'A'..=b'Z', rest @ ..] => rest,
+            _ => return None,
+        };
+    }
+    b"AQgw".contains(rest.first()?).then(|| &text[..=text.len() - rest.len()])
+}
+
+fn itanium(symbol: &str) -> Option<Symbol<'_>> {
+    let parts = Parts::of(symbol).filter(|parts| parts.owner != "std")?;
+    if parts.owner.starts_with('_') {
+        return None;
+    }
+    // A clash adds a tag and an id, and static arguments add `_sVALUE`. The mark stays last.
+    let is_marked = parts.name.ends_with('_');
+    let whole = parts.name.strip_suffix('_').unwrap_or(parts.name);
+    let [whole, tag, id] = split_tag(whole, "__", "_u").unwrap_or([whole, "", ""]);
+    let statics = whole.split_once("_s").filter(|(stem, values)| {
+        values.split("_s").all(is_number) || is_marked && operator(stem).is_some()
+    });
+    let stem = statics.map_or(whole, |(stem, _)| stem);
+    let id = if id.is_empty() { whole[stem.len()..].trim_start_matches('_') } else { id };
+    let name = if is_marked { unescape(stem)? } else { named(stem)?.name };
+
+    let parameters = parts.parameters()?;
+    let mut types = parameters.split_inclusive([',', '<']);
+    let is_telltale = !tag.is_empty()
+        || is_marked && name.len() > 1 && !name.starts_with(char::is_alphabetic)
+        || types.any(|name| match name.trim_end_matches([',', '>']) {
+            "var<" | "openArray<" => true,
+            "int" | "float" | "bool" | "char" => parts.is_raw,
+            _ => false,
+        });
+    Some(Symbol { name, stem, owner: parts.owner, parameters, tag, id, is_telltale })
+}

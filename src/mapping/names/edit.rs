@@ -1,0 +1,176 @@
+//! Putting names, files and lines into a profile's tables.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+
+use super::Mapped;
+use super::coverage::Coverage;
+use super::name::{Language, Name};
+use super::paths::is_suffix;
+use crate::demangle::is_private_to_file;
+use crate::demangle::nim::is_generated_file;
+use crate::error::Result;
+use crate::model::{Frame, Function, FunctionId, IdVec, Profile, SymbolEdit, TextId, Texts};
+use crate::notice::Notices;
+
+pub fn apply(
+    profile: &mut Profile,
+    mapped: &Mapped,
+    event: Option<&str>,
+    notices: &mut Notices,
+) -> Result<()> {
+    let moves_lines = !mapped.bindings.line_tables.is_empty()
+        || mapped.rules.iter().any(|rules| rules.has_lines());
+    let names = mapped.names.iter().flatten();
+    if names.clone().next().is_none() && !moves_lines && mapped.options.path_prefixes.is_empty() {
+        return Ok(());
+    }
+    let maps_source = moves_lines || names.into_iter().any(|name| name.language.is_generated());
+    let mut coverage = maps_source.then(|| Coverage::new(profile, event)).flatten();
+
+    profile.edit_symbols(|edit| {
+        let before = edit.functions.clone();
+        rename_functions(edit, mapped);
+        if maps_source {
+            move_frames(edit, &before, mapped, coverage.as_mut());
+        }
+        merge_functions(edit, mapped);
+        remap_paths(edit, mapped);
+    })?;
+    if let Some(note) = coverage.and_then(|coverage| coverage.describe(mapped)) {
+        notices.note(note);
+    }
+    Ok(())
+}
+
+fn rename_functions(edit: &mut SymbolEdit, mapped: &Mapped) {
+    for (id, name) in mapped.names.entries() {
+        let function = &mut edit.functions[id];
+        if let Some(name) = name {
+            function.name = edit.texts.intern(&name.text);
+        }
+        let declared = name.as_ref().and_then(|name| name.declared.as_ref());
+        let declared = declared.map(|place| (&*place.file, place.line));
+        if let Some((file, line)) =
+            declared.or_else(|| mapped.origin(id, function.file, function.line, edit.texts))
+        {
+            (function.file, function.line) = (edit.texts.intern(file), line);
+        }
+    }
+}
+
+fn move_frames(
+    edit: &mut SymbolEdit,
+    before: &IdVec<FunctionId, Function>,
+    mapped: &Mapped,
+    mut coverage: Option<&mut Coverage>,
+) {
+    // For each function, the one file that all of the lines in its own file went to.
+    let mut destinations = HashMap::<FunctionId, Option<TextId>>::default();
+    for (index, frame) in edit.frames.iter_mut().enumerate() {
+        let (old, new) = (&before[frame.function], &edit.functions[frame.function]);
+        let name = mapped.names[frame.function].as_ref();
+        let was_at_home = frame.file == old.file && frame.line > 0;
+        let origin = mapped.origin(frame.function, frame.file, frame.line, edit.texts);
+        let origin = origin.map(|(file, line)| (edit.texts.intern(file), line));
+        match origin {
+            Some((file, 0)) if file == new.file => (frame.file, frame.line) = (file, new.line),
+            Some(origin) => (frame.file, frame.line) = origin,
+            None => follow_function(frame, old, new, name, edit.texts),
+        }
+        if was_at_home && old.file == new.file {
+            let file = origin.map(|(file, _)| file);
+            destinations
+                .entry(frame.function)
+                .and_modify(|it| *it = it.filter(|_| *it == file))
+                .or_insert(file);
+        }
+        if let Some(coverage) = &mut coverage {
+            coverage.add(index, name, origin.is_some(), frame, edit.texts);
+        }
+    }
+    for (function, file) in destinations {
+        if let Some(file) = file.filter(|&file| file != edit.functions[function].file) {
+            edit.functions[function] = Function { file, line: 0, ..edit.functions[function] };
+        }
+    }
+}
+
+/// Moves a frame that has no source line of its own into the file that declares its function.
+fn follow_function(
+    frame: &mut Frame,
+    old: &Function,
+    new: &Function,
+    name: Option<&Name>,
+    texts: &Texts,
+) {
+    let is_nim = name.is_some_and(|name| name.language == Language::Nim);
+    let is_declared = new.file != old.file || name.is_some_and(|name| name.declared.is_some());
+    let file = &texts[frame.file];
+    if is_nim && is_generated_file(file) && (is_declared || !file.contains(".nim.")) {
+        (frame.file, frame.line) = (new.file, 0);
+    } else if is_declared && (frame.line == 0 && frame.file == old.file || file.is_empty()) {
+        frame.file = new.file;
+    } else if is_declared && is_suffix(file, &texts[new.file]) {
+        // perf gives only the names of files.
+        frame.file = new.file;
+    }
+}
+
+/// Makes one function of those that are the same: Rust's and C++'s that demangle alike, and the
+/// copies of a Nim routine in several C files.
+fn merge_functions(edit: &mut SymbolEdit, mapped: &Mapped) {
+    let merges = |name: &Name| matches!(name.language, Language::RustOrCpp | Language::Nim);
+    let members = mapped.names.entries().filter(|(_, name)| name.as_ref().is_some_and(merges));
+    let mut members: Vec<_> = members.map(|(id, _)| id).collect();
+    members.sort_by_key(|&id| {
+        Reverse((edit.functions[id].line > 0, edit.functions[id].file != TextId::EMPTY))
+    });
+    let mut best_described = HashMap::default();
+    for id in members {
+        let function = &mut edit.functions[id];
+        let symbol = &edit.texts[function.symbol];
+        let is_private = is_private_to_file(symbol)
+            || !symbol.starts_with(['_', '?'])
+                && symbol.contains(".llvm.")
+                && !symbol.contains("::");
+        let key = (function.object, function.name, is_private.then_some(function.file));
+        *function = *best_described.entry(key).or_insert(*function);
+    }
+}
+
+fn remap_paths(edit: &mut SymbolEdit, mapped: &Mapped) {
+    if mapped.options.path_prefixes.is_empty() {
+        return;
+    }
+    let mut remapped = HashMap::from_iter([(TextId::EMPTY, TextId::EMPTY)]);
+    let objects = edit.objects.iter_mut().map(|object| &mut object.path);
+    let functions = edit.functions.iter_mut().map(|function| &mut function.file);
+    for path in objects.chain(functions).chain(edit.frames.iter_mut().map(|frame| &mut frame.file))
+    {
+        *path = *remapped.entry(*path).or_insert_with(|| {
+            mapped
+                .options
+                .remap_path(&edit.texts[*path])
+                .map_or(*path, |new| edit.texts.intern(&new))
+        });
+    }
+}
+
+impl<'a> Mapped<'a> {
+    /// The source file and line of a generated line in a function.
+    fn origin(
+        &self,
+        function: FunctionId,
+        file: TextId,
+        line: u32,
+        texts: &Texts,
+    ) -> Option<(&'a str, u32)> {
+        let by_rule = self.rules.iter().find_map(|rules| rules.origin(&texts[file], line));
+        by_rule.or_else(|| {
+            let unit = *self.bindings.line_tables.get(&(function, file))?;
+            unit.origin(line).map(|spot| (&*unit.files[spot.file as usize], spot.line))
+        })
+    }
+}

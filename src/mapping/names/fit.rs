@@ -1,0 +1,240 @@
+//! Judging whether a build is the one that an object of a profile came from.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::bind::{Lines, Match};
+use super::files::{Build, Definition, Generator, Unit};
+use super::paths::{file_name, is_suffix};
+use super::programs::Programs;
+use crate::demangle::cython::Role;
+use crate::demangle::nim::{Scheme, Symbol};
+use crate::demangle::split_clone;
+use crate::model::{FunctionId, ObjectId, Symbols, TextId};
+
+/// A build may lack one in this many of a module's symbols, or of a file's lines: a nimcache can be
+/// a part of the whole, and link-time optimisation moves code between files.
+const TOLERANCE: usize = 8;
+
+type LineTables<'a> = Vec<((FunctionId, TextId), &'a Unit)>;
+
+pub enum Fit<'a> {
+    /// With the units whose lines are those of a function's generated file.
+    Fits(LineTables<'a>),
+    /// With the evidence, for the user.
+    Contradicted(String),
+    /// They share only names that any program may have.
+    Unrelated,
+}
+
+pub struct Trial<'a, 't> {
+    pub build: &'a Build,
+    pub scheme: Option<Scheme>,
+    pub object: ObjectId,
+    pub matches: &'t [Match<'a>],
+    pub symbols: &'t Symbols,
+    pub programs: &'t Programs<'t>,
+    pub lines: &'t Lines,
+}
+
+impl<'a, 't> Trial<'a, 't> {
+    pub fn judge(&self) -> Fit<'a> {
+        let is_related = match self.build.generator {
+            Generator::Nim => {
+                let program = self.programs.of(self.object);
+                program.nim.is_nim
+                    || self.matched_symbols().any(|symbol| self.nim(symbol).is_some())
+            }
+            Generator::Cython => self.matched_symbols().any(|symbol| self.in_cython_module(symbol)),
+            Generator::Other => true,
+        };
+        if !is_related {
+            return Fit::Unrelated;
+        }
+        let checked = match self.build.generator {
+            Generator::Nim => self.check_nim_symbols(),
+            Generator::Cython => self.check_cython_symbols(),
+            Generator::Other => Ok(()),
+        };
+        let tables =
+            checked.and_then(|()| self.check_source_lines()).and_then(|()| self.line_tables());
+        tables.map_or_else(Fit::Contradicted, Fit::Fits)
+    }
+
+    /// An edit renumbers the rest of its module, and another program has other modules.
+    fn check_nim_symbols(&self) -> Result<(), String> {
+        let own_scheme = self.programs.of(self.object).nim_scheme;
+        let matched: Vec<_> =
+            self.matched_symbols().filter_map(|symbol| self.nim(symbol)).collect();
+        let parse = |symbol| Some((symbol, own_scheme.or(self.scheme)?.parse(symbol)?));
+        let missing: Vec<_> = self.missing_symbols().filter_map(parse).collect();
+        let Some((first_missing, _)) = missing.first() else { return Ok(()) };
+        if matched.is_empty() {
+            return Err(lacks(first_missing));
+        }
+
+        let definitions = self.build.units.iter().flat_map(|unit| &unit.definitions);
+        let defined: Vec<_> = definitions
+            .clone()
+            .filter(|it| !it.is_static)
+            .filter_map(|it| self.nim(&it.symbol))
+            .collect();
+        let known: HashSet<_> = defined.iter().map(|it| (it.owner, it.tag, it.stem)).collect();
+        let mut modules = BTreeMap::<_, (usize, Vec<_>)>::new();
+        matched.iter().for_each(|it| modules.entry((it.owner, it.tag)).or_default().0 += 1);
+        for (symbol, it) in
+            missing.iter().filter(|(_, it)| known.contains(&(it.owner, it.tag, it.stem)))
+        {
+            modules.entry((it.owner, it.tag)).or_default().1.push(symbol);
+        }
+        for (found, renumbered) in modules.into_values().filter(|(_, list)| !list.is_empty()) {
+            if renumbered.len() * TOLERANCE > found || !self.build.is_named {
+                return Err(lacks(renumbered[0]));
+            }
+        }
+
+        let is_whole = definitions.into_iter().any(|it| it.symbol == "NimMainModule");
+        let strangers: Vec<_> = missing.iter().filter(|(_, it)| !it.is_in_library()).collect();
+        let own = matched.iter().filter(|it| !it.is_in_library()).count();
+        match strangers.first() {
+            Some((symbol, _)) if is_whole && strangers.len() > own => Err(lacks(symbol)),
+            _ => Ok(()),
+        }
+    }
+
+    /// A new function changes the counters of those after it. The XML leaves some functions out.
+    fn check_cython_symbols(&self) -> Result<(), String> {
+        let is_listed = |symbol: &&str| {
+            let role = self.programs.cython_scopes.parse(symbol).map(|parsed| parsed.role);
+            self.in_cython_module(symbol) && matches!(role, Some(Role::Wrapper | Role::Cdef))
+        };
+        let missing: Vec<_> = self.missing_symbols().filter(is_listed).collect();
+        let allowed = if self.build.units[0].is_c() { 0 } else { self.matches.len() / 2 };
+        if missing.len() > allowed { Err(lacks(missing[0])) } else { Ok(()) }
+    }
+
+    /// Where the compiler obeyed `#line`, the profile's lines must be ones that the C has code for.
+    fn check_source_lines(&self) -> Result<(), String> {
+        let mut unseen = BTreeMap::<&str, HashSet<u32>>::new();
+        for found in self.matches.iter().filter(|found| !found.unit.directives.is_empty()) {
+            let Some(declared) = found.definition.declared else { continue };
+            let source = file_name(&found.unit.files[declared.file as usize]);
+            let in_source =
+                |(file, _): &&(TextId, u32)| is_suffix(source, &self.symbols.texts[*file]);
+            let lines = self.lines[found.function].iter().filter(in_source);
+            lines.for_each(|(_, line)| _ = unseen.entry(source).or_default().insert(*line));
+        }
+        let counts: HashMap<_, _> =
+            unseen.iter().map(|(&file, lines)| (file, lines.len())).collect();
+        for unit in self.build.units.iter().take_while(|_| !counts.is_empty()) {
+            strike_covered_lines(unit, &mut unseen);
+        }
+        match unseen.iter().find(|(file, lines)| lines.len() * TOLERANCE > counts[*file]) {
+            Some((file, lines)) => Err(no_code(file, *lines.iter().min().unwrap_or(&0))),
+            None => Ok(()),
+        }
+    }
+
+    /// Where the profile has generated lines, each must be code that its function can have run.
+    fn line_tables(&self) -> Result<LineTables<'a>, String> {
+        let mut tables = Vec::new();
+        for found in self.matches {
+            let Match { function, unit, .. } = *found;
+            for lines in self.lines[function].chunk_by(|a, b| a.0 == b.0) {
+                if file_name(&self.symbols.texts[lines[0].0]) != unit.generated {
+                    continue;
+                }
+                match lines.iter().find(|(_, line)| !self.can_have_run(found, *line)) {
+                    None => tables.push(((function, lines[0].0), unit)),
+                    // Had the program been built from Nim's C with `#line`, it would have no C lines.
+                    Some(_) if unit.generator == Generator::Nim && unit.markers.is_empty() => {
+                        return Ok(Vec::new());
+                    }
+                    Some((_, line)) => return Err(no_code(&unit.generated, *line)),
+                }
+            }
+        }
+        // The XML's lines are of no use in functions that Cython added, nor known to be right there.
+        let added =
+            self.matches.iter().filter(|it| !it.unit.is_c() && it.definition.declared.is_none());
+        let added: HashSet<_> = added.map(|found| found.function).collect();
+        tables.retain(|((function, _), unit)| unit.is_c() || !added.contains(function));
+        Ok(tables)
+    }
+
+    fn can_have_run(&self, found: &Match, line: u32) -> bool {
+        let Match { unit, definition, function } = *found;
+        if !unit.is_c() {
+            return true;
+        }
+        // Overloads that perf has merged share their lines.
+        let is_own = |holder: &Definition| {
+            std::ptr::eq(holder, definition)
+                || self
+                    .matches
+                    .iter()
+                    .any(|it| it.function == function && std::ptr::eq(it.definition, holder))
+        };
+        let holder = unit.definition_at(line);
+        unit.has_code(line) && (!unit.is_unoptimised || holder.is_some_and(is_own))
+    }
+
+    fn nim<'s>(&self, symbol: &'s str) -> Option<Symbol<'s>> {
+        self.scheme?.parse(symbol)
+    }
+
+    fn in_cython_module(&self, symbol: &str) -> bool {
+        let parsed = self.programs.cython_scopes.parse(symbol);
+        let rest = parsed.as_ref().and_then(|it| it.name.strip_prefix(&self.build.units[0].module));
+        rest.is_some_and(|rest| rest.starts_with('.') || self.build.units[0].module.is_empty())
+    }
+
+    fn symbol(&self, function: FunctionId) -> &'t str {
+        split_clone(&self.symbols.texts[self.symbols.functions[function].symbol]).0
+    }
+
+    /// The distinct symbols that the build defines.
+    fn matched_symbols(&self) -> impl Iterator<Item = &'t str> {
+        let mut seen = HashSet::default();
+        self.matches
+            .iter()
+            .map(|found| self.symbol(found.function))
+            .filter(move |it| seen.insert(*it))
+    }
+
+    /// The distinct symbols of the object that it does not.
+    fn missing_symbols(&self) -> impl Iterator<Item = &'t str> {
+        let mut seen: HashSet<_> = self.matched_symbols().collect();
+        let functions = self.symbols.functions.iter().filter(|(_, it)| it.object == self.object);
+        functions.map(|(id, _)| self.symbol(id)).filter(move |it| seen.insert(*it))
+    }
+}
+
+/// Removes the source lines that the compiler gives to some line of a unit's code.
+fn strike_covered_lines(unit: &Unit, unseen: &mut BTreeMap<&str, HashSet<u32>>) {
+    let mut covered: Vec<_> =
+        unit.files.iter().map(|file| unseen.contains_key(file_name(file)).then(Vec::new)).collect();
+    let ends =
+        unit.directives.iter().skip(1).map(|next| next.at).chain([unit.has_code.len() as u32]);
+    for (directive, end) in unit.directives.iter().zip(ends) {
+        let Some(spot) = directive.spot else { continue };
+        if let Some(lines) = &mut covered[spot.file as usize] {
+            let code = (directive.at..end).filter(|&line| unit.has_code(line));
+            lines.extend(code.map(|line| spot.line.saturating_add(line - directive.at)));
+        }
+    }
+    for (file, lines) in unit.files.iter().zip(covered) {
+        if let Some(unseen) = unseen.get_mut(file_name(file)) {
+            lines.into_iter().flatten().for_each(|line| _ = unseen.remove(&line));
+        }
+    }
+}
+
+fn lacks(symbol: &str) -> String {
+    format!("it lacks `{symbol}`")
+}
+
+fn no_code(file: &str, line: u32) -> String {
+    format!("it has no such code at {file}:{line}")
+}

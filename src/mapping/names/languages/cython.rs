@@ -1,0 +1,53 @@
+//! Naming a Cython function.
+
+use super::{Context, Subject};
+use crate::demangle::cython::{Role, Symbol};
+use crate::mapping::names::files::Generator;
+use crate::mapping::names::name::{Language, Name, Place, bracketed, place_qualifier};
+
+pub fn name(subject: &Subject, context: &Context) -> Option<Name> {
+    let recorded = subject
+        .recorded_name()
+        .filter(|name| !name.is_empty() && subject.is_from(Generator::Cython));
+    let parsed = context.programs.cython_scopes.parse(subject.symbol);
+    let Symbol { name, role, counter } =
+        parsed.or_else(|| Some(Symbol { name: recorded?.into(), role: Role::Def, counter: "" }))?;
+    let text = match (role, recorded) {
+        (Role::Slot(slot), _) => format!("{name} [{slot}]"),
+        (Role::TopLevel, _) => format!("{}.<module>", recorded.unwrap_or(&name)),
+        (_, Some(recorded)) => recorded.to_owned(),
+        (Role::Generator, None) => {
+            name.rsplit_once('.').map(|(scope, last)| format!("{scope}.<{last}>"))?
+        }
+        (_, None) => name,
+    };
+    let declared = match role {
+        Role::Def if subject.matches.is_empty() => declaration_in_xml(&text, context),
+        _ => subject.declared(),
+    };
+    let qualifiers = vec![
+        place_qualifier(declared.as_ref()),
+        bracketed(match role {
+            Role::Wrapper => "wrapper",
+            Role::Generator => "generator",
+            _ => "",
+        }),
+        bracketed(if role == Role::Def { "def" } else { "" }),
+        bracketed(counter),
+        bracketed(subject.symbol),
+    ];
+    Some(Name { declared, qualifiers, ..Name::new(text, Language::Cython) })
+}
+
+/// Cython 0.29's XML lists the wrapper of a `def`, but not its body.
+fn declaration_in_xml(name: &str, context: &Context) -> Option<Place> {
+    let units = context.bindings.accepted.iter().flat_map(|build| &build.units);
+    let mut units =
+        units.filter(|unit| unit.generator == Generator::Cython && name.starts_with(&unit.module));
+    units.find_map(|unit| {
+        let namesakes = unit.definitions.iter().filter(|it| it.name.as_deref() == Some(name));
+        let mut spots = namesakes.map(|definition| definition.declared);
+        let first = spots.next().filter(|first| spots.all(|spot| spot == *first))??;
+        Some(unit.place(first))
+    })
+}

@@ -1,0 +1,89 @@
+//! Paths as profiles and mapping files spell them, which may be from another machine.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use bstr::ByteSlice;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::limits::MAX_WHOLE_INPUT_BYTES;
+use crate::options::MapOptions;
+
+const SEPARATORS: [char; 2] = ['/', '\\'];
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(SEPARATORS).next().unwrap_or(path)
+}
+
+/// The file's name up to its last dot.
+pub fn file_stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// The number of components at their ends that two paths share.
+pub fn common_suffix(one: &str, other: &str) -> usize {
+    one.rsplit(SEPARATORS).zip(other.rsplit(SEPARATORS)).take_while(|(a, b)| a == b).count()
+}
+
+/// Whether `path` is `end`, or ends with it after a separator.
+pub fn is_suffix(end: &str, path: &str) -> bool {
+    let before = path.strip_suffix(end.trim_start_matches("./"));
+    before.is_some_and(|before| before.is_empty() || before.ends_with(SEPARATORS))
+}
+
+/// The absolute path that `reference` means inside the file at `base`.
+pub fn resolve(base: &Path, reference: &str) -> PathBuf {
+    absolute(&base.with_file_name("").join(reference))
+}
+
+/// A path from the root, with no `..` in it.
+pub fn absolute(relative: &Path) -> PathBuf {
+    let mut path = PathBuf::new();
+    for component in std::path::absolute(relative).as_deref().unwrap_or(relative).components() {
+        if component == Component::ParentDir { _ = path.pop() } else { path.push(component) }
+    }
+    path
+}
+
+/// The path in a `file://` or relative URL.
+pub fn from_url(url: &str) -> String {
+    let mut pieces = url.strip_prefix("file://").unwrap_or(url).split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([byte].into_iter().chain(piece.bytes().skip(2))),
+            None => bytes.extend(b"%".iter().copied().chain(piece.bytes())),
+        }
+    }
+    bytes.to_str_lossy().into_owned()
+}
+
+/// Where a recorded path leads on this machine.
+pub fn local(recorded: &str, options: &MapOptions) -> PathBuf {
+    options.remap_path(recorded).unwrap_or_else(|| recorded.to_owned()).into()
+}
+
+/// Up to `limit` bytes of a file's text, in UTF-8 if it has a byte order mark.
+pub fn read_start(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let mut text = Vec::with_capacity(file.metadata()?.len().min(limit) as usize + 1);
+    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    decoder.take(limit).read_to_end(&mut text)?;
+    Ok(text)
+}
+
+pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
+    let text = read_start(path, MAX_WHOLE_INPUT_BYTES + 1)?;
+    if text.len() as u64 > MAX_WHOLE_INPUT_BYTES {
+        let limit = MAX_WHOLE_INPUT_BYTES >> 20;
+        return Err(io::Error::other(format!("the file is larger than the limit of {limit} MiB")));
+    }
+    Ok(text)
+}
+
+/// The text of a file that a profile or a mapping file names, if it is a readable, regular file.
+pub fn read_regular(path: &Path) -> Option<Vec<u8>> {
+    path.is_file().then(|| read_text(path).ok())?
+}

@@ -1,0 +1,200 @@
+//! `--rewrite-text`: mapping the symbols and places in any text, and keeping every other byte.
+
+use std::borrow::Cow;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::files::Generator;
+use super::languages::{JitSymbol, Position};
+use super::paths::file_name;
+use super::programs::Setting;
+use super::{Mapped, Mapper};
+use crate::demangle::is_word_byte;
+use crate::demangle::nim::Scheme;
+use crate::error::Result;
+use crate::limits::MAX_LINE_BYTES;
+use crate::model::{FunctionId, ObjectId, Symbols};
+use crate::notice::Notices;
+use crate::options::Options;
+
+/// This much text is judged together, as a profile is.
+const BLOCK_BYTES: u64 = 8 << 20;
+/// How far a symbol's parameters, or the path in one of Node's, may reach.
+const MAX_REACH: usize = 4096;
+const JULIA_PREFIXES: &[&str] = &["julia_", "japi1_", "japi3_", "jfptr_"];
+
+/// A piece of text that may have to change.
+enum Token {
+    Symbol(FunctionId),
+    /// `main.c:12` or `app.js:12:5`.
+    Place,
+}
+
+pub fn rewrite_text(
+    text: &mut dyn Read,
+    out: &mut dyn Write,
+    options: &Options,
+    notices: &mut Notices,
+) -> Result<()> {
+    let mut mapper = Mapper::new(&options.map, notices)?;
+    let (mut text, mut block) = (BufReader::new(text), Vec::new());
+    while text.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 {
+        if block.len() as u64 == BLOCK_BYTES {
+            text.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut block)?;
+        }
+        let mut symbols = Symbols::default();
+        let tokens = tokens(&block, &mut symbols, !options.map.maps.is_empty());
+        let mut mapped = mapper.map(&symbols, Setting::Text, notices)?;
+        let mut copied = 0;
+        for (range, token) in tokens {
+            let replacement = match token {
+                Token::Symbol(function) => {
+                    mapped.names[function].as_ref().map(|name| Cow::from(&name.text))
+                }
+                Token::Place => {
+                    place(&block[range.clone()].to_str_lossy(), &mut mapped, notices).map(Cow::from)
+                }
+            };
+            if let Some(replacement) = replacement {
+                out.write_all(&block[copied..range.start])?;
+                out.write_all(replacement.replace(char::is_control, "\u{fffd}").as_bytes())?;
+                copied = range.end;
+            }
+        }
+        out.write_all(&block[copied..])?;
+        block.clear();
+    }
+    Ok(())
+}
+
+/// Finds the candidates in a text. A plain word can be one only by a mapping file's say.
+fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<usize>, Token)> {
+    let (mut tokens, mut start) = (Vec::new(), 0);
+    // The end of the last path that turned out to have no line after it.
+    let mut plain_path_end = 0;
+    while let Some(skipped) =
+        text[start..].iter().position(|&byte| is_path_byte(byte) || byte == b'?')
+    {
+        start += skipped;
+        let rest = &text[start..];
+        if start >= plain_path_end {
+            match place_length(rest) {
+                Ok(length) => {
+                    tokens.push((start..start + length, Token::Place));
+                    start += length;
+                    continue;
+                }
+                Err(length) => plain_path_end = start + length,
+            }
+        }
+        let symbol = &rest[..symbol_length(rest)];
+        let can_be_mangled = symbol.iter().any(|byte| b"_:?N".contains(byte));
+        if !symbol.is_empty() && (wants_words || can_be_mangled) && symbol.is_utf8() {
+            let function = symbols.function(ObjectId::UNKNOWN, symbol);
+            tokens.push((start..start + symbol.len(), Token::Symbol(function)));
+        }
+        start += symbol.len().max(1);
+    }
+    tokens
+}
+
+fn is_path_byte(byte: u8) -> bool {
+    is_word_byte(byte) || b"$./@-%~".contains(&byte) || !byte.is_ascii()
+}
+
+fn run_length(text: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
+    text.iter().take_while(|&&byte| belongs(byte)).count()
+}
+
+/// The length of the `path:line` or `path:line:column` at the start, or else of the path alone.
+fn place_length(text: &[u8]) -> Result<usize, usize> {
+    let scheme = if text.starts_with(b"file:/") { "file:".len() } else { 0 };
+    let path = scheme + run_length(&text[scheme..], is_path_byte);
+    let number = |at: usize| {
+        let digits = run_length(text[at..].strip_prefix(b":")?, |byte| byte.is_ascii_digit());
+        (digits > 0).then_some(at + 1 + digits)
+    };
+    let line = number(path).filter(|_| text[..path].contains(&b'.')).ok_or(path)?;
+    Ok(number(line).unwrap_or(line))
+}
+
+/// The length of the symbol at the start, which may be 0.
+fn symbol_length(text: &[u8]) -> usize {
+    if text.starts_with(b"?") {
+        return run_length(text, |byte| is_word_byte(byte) || b"?@$".contains(&byte));
+    }
+    if JULIA_PREFIXES.iter().any(|prefix| text.starts_with_str(prefix)) {
+        let word = &text[..run_length(&text[..text.len().min(MAX_REACH)], |byte| {
+            byte > b' ' && !b"(\"',;".contains(&byte)
+        })];
+        let id = word.rfind_iter("_").find(|&at| word.get(at + 1).is_some_and(u8::is_ascii_digit));
+        if let Some(at) = id {
+            return at + 1 + word_length(&word[at + 1..]);
+        }
+    }
+    let mut length = word_length(text);
+    while length > 0 && text[length..].starts_with(b"::") && word_length(&text[length + 2..]) > 0 {
+        length += 2 + word_length(&text[length + 2..]);
+    }
+    match text.get(length) {
+        Some(b':') => jit_symbol_length(text, length),
+        Some(b'(') if text[..length].contains(&b':') => nim_signature_length(text),
+        _ => None,
+    }
+    .unwrap_or(length)
+}
+
+/// Dots belong to a symbol only inside it, as in `f.part.0`.
+fn word_length(text: &[u8]) -> usize {
+    let word = &text[..run_length(text, |byte| is_word_byte(byte) || b"$.".contains(&byte))];
+    if word.starts_with(b".") { 0 } else { word.trim_end_with(|c| c == '.').len() }
+}
+
+/// The length of `vec2d::star_(vec2d::Vec, float)`.
+fn nim_signature_length(text: &[u8]) -> Option<usize> {
+    let length = text[..text.len().min(MAX_REACH)].find_byteset(")\n")? + 1;
+    Scheme::Itanium.parse(text[..length].to_str().ok()?).map(|_| length)
+}
+
+/// The length of `JS:*distance /srv/app.js:17:18`.
+fn jit_symbol_length(text: &[u8], kind_length: usize) -> Option<usize> {
+    text.get(kind_length + 1).filter(|mark| b"*^~+".contains(mark))?;
+    let line = ByteSlice::lines(&text[..text.len().min(MAX_REACH)]).next()?;
+    let path = line.find(" file://").or_else(|| line.find(" /"))? + 1;
+    let length = path + place_length(&line[path..]).ok()?;
+    JitSymbol::parse(text[..length].to_str().ok()?).map(|_| length)
+}
+
+/// The source of a generated place.
+fn place(text: &str, mapped: &mut Mapped, notices: &mut Notices) -> Option<String> {
+    let remap = |file: &str| mapped.options.remap_path(file).unwrap_or_else(|| file.to_owned());
+    let position = Position::parse(text);
+    let is_script = |position: &Position| {
+        [".js", ".mjs", ".cjs"].iter().any(|end| position.script.ends_with(end))
+    };
+    if let Some((file, line, column)) =
+        position.filter(is_script).and_then(|it| mapped.scripts.place(it, mapped.options, notices))
+    {
+        return Some(format!("{}:{line}:{column}", remap(&file)));
+    }
+    let (file, line) = position
+        .map_or(text, |_| text.rsplit_once(':').map_or(text, |(start, _)| start))
+        .rsplit_once(':')?;
+    let line = line.parse().ok()?;
+    let by_rule = mapped.rules.iter().find_map(|rules| rules.origin(file, line));
+    let origin = by_rule.or_else(|| {
+        let units = mapped.bindings.accepted.iter().flat_map(|build| &build.units);
+        // Lines of Nim's C that has `#line` can only be those of its twin.
+        let unit = units
+            .filter(|unit| unit.generator != Generator::Nim || unit.directives.is_empty())
+            .find(|unit| unit.generated == file_name(file))?;
+        let spot = unit.origin(line).filter(|spot| spot.line > 0)?;
+        Some((&unit.files[spot.file as usize], spot.line))
+    });
+    match origin {
+        Some((file, line)) => Some(format!("{}:{line}", remap(file))),
+        None => Some(mapped.options.remap_path(file)? + &text[file.len()..]),
+    }
+}
