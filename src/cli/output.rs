@@ -73,7 +73,8 @@ impl Output {
             options.color = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         }
         if self.is_terminal() {
-            options.width = terminal_size::terminal_size().map(|(width, _)| width.0.into());
+            options.width =
+                Some(terminal_size::terminal_size().map_or(80, |(width, _)| width.0.into()));
             options.limit =
                 options.limit.or((self.format == OutputFormat::TOP).then_some(ROWS_ON_A_TERMINAL));
         }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Report;
 use crate::error::Result;
-use crate::model::{Cost, FunctionId, IdVec, Location, Summary};
+use crate::model::{Cost, FunctionId, IdVec, Summary};
 
 /// Raised only when a member changes its meaning or goes. New members do not raise it.
 const VERSION: u32 = 1;
@@ -77,7 +77,7 @@ fn write_document(
     summary: &Summary,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let (profile, locations) = (report.profile, report.profile.locations());
+    let profile = report.profile;
     let document = Document {
         format: "symconv-profile",
         version: VERSION,
@@ -88,8 +88,8 @@ fn write_document(
             .iter()
             .map(|event| Event { name: &event.name, unit: &event.unit })
             .collect(),
-        costs: costs(report, &locations, summary),
-        base: base.map(|base| costs(report, &locations, base)),
+        costs: costs(report, summary),
+        base: base.map(|base| costs(report, base)),
     };
     let mut out = std::io::BufWriter::new(out);
     serde_json::to_writer(&mut out, &document).map_err(std::io::Error::from)?;
@@ -97,12 +97,8 @@ fn write_document(
     Ok(out.flush()?)
 }
 
-fn costs<'a>(
-    report: &Report<'a>,
-    locations: &IdVec<FunctionId, Location>,
-    summary: &'a Summary,
-) -> Costs<'a> {
-    let symbols = &report.profile.symbols;
+fn costs<'a>(report: &Report<'a>, summary: &'a Summary) -> Costs<'a> {
+    let (symbols, locations) = (&report.profile.symbols, report.locations);
     let mut sorted: Vec<_> = summary.functions.iter().collect();
     sorted
         .sort_by_cached_key(|costs| (-report.metric.of(&costs.own), symbols.name(costs.function)));

@@ -45,9 +45,8 @@ pub fn write(report: &Report, tree: &CallTree, out: &mut dyn Write) -> Result<()
     write!(out, r#"{},"samples":["#, head.to_string().trim_end_matches('}'))?;
     let (frames, weights) = write_samples(tree, out)?;
 
-    let locations = profile.locations();
     let frames = frames.map(|&(name, function)| {
-        let location = function.map(|function| locations[function]).unwrap_or_default();
+        let location = function.map(|function| report.locations[function]).unwrap_or_default();
         Frame {
             name,
             file: &profile.symbols.texts[location.file],

@@ -8,7 +8,7 @@ use super::numbers::{event_with_unit, grouped, percent};
 use super::table::{self, Cell, Column, Style};
 use super::{Report, printable};
 use crate::error::Result;
-use crate::model::{Cost, FunctionCosts, FunctionId, IdVec, Location, Summary};
+use crate::model::{Cost, FunctionCosts, FunctionId, IdVec, Summary};
 
 /// A function with the costs of the shown event.
 struct Row<'a> {
@@ -32,11 +32,10 @@ pub fn write(report: &Report, summary: &Summary, out: &mut dyn Write) -> Result<
     let mut rows = rows(report, summary);
     let left_out = keep_first(report, &mut rows, |row| (row.own.into(), row.inclusive.into()));
 
-    let locations = report.profile.locations();
     let share = |cost: Cost| Cell(format!("{:.2}%", percent(cost, total)).into(), Style::Dim);
     let cells = |row: &Row<'_>| {
         let calls = Cell(row.costs.calls.map(grouped).unwrap_or_default().into(), Style::Plain);
-        let [name, place] = describe(report, &locations, row.costs);
+        let [name, place] = describe(report, row.costs);
         vec![
             number(row.own),
             share(row.own),
@@ -88,7 +87,6 @@ pub fn write_difference(
     let left_out = keep_first(report, &mut changed, changes);
 
     let [old_total, new_total] = [before, after].map(|summary| report.metric.of(&summary.totals));
-    let locations = report.profile.locations();
     let cells = |pair: &&[Option<Row>; 2]| {
         let ([old, new], (own_change, inclusive_change)) = (pair, changes(pair));
         let share = Cell(format!("{:+.2}%", percent(own_change, old_total)).into(), Style::Dim);
@@ -99,9 +97,7 @@ pub fn write_difference(
             number(own(new)),
             change(inclusive_change),
         ];
-        cells.extend(
-            new.iter().chain(old).take(1).flat_map(|row| describe(report, &locations, row.costs)),
-        );
+        cells.extend(new.iter().chain(old).take(1).flat_map(|row| describe(report, row.costs)));
         cells
     };
     let growth = i128::from(new_total) - i128::from(old_total);
@@ -164,15 +160,11 @@ fn change(amount: i128) -> Cell<'static> {
 }
 
 /// A function's name, and its file and line or else its object.
-fn describe<'a>(
-    report: &Report<'a>,
-    locations: &IdVec<FunctionId, Location>,
-    costs: &FunctionCosts,
-) -> [Cell<'a>; 2] {
+fn describe<'a>(report: &Report<'a>, costs: &FunctionCosts) -> [Cell<'a>; 2] {
     let symbols = &report.profile.symbols;
     let name = printable(symbols.name(costs.function));
     let name = if costs.inlined { Cow::Owned(format!("{name} (inlined)")) } else { name };
-    let place = symbols.describe_place(costs.function, locations[costs.function]);
+    let place = symbols.describe_place(costs.function, report.locations[costs.function]);
     [Cell(name, Style::Plain), Cell(printable(&place).into_owned().into(), Style::Dim)]
 }
 

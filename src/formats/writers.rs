@@ -6,7 +6,9 @@ use std::path::Path;
 
 use super::{cachelines, callgrind, folded, json, pprof, source, speedscope, svg, top};
 use crate::error::Result;
-use crate::model::{CallGraph, CallTree, Metric, Profile, Stacks, Summary};
+use crate::model::{
+    CallGraph, CallTree, FunctionId, IdVec, Location, Metric, Profile, Stacks, Summary,
+};
 use crate::options::WriteOptions;
 
 /// What every writer is given beside its view.
@@ -15,6 +17,8 @@ pub(crate) struct Report<'a> {
     /// The event to show, in outputs that show one.
     pub metric: &'a Metric,
     pub options: &'a WriteOptions,
+    /// Where each function is, by the profile as it was before it took the writer's shape.
+    pub locations: &'a IdVec<FunctionId, Location>,
     /// How the view was derived, where that limits what it can tell.
     pub caveats: &'a [String],
 }

@@ -42,13 +42,14 @@ impl<K> Default for Rows<K> {
 
 impl<K> Rows<K> {
     /// Appends a row.
-    #[inline]
-    pub fn push(&mut self, key: K, costs: &[Cost]) -> Result<()> {
-        let used = costs.iter().rposition(|&cost| cost != 0).map_or(0, |last| last + 1);
-        let costs = &costs[..used];
+    #[inline(always)]
+    pub fn push(&mut self, key: K, mut costs: &[Cost]) -> Result<()> {
+        while let [rest @ .., 0] = costs {
+            costs = rest;
+        }
         self.account(0, costs)?;
-        self.rows.push(Row { key, start: self.end()?, len: used as u32 });
-        self.costs.extend(costs.iter().copied());
+        self.rows.push(Row { key, start: self.end()?, len: costs.len() as u32 });
+        costs.iter().for_each(|&cost| self.costs.push(cost));
         Ok(())
     }
 
@@ -98,17 +99,19 @@ impl<K> Rows<K> {
         &self.magnitudes
     }
 
-    #[inline]
+    #[inline(always)]
     fn account(&mut self, first: usize, costs: &[Cost]) -> Result<()> {
         if self.magnitudes.len() < first + costs.len() {
             self.magnitudes.resize(first + costs.len(), 0);
         }
-        let mut all_bits = 0;
         for (sum, cost) in self.magnitudes[first..].iter_mut().zip(costs) {
-            *sum = sum.saturating_add(cost.unsigned_abs());
-            all_bits |= *sum;
+            *sum += cost.unsigned_abs();
+            if *sum > Cost::MAX as u64 {
+                *sum = Cost::MAX as u64;
+                return Err(overflow());
+            }
         }
-        if all_bits > Cost::MAX as u64 { Err(overflow()) } else { Ok(()) }
+        Ok(())
     }
 
     #[inline]
@@ -132,11 +135,13 @@ impl<K> Rows<K> {
 }
 
 /// The error for costs whose sum does not fit a [`Cost`].
+#[cold]
 pub(crate) fn overflow() -> Error {
     Error::new(format!("costs overflow: they add up to more than {}", Cost::MAX))
 }
 
-/// [`Rows`] with one row for each key, in the order the keys were first seen.
+/// [`Rows`] that adds to a key's row when the key comes again. Rows are in the order
+/// the keys were first seen.
 #[derive(Clone, Debug)]
 pub struct Tally<K> {
     rows: Rows<K>,
@@ -160,6 +165,12 @@ impl<K: Copy + Eq + Hash> Tally<K> {
     #[inline]
     pub fn add_one(&mut self, key: K, event: usize, cost: Cost) -> Result<usize> {
         self.add_from(key, event, &[cost])
+    }
+
+    /// Adds a row for a key that is hardly ever met twice, without the cost of looking it up.
+    #[inline]
+    pub fn append(&mut self, key: K, costs: &[Cost]) -> Result<()> {
+        self.rows.push(key, costs)
     }
 
     pub fn rows(&self) -> &Rows<K> {

@@ -26,12 +26,13 @@ impl Symbols {
 
 impl Profile {
     /// Each function's declaration or, where that is not known, the line that calls enter it at,
-    /// or else the first of its lines that the profile mentions.
-    pub fn locations(&self) -> IdVec<FunctionId, Location> {
+    /// or else the first of its lines. A `base` with the same symbols adds its calls.
+    pub fn locations(&self, base: Option<&Self>) -> IdVec<FunctionId, Location> {
         let symbols = &self.symbols;
         let mut locations =
             symbols.functions.map(|function| Location { file: function.file, line: function.line });
-        if let Body::Graph(graph) = &self.body {
+        for side in [self].into_iter().chain(base) {
+            let Body::Graph(graph) = &side.body else { continue };
             for entry in graph.calls().map(|(call, _)| &symbols.frames[call.to.frame]) {
                 let location = &mut locations[entry.function];
                 if location.line == 0 && location.file == entry.file {
@@ -40,7 +41,8 @@ impl Profile {
             }
         }
 
-        // A function with no file of its own takes that of its lines, if they agree on one.
+        // A call graph lists a function from its start, and its lower lines may be inlined code.
+        let is_listed_in_order = matches!(self.body, Body::Graph(_));
         let mut first_lines = IdVec::<FunctionId, Option<Location>>::filled(None, locations.len());
         for (_, frame) in symbols.frames.iter().filter(|(_, frame)| frame.line != 0) {
             if ![frame.file, TextId::EMPTY].contains(&locations[frame.function].file) {
@@ -48,10 +50,12 @@ impl Profile {
             }
             let first = first_lines[frame.function]
                 .get_or_insert(Location { file: frame.file, line: frame.line });
-            *first = match first.file == frame.file {
-                true => Location { line: first.line.min(frame.line), ..*first },
-                false => Location::default(),
-            };
+            // A function with no file of its own takes that of its lines only if they agree.
+            if first.file != frame.file {
+                *first = Location::default();
+            } else if !is_listed_in_order {
+                first.line = first.line.min(frame.line);
+            }
         }
         for (location, first) in locations.iter_mut().zip(first_lines.iter()) {
             *location = first.filter(|_| location.line == 0).unwrap_or(*location);

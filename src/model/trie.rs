@@ -54,6 +54,13 @@ impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
         }
     }
 
+    /// Like [`Trie::child`], for a sequence that is hardly ever met twice. It is not looked up, so
+    /// it may come to have two ids.
+    #[inline]
+    pub fn append(&mut self, parent: I, item: T) -> I {
+        self.links.push(Link { parent, item, first_child: I::default() })
+    }
+
     /// The sequence `parent` followed by `items`.
     pub fn descend(&mut self, parent: I, items: impl IntoIterator<Item = T>) -> I {
         items.into_iter().fold(parent, |sequence, item| self.child(sequence, item))

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use crate::error::{Error, Result};
 use crate::formats::{OutputFormat, Report, Writer};
-use crate::model::{Body, Metric, Profile};
+use crate::model::{Body, Metric, Profile, TextId};
 use crate::notice::Notices;
 use crate::options::WriteOptions;
 use crate::transform::{call_tree, difference, graph_of, stacks_of, summarize};
@@ -46,9 +46,19 @@ pub fn write(
     };
     caveats.dedup();
     caveats.iter().for_each(|caveat| notices.note(caveat));
+    if !caveats.is_empty() && lacks_contexts(profile) {
+        notices.note("an inferred stack may never have happened; Valgrind's --separate-callers=12 records real ones");
+    }
 
     let metric = shaped.metric(Some(&metric.event.name))?;
-    let report = Report { profile: &shaped, metric: &metric, options, caveats: &caveats };
+    let locations = profile.locations(base);
+    let report = Report {
+        locations: &locations,
+        profile: &shaped,
+        metric: &metric,
+        options,
+        caveats: &caveats,
+    };
     match (format.writer, &shaped.body, &summaries[..]) {
         (Writer::Graph(write) | Writer::Lines(write), Body::Graph(graph), _) => {
             write(&report, graph, out)
@@ -79,6 +89,7 @@ fn stacks<'a>(
     let profile = stacks_of(profile, only, caveats)?.into_owned();
     let mut of_base = Vec::new();
     let base = stacks_of(base, only, &mut of_base)?;
+    of_base.retain(|caveat| !caveats.contains(caveat));
     caveats.extend(of_base.iter().map(|caveat| format!("In the base: {caveat}")));
     difference(&base, profile).map(Cow::Owned)
 }
@@ -96,4 +107,11 @@ fn note_other_events(profile: &Profile, shown: &Metric, notices: &mut Notices) {
             others.join(", ")
         ));
     }
+}
+
+/// Whether Valgrind recorded the profile, and without the callers of each function.
+fn lacks_contexts(profile: &Profile) -> bool {
+    let Body::Graph(graph) = &profile.body else { return false };
+    profile.metadata.creator.starts_with("callgrind")
+        && graph.nodes.iter().all(|(_, node)| node.context == TextId::EMPTY)
 }

@@ -67,15 +67,15 @@ pub fn summarize(
 }
 
 /// Self and inclusive cost of every function.
-pub struct ByFunction {
-    pub own: Matrix<FunctionId>,
-    pub inclusive: Matrix<FunctionId>,
+struct ByFunction {
+    own: Matrix<FunctionId>,
+    inclusive: Matrix<FunctionId>,
     /// Functions that were met in a frame of their own, and not only inlined.
     physical: Vec<FunctionId>,
 }
 
 impl ByFunction {
-    pub fn of_stacks(symbols: &Symbols, stacks: &Stacks, columns: Columns) -> Self {
+    fn of_stacks(symbols: &Symbols, stacks: &Stacks, columns: Columns) -> Self {
         let (count, function_of) =
             (symbols.functions.len(), symbols.frames.map(|frame| frame.function));
         let mut own = Matrix::zeroed(count, columns.width());

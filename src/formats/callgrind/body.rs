@@ -5,16 +5,14 @@ use foldhash::HashMap;
 use super::UNKNOWN;
 use super::binding::Evidence;
 use super::call_log::CallLog;
-use super::lex::{Kind, Numbers, Sign, Subject};
+use super::lex::{Kind, Numbers, Subject};
 use super::names::{NameId, Names};
+use super::places::{Place, Places, Position, Role};
 use crate::error::{Error, Result};
 use crate::model::{
-    Address, Call, Cost, Frame, FrameId, Function, Id, IdVec, Jump, Node, NodeId, ObjectId, Part,
+    Call, Cost, FrameId, Function, FunctionId, Id, IdVec, Jump, Node, NodeId, ObjectId, Part,
     Positions, Site, Symbols, Table, TextId, overflow,
 };
-
-/// An instruction address, a basic block address and a line, where the part has them.
-type Position = [u64; 3];
 
 /// The other end of a call or jump, as far as name lines have set it.
 #[derive(Clone, Copy, Default)]
@@ -35,6 +33,7 @@ enum Pending {
 #[derive(Clone, Copy)]
 struct Block {
     node: NodeId,
+    function: FunctionId,
     /// An earlier block of this part had the same node, so rows may be there to add to.
     is_repeat: bool,
 }
@@ -64,27 +63,28 @@ pub struct Body {
     jumped: Target,
     pending: Option<Pending>,
 
-    last_frame: FrameId,
+    places: Places,
     cost_rows: HashMap<Site, usize>,
     call_rows: HashMap<(Site, Site), usize>,
-    costs: Vec<Cost>,
 }
 
 impl Body {
     pub fn set_columns(&mut self, columns: Vec<usize>) {
         self.columns_in_order = columns.iter().copied().eq(0..columns.len());
-        self.costs = vec![0; columns.iter().max().map_or(0, |last| last + 1).max(columns.len())];
+
         self.columns = columns;
     }
 
     pub fn set_positions(&mut self, positions: Positions) {
-        self.part.positions = positions;
+        if std::mem::replace(&mut self.part.positions, positions) != positions {
+            self.places = Places::default();
+        }
         self.position = Position::default();
     }
 
     /// Costs in the order of the `events:` line, put in the profile's order.
     pub fn in_columns(&self, costs: &[Cost]) -> Vec<Cost> {
-        let mut placed = vec![0; self.costs.len()];
+        let mut placed = vec![0; self.columns.iter().max().map_or(0, |last| last + 1)];
         for (&column, &cost) in self.columns.iter().zip(costs) {
             placed[column] = cost.saturating_add(placed[column]);
         }
@@ -139,28 +139,47 @@ impl Body {
     #[inline]
     pub fn cost_line(&mut self, numbers: Numbers) -> Result<()> {
         let (position, used) = self.read_position(numbers);
-        if used > numbers.values.len() {
-            return Err(Error::new(format!("the line has fewer than its {used} positions")));
+        if numbers.values.len().wrapping_sub(used) > self.columns.len() || self.columns.is_empty() {
+            return Err(self.miscounted(numbers.values.len(), used));
+        }
+        let mut costs = numbers.skip(used).costs()?;
+        if !self.columns_in_order {
+            costs = self.in_columns(&costs).into();
         }
         self.position = position;
-        let count = self.read_costs(numbers.skip(used))?;
         let block = self.current_block()?;
-        let from = self.site(block.node, self.file, position);
-        match self.pending.take() {
-            None => self.add_costs(block, from, count),
-            Some(Pending::Call { to, count: calls }) => {
-                self.add_call(block, Call { from, to, count: calls }, count)
+        let place = Place { function: block.function, file: self.file, position };
+        let from = Site { node: block.node, frame: self.frame(place, Role::Source) };
+        match self.pending {
+            None => return self.add_costs(block, from, &costs),
+            Some(Pending::Call { to, count }) => {
+                self.add_call(block, Call { from, to, count }, &costs)?
             }
             Some(Pending::Jump { to, taken, executed }) => {
                 self.part.jumps.push(Jump { from, to, taken, executed });
-                if count == 0 { Ok(()) } else { self.add_costs(block, from, count) }
+                if !costs.is_empty() {
+                    self.add_costs(block, from, &costs)?;
+                }
             }
         }
+        self.pending = None;
+        Ok(())
+    }
+
+    #[cold]
+    fn miscounted(&self, numbers: usize, positions: usize) -> Error {
+        Error::new(match (numbers.checked_sub(positions), self.columns.len()) {
+            (_, 0) => "a cost line comes before any `events:` line".to_owned(),
+            (None, _) => format!("the line has fewer than its {positions} positions"),
+            (Some(costs), events) => {
+                format!("the line has {costs} costs, but `events:` names {events}")
+            }
+        })
     }
 
     #[inline]
     pub fn calls_line(&mut self, numbers: Numbers) -> Result<()> {
-        let [count] = self.leading_counts(numbers)?;
+        let count = self.count(numbers, 0)?;
         let Target { object, file, function } = std::mem::take(&mut self.called);
         let (name, node) = match (function, self.last_callee) {
             (None, None) => return Err(Error::new("`calls=` comes before any `cfn=`")),
@@ -172,7 +191,7 @@ impl Body {
         self.last_callee = Some((name, node));
         self.evidence[node].file_was_stated |= file.is_some();
         let file = self.symbols.functions[self.nodes[node].function].file;
-        let to = self.site(node, file, self.read_position(numbers.skip(1)).0);
+        let to = self.target(node, file, numbers.skip(1));
         self.pending = Some(Pending::Call { to, count });
         Ok(())
     }
@@ -180,10 +199,10 @@ impl Body {
     pub fn jump_line(&mut self, kind: Kind, numbers: Numbers) -> Result<()> {
         let (taken, executed) = if kind == Kind::ConditionalJump {
             // Valgrind writes the smaller count first, and its specification the larger.
-            let [first, second] = self.leading_counts(numbers)?;
+            let (first, second) = (self.count(numbers, 0)?, self.count(numbers, 1)?);
             (first.min(second), Some(first.max(second)))
         } else {
-            (self.leading_counts::<1>(numbers)?[0], None)
+            (self.count(numbers, 0)?, None)
         };
         let Target { file, function, .. } = std::mem::take(&mut self.jumped);
         let file = file.unwrap_or(self.file);
@@ -191,66 +210,38 @@ impl Body {
             Some(name) => self.node(name, self.object, file),
             None => self.current_block()?.node,
         };
-        let position = self.read_position(numbers.skip(1 + usize::from(executed.is_some()))).0;
-        // A target lies off the run of frames that `site` follows.
-        let last_frame = self.last_frame;
-        let to = self.site(node, file, position);
-        self.last_frame = last_frame;
+        let to = self.target(node, file, numbers.skip(1 + usize::from(executed.is_some())));
         self.pending = Some(Pending::Jump { to, taken, executed });
         Ok(())
     }
 
     #[inline]
-    fn leading_counts<const N: usize>(&self, numbers: Numbers) -> Result<[u64; N]> {
+    fn count(&self, numbers: Numbers, index: usize) -> Result<u64> {
         if self.pending.is_some() {
             return Err(Error::new("the call or jump before this line has no cost line"));
         }
-        let counts =
-            numbers.values.first_chunk().filter(|_| !numbers.signs[..N].contains(&Sign::Minus));
-        counts.copied().ok_or_else(|| Error::new("the call or jump has no count"))
+        numbers.count(index).ok_or_else(|| Error::new("the call or jump has no count"))
     }
 
     /// The position that a line starts with, and how many numbers that takes.
-    #[inline]
+    #[inline(always)]
     fn read_position(&self, numbers: Numbers) -> (Position, usize) {
-        let Positions { instruction, block, line } = self.part.positions;
-        let (mut position, mut used) = (self.position, 0);
-        for (slot, is_present) in position.iter_mut().zip([instruction, block, line]) {
-            if is_present {
-                *slot = match numbers.signs.get(used).zip(numbers.values.get(used)) {
-                    Some((Sign::None, &value)) => value,
-                    Some((Sign::Plus, &step)) => slot.wrapping_add(step),
-                    Some((Sign::Minus, &step)) => slot.wrapping_sub(step),
-                    None => 0,
-                };
-                used += 1;
-            }
-        }
-        (position, used)
+        let (has, last, mut used) = (self.part.positions, self.position, 0);
+        let mut next = |is_present: bool, last: u64| {
+            used += usize::from(is_present);
+            if is_present { numbers.position(used - 1, last) } else { 0 }
+        };
+        let (address, block, line) = (
+            next(has.instruction, last.address),
+            next(has.block, last.block),
+            next(has.line, last.line),
+        );
+        (Position { address, block, line }, used)
     }
 
-    /// Puts a line's costs at the start of `self.costs`, and returns how many there are.
-    #[inline]
-    fn read_costs(&mut self, numbers: Numbers) -> Result<usize> {
-        let (count, events) = (numbers.values.len(), self.columns.len());
-        if events == 0 {
-            return Err(Error::new("a cost line comes before any `events:` line"));
-        } else if count > events {
-            return Err(Error::new(format!(
-                "the line has {count} costs, but `events:` names {events}"
-            )));
-        }
-        numbers.read_costs(&mut self.costs[..count])?;
-        if self.columns_in_order {
-            return Ok(count);
-        }
-        self.costs = self.in_columns(&self.costs[..count]);
-        Ok(self.costs.len())
-    }
-
-    #[inline]
-    fn add_costs(&mut self, block: Block, site: Site, count: usize) -> Result<()> {
-        let (rows, costs) = (&mut self.part.costs, &self.costs[..count]);
+    #[inline(always)]
+    fn add_costs(&mut self, block: Block, site: Site, costs: &[Cost]) -> Result<()> {
+        let rows = &mut self.part.costs;
         if let Some(log) = &mut self.call_log {
             log.own_cost(site.frame, costs);
         }
@@ -263,8 +254,8 @@ impl Body {
     }
 
     #[inline]
-    fn add_call(&mut self, block: Block, call: Call, count: usize) -> Result<()> {
-        let (rows, costs) = (&mut self.part.calls, &self.costs[..count]);
+    fn add_call(&mut self, block: Block, call: Call, costs: &[Cost]) -> Result<()> {
+        let rows = &mut self.part.calls;
         if let Some(log) = &mut self.call_log {
             log.call(&call);
         }
@@ -301,7 +292,7 @@ impl Body {
         if let Some(log) = &mut self.call_log {
             log.start_block(node)?;
         }
-        Ok(*self.block.insert(Block { node, is_repeat }))
+        Ok(*self.block.insert(Block { node, function: self.nodes[node].function, is_repeat }))
     }
 
     #[inline]
@@ -322,23 +313,17 @@ impl Body {
     }
 
     #[inline]
-    fn site(&mut self, node: NodeId, file: TextId, [address, block, line]: Position) -> Site {
-        let address = match self.part.positions {
-            Positions { instruction: true, block: true, .. } => {
-                Address::InBlock { address, offset: address.wrapping_sub(block) as i32 }
-            }
-            Positions { instruction: true, .. } => Address::Linked(address),
-            Positions { block: true, .. } => Address::Linked(block),
-            _ => Address::Unknown,
+    fn target(&mut self, node: NodeId, file: TextId, numbers: Numbers) -> Site {
+        let place = Place {
+            function: self.nodes[node].function,
+            file,
+            position: self.read_position(numbers).0,
         };
-        let (function, line) = (self.nodes[node].function, u32::try_from(line).unwrap_or(0));
-        let frame = Frame { function, file, line, address, ..Frame::default() };
+        Site { node, frame: self.frame(place, Role::Target) }
+    }
 
-        // A function's instructions come in the same order in each of its contexts.
-        let frames = &mut self.symbols.frames;
-        let guesses = [FrameId::from_index(self.last_frame.index() + 1), self.last_frame];
-        let guessed = guesses.into_iter().find(|&guess| frames.get(guess) == Some(&frame));
-        self.last_frame = guessed.unwrap_or_else(|| frames.intern(frame));
-        Site { node, frame: self.last_frame }
+    #[inline(always)]
+    fn frame(&mut self, place: Place, role: Role) -> FrameId {
+        self.places.frame(place, role, self.part.positions, &mut self.symbols)
     }
 }

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::events::{Declaration, UNIT_DESCRIPTION};
-use super::lex::{Kind, Numbers, Tokens, overflowing_number};
+use super::lex::{Kind, Tokens, overflowing_number};
 use crate::error::{Error, Result, quoted};
 use crate::model::{Cost, Positions};
 
@@ -80,13 +80,7 @@ fn costs(list: &str) -> Option<Result<Vec<Cost>>> {
     tokens.lex(list.as_bytes());
     match tokens.iter().next() {
         None => Some(Ok(Vec::new())),
-        Some((token, numbers)) if token.kind == Kind::Costs => Some(all_costs(numbers)),
+        Some((token, numbers)) if token.kind == Kind::Costs => Some(numbers.costs().map(Vec::from)),
         Some((token, _)) => (token.kind == Kind::Overflow).then(|| Err(overflowing_number())),
     }
-}
-
-fn all_costs(numbers: Numbers) -> Result<Vec<Cost>> {
-    let mut costs = vec![0; numbers.values.len()];
-    numbers.read_costs(&mut costs)?;
-    Ok(costs)
 }

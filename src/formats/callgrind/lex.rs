@@ -2,6 +2,7 @@
 //!
 //! This is the hot loop of the main job, and is written on bytes instead of with nom.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::memchr;
@@ -9,14 +10,8 @@ use memchr::memchr;
 use crate::error::Error;
 use crate::model::Cost;
 
-/// What stands before a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sign {
-    None,
-    /// Also `*`, which is `+0`.
-    Plus,
-    Minus,
-}
+/// How many numbers at the start of a line may be counts or positions, which take all 64 bits.
+const MAX_POSITIONS: usize = 5;
 
 /// What a name line sets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +50,7 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
     pub kind: Kind,
+    signed: u8,
     /// Where the line's numbers end in [`Tokens::values`]. They start where the last line's end.
     numbers_end: u32,
     text: (u32, u32),
@@ -63,25 +59,55 @@ pub struct Token {
 /// The numbers on a line.
 #[derive(Clone, Copy)]
 pub struct Numbers<'a> {
-    pub values: &'a [u64],
-    pub signs: &'a [Sign],
+    /// One too large to be a cost is here with its bits as they are, and so looks negative.
+    pub values: &'a [i64],
+    /// Bit `i` is set if number `i` has a sign or is `*`, which is `+0`.
+    signed: u8,
+    /// How many of the first numbers the lexer let through whatever their size.
+    wide: usize,
 }
 
-impl Numbers<'_> {
+impl<'a> Numbers<'a> {
+    /// All but the first `count`, which is at most 3.
     #[inline]
     pub fn skip(self, count: usize) -> Self {
-        let count = count.min(self.values.len());
-        Self { values: &self.values[count..], signs: &self.signs[count..] }
+        Self {
+            values: self.values.get(count..).unwrap_or_default(),
+            signed: self.signed >> count,
+            wide: self.wide.saturating_sub(count),
+        }
     }
 
-    /// Fills `costs`, which has a place for each number. A negative cost counts as 0.
+    /// Number `index` as a position that follows `last`. A missing one is 0.
     #[inline]
-    pub fn read_costs(self, costs: &mut [Cost]) -> Result<(), Error> {
-        for ((cost, &value), &sign) in costs.iter_mut().zip(self.values).zip(self.signs) {
-            let value = if sign == Sign::Minus { 0 } else { value };
-            *cost = Cost::try_from(value).map_err(|_| overflowing_number())?;
+    pub fn position(self, index: usize, last: u64) -> u64 {
+        let base = if self.signed >> index & 1 == 1 { last } else { 0 };
+        base.wrapping_add(self.values.get(index).map_or(0, |&value| value as u64))
+    }
+
+    /// Number `index` as a count, unless it is missing or has a sign.
+    #[inline]
+    pub fn count(self, index: usize) -> Option<u64> {
+        self.values.get(index).filter(|_| self.signed >> index & 1 == 0).map(|&value| value as u64)
+    }
+
+    /// The numbers as costs, of which a negative one counts as 0.
+    #[inline]
+    pub fn costs(self) -> Result<Cow<'a, [Cost]>, Error> {
+        match self.values.iter().fold(0, |bits, value| bits | value) {
+            0.. => Ok(Cow::Borrowed(self.values)),
+            _ => self.clamped().map(Cow::Owned),
         }
-        Ok(())
+    }
+
+    #[cold]
+    fn clamped(self) -> Result<Vec<Cost>, Error> {
+        let clamp = |(index, &value): (usize, &i64)| match value {
+            0.. => Ok(value),
+            _ if index >= self.wide || self.signed >> index & 1 == 1 => Ok(0),
+            _ => Err(overflowing_number()),
+        };
+        self.values.iter().enumerate().map(clamp).collect()
     }
 }
 
@@ -93,8 +119,7 @@ pub fn overflowing_number() -> Error {
 #[derive(Default)]
 pub struct Tokens {
     tokens: Vec<Token>,
-    values: Vec<u64>,
-    signs: Vec<Sign>,
+    values: Vec<i64>,
 }
 
 impl Tokens {
@@ -102,16 +127,16 @@ impl Tokens {
     pub fn lex(&mut self, block: &[u8]) {
         self.tokens.clear();
         self.values.clear();
-        self.signs.clear();
         let mut at = 0;
         while at < block.len() {
             while matches!(block.get(at), Some(b' ' | b'\t' | b'\r')) {
                 at += 1;
             }
-            let (kind, text) = self.line(block, at);
+            let mut signed = 0;
+            let (kind, text) = self.line(block, at, &mut signed);
             at = text.end + 1;
             let text = (text.start as u32, text.end as u32);
-            self.tokens.push(Token { kind, numbers_end: self.values.len() as u32, text });
+            self.tokens.push(Token { kind, signed, numbers_end: self.values.len() as u32, text });
         }
     }
 
@@ -121,13 +146,16 @@ impl Tokens {
         let mut start = 0;
         self.tokens.iter().map(move |token| {
             let range = std::mem::replace(&mut start, token.numbers_end as usize)..start;
-            (token, Numbers { values: &self.values[range.clone()], signs: &self.signs[range] })
+            (
+                token,
+                Numbers { values: &self.values[range], signed: token.signed, wide: MAX_POSITIONS },
+            )
         })
     }
 
     /// Lexes the line at `start`. The text that it returns ends at the line feed.
     #[inline]
-    fn line(&mut self, block: &[u8], start: usize) -> (Kind, Range<usize>) {
+    fn line(&mut self, block: &[u8], start: usize, signed: &mut u8) -> (Kind, Range<usize>) {
         let (kind, key_length) = match block[start..] {
             [b'0'..=b'9' | b'+' | b'-' | b'*', ..] => (Kind::Costs, 0),
             [] | [b'\n', ..] => return (Kind::Blank, start..start),
@@ -150,12 +178,12 @@ impl Tokens {
         let mut at = start + key_length;
         if let Kind::Name(_) = kind {
             if let Some((id, length)) = compression_id(&block[at..]) {
-                self.push(Sign::None, id);
+                self.values.push(id as i64);
                 at += length;
             }
             return (kind, at..line_end(block, at));
         }
-        match self.numbers(block, at, kind == Kind::ConditionalJump) {
+        match self.numbers(block, at, kind == Kind::ConditionalJump, signed) {
             Ok(end) => (kind, start..end),
             Err(fault) => (fault, start..line_end(block, start)),
         }
@@ -163,43 +191,43 @@ impl Tokens {
 
     /// Lexes numbers up to the end of the line, and returns where that is.
     #[inline]
-    fn numbers(&mut self, block: &[u8], mut at: usize, allow_slash: bool) -> Result<usize, Kind> {
+    fn numbers(
+        &mut self,
+        block: &[u8],
+        mut at: usize,
+        allow_slash: bool,
+        signed: &mut u8,
+    ) -> Result<usize, Kind> {
         let byte = |at: usize| block.get(at).copied().unwrap_or(b'\n');
+        let mut index = 0;
         loop {
-            match byte(at) {
+            let first = byte(at);
+            let (has_sign, is_negative) = ((first == b'+') | (first == b'-'), first == b'-');
+            let (magnitude, end) = match first {
+                b'0'..=b'9' | b'+' | b'-' => number(block, at + usize::from(has_sign))?,
+                b'*' | b'.' => (0, at + 1),
                 b'\n' => return Ok(at),
                 b' ' | b'\t' | b'\r' => {
                     at += 1;
                     continue;
                 }
-                symbol @ (b'*' | b'.') => {
-                    self.push(if symbol == b'*' { Sign::Plus } else { Sign::None }, 0);
-                    at += 1;
-                }
-                first => {
-                    let sign = match first {
-                        b'+' => Sign::Plus,
-                        b'-' => Sign::Minus,
-                        _ => Sign::None,
-                    };
-                    let (value, end) = number(block, at + usize::from(sign != Sign::None))?;
-                    self.push(sign, value);
-                    at = end;
-                }
+                _ => return Err(Kind::Malformed),
+            };
+            let value = magnitude as i64;
+            if value < 0 && (is_negative || index >= MAX_POSITIONS) {
+                return Err(Kind::Overflow);
             }
-            match byte(at) {
-                b' ' | b'\t' | b'\r' => at += 1,
-                b'\n' => return Ok(at),
-                b'/' if allow_slash => at += 1,
+            self.values.push(if is_negative { -value } else { value });
+            *signed |= u8::from(has_sign | (first == b'*')) << index.min(7);
+            (at, index) = (end + 1, index + 1);
+            match byte(end) {
+                b' ' => {}
+                b'\n' => return Ok(end),
+                b'\t' | b'\r' => {}
+                b'/' if allow_slash => {}
                 _ => return Err(Kind::Malformed),
             }
         }
-    }
-
-    #[inline]
-    fn push(&mut self, sign: Sign, value: u64) {
-        self.signs.push(sign);
-        self.values.push(value);
     }
 }
 

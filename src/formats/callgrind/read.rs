@@ -105,7 +105,7 @@ impl Reader<'_> {
             Kind::Jump | Kind::ConditionalJump => file.enter_body().jump_line(kind, numbers)?,
             Kind::Name(subject) => {
                 let was_undefined = file.body.names.met_undefined;
-                file.enter_body().name_line(subject, numbers.values.first().copied(), text());
+                file.enter_body().name_line(subject, numbers.count(0), text());
                 if file.body.names.met_undefined != was_undefined {
                     self.warn_here("an id is used before any line defines it; it is shown as ???");
                 }

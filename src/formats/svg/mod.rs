@@ -16,7 +16,7 @@ use super::numbers::{event_with_unit, grouped, percent};
 use super::{Report, printable};
 use crate::error::Result;
 use crate::limits::check_repeated_frames;
-use crate::model::{CallTree, Cost, FunctionId, IdVec, Location, TreeNode};
+use crate::model::{CallTree, Cost, TreeNode};
 
 const WIDTH: u32 = 1200;
 const MARGIN: u32 = 12;
@@ -34,8 +34,7 @@ pub fn write(report: &Report, tree: &CallTree, out: &mut dyn Write) -> Result<()
     };
     let top = HEADER_HEIGHT + REMARK_HEIGHT * report.remarks().count() as u32;
     let rows = layout.boxes.iter().map(|placed| placed.node.depth + 2).max().unwrap_or(1);
-    let picture =
-        Picture { report, tree, layout: &layout, locations: report.profile.locations(), top, rows };
+    let picture = Picture { report, tree, layout: &layout, top, rows };
     let height = top + rows * ROW_HEIGHT + MARGIN;
 
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
@@ -54,7 +53,6 @@ struct Picture<'a> {
     report: &'a Report<'a>,
     tree: &'a CallTree<'a>,
     layout: &'a Layout<'a>,
-    locations: IdVec<FunctionId, Location>,
     /// Where the boxes start.
     top: u32,
     rows: u32,
@@ -171,7 +169,7 @@ impl Picture<'_> {
             _ = write!(markup, "\nself: {}", self.amount(node.base_own, node.own));
         }
         let place = node.function.map(|function| {
-            self.report.profile.symbols.describe_place(function, self.locations[function])
+            self.report.profile.symbols.describe_place(function, self.report.locations[function])
         });
         if let Some(place) = place.filter(|place| !place.is_empty()) {
             _ = write!(markup, "\n{}", text(&place));

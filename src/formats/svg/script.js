@@ -33,7 +33,7 @@
   const controls = makeHtml("div", toolbar, { id: "controls" });
   const matched = makeHtml("span", controls, { id: "matched" });
   const reset = makeHtml("button", controls, { id: "reset" });
-  const query = makeHtml("input", controls, { id: "search", type: "search", placeholder: "Search (regular expression)" });
+  const query = makeHtml("input", controls, { id: "search", type: "search", placeholder: "Search (regex)" });
   const overlay = makeSvg("foreignObject", svg, { id: "overlay", width: "100%", height: "100%" });
   const tooltip = makeHtml("div", overlay, { id: "tooltip", hidden: "" });
   const tooltipName = makeHtml("b", tooltip);

@@ -5,7 +5,7 @@
 //! The parameters minimise a convex function whose gradient is each feature's excess over its target.
 
 use std::collections::VecDeque;
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
 /// Keeps parameters finite when a target cannot be met.
 const FIRST_RIDGE: f64 = 2e-4;
@@ -105,7 +105,7 @@ impl<'a> Problem<'a> {
 }
 
 /// Adds the weight on each node, and on all below it, to that node's feature.
-fn sum_by_feature(traits: &[Trait], weights: &mut [f64], sums: &mut [f64]) {
+pub fn sum_by_feature<T: AddAssign + Copy>(traits: &[Trait], weights: &mut [T], sums: &mut [T]) {
     for (node, link) in traits.iter().enumerate().skip(1).rev() {
         let weight = weights[node];
         weights[link.parent as usize] += weight;

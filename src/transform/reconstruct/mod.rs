@@ -17,7 +17,6 @@ use std::borrow::Cow;
 
 use super::flow::Flow;
 use super::matrix::Columns;
-use super::summary::ByFunction;
 use crate::error::Result;
 use crate::model::{
     Address, Body, CallGraph, Frame, FrameId, IdVec, Metric, Part, Profile, Stacks, Symbols,
@@ -141,7 +140,6 @@ pub fn reconstruct(
 
     let stacks =
         pour::pour(&flow, &settled, pour::Sites { graph, parts, columns, places: &places })?;
-    let got = ByFunction::of_stacks(symbols, &stacks, Columns::All(flow.width)).inclusive;
 
     let mut outcome = Outcome {
         has_calls: !flow.edges.is_empty(),
@@ -150,7 +148,7 @@ pub fn reconstruct(
     };
     for function in flow.nodes.iter().map(|node| node.function) {
         for (event, &total) in flow.totals.iter().enumerate().filter(|&(_, &total)| total > 0) {
-            let error = got[function][event].abs_diff(wanted[function][event]);
+            let error = settled.inclusive[function][event].abs_diff(wanted[function][event]);
             outcome = outcome
                 .worst(Outcome { deviation: (error as f64 / total as f64, event), ..outcome });
         }

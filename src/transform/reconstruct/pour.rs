@@ -23,13 +23,6 @@ pub struct Sites<'a> {
     pub places: &'a IdVec<FrameId, FrameId>,
 }
 
-impl Sites<'_> {
-    #[inline]
-    fn extend(&self, stacks: &mut Stacks, stack: StackId, place: FrameId) -> StackId {
-        stacks.descend(stack, self.graph.chain(&place).iter().copied())
-    }
-}
-
 /// Where cost goes from a node.
 #[derive(Clone, Copy)]
 enum Outlet {
@@ -38,7 +31,7 @@ enum Outlet {
 }
 
 /// The stacks of callers that have reached each node, with the cost that each brings.
-type Arrivals = HashMap<NodeId, Amounts<StackId>>;
+type Arrivals = IdVec<NodeId, Option<Amounts<StackId>>>;
 
 struct Pouring<'a> {
     flow: &'a Flow,
@@ -48,8 +41,12 @@ struct Pouring<'a> {
 }
 
 pub fn pour(flow: &Flow, settled: &Settled, sites: Sites) -> Result<Stacks> {
-    let mut pouring =
-        Pouring { flow, sites, stacks: Stacks::default(), arrivals: Arrivals::default() };
+    let mut pouring = Pouring {
+        flow,
+        sites,
+        stacks: Stacks::default(),
+        arrivals: flow.nodes.iter().map(|_| None).collect(),
+    };
     let mut outlets = Outlets::new(flow, sites);
     for component in flow.members.ids().rev() {
         let members = &flow.members[component];
@@ -60,16 +57,14 @@ pub fn pour(flow: &Flow, settled: &Settled, sites: Sites) -> Result<Stacks> {
             pouring.follow(routes, members)?;
         }
         for &node in members {
-            let Some(callers) = pouring.arrivals.remove(&node) else { continue };
+            let Some(callers) = pouring.arrivals[node].take() else { continue };
             split(&callers, outlets.of(node, settled), &flow.totals, |stack, outlet, costs| {
                 match outlet {
                     Outlet::Own(place) => {
-                        let stack = sites.extend(&mut pouring.stacks, stack, place);
-                        pouring
-                            .stacks
-                            .samples
-                            .add(Sample { stack, ..Sample::default() }, costs)
-                            .map(drop)
+                        let (stacks, frames) = (&mut pouring.stacks, sites.graph.chain(&place));
+                        let stack =
+                            frames.iter().fold(stack, |stack, &frame| stacks.append(stack, frame));
+                        stacks.samples.append(Sample { stack, ..Sample::default() }, costs)
                     }
                     Outlet::Call(edge) => {
                         let stack = pouring.call(stack, edge);
@@ -87,12 +82,13 @@ pub fn pour(flow: &Flow, settled: &Settled, sites: Sites) -> Result<Stacks> {
 impl Pouring<'_> {
     #[inline]
     fn call(&mut self, stack: StackId, edge: EdgeId) -> StackId {
-        self.sites.extend(&mut self.stacks, stack, self.sites.places[self.flow.edges[edge].site])
+        let place = self.sites.places[self.flow.edges[edge].site];
+        self.stacks.descend(stack, self.sites.graph.chain(&place).iter().copied())
     }
 
     #[inline]
     fn arrive(&mut self, node: NodeId, stack: StackId, costs: &[Cost]) {
-        let arrived = self.arrivals.entry(node).or_insert_with(|| Amounts::new(costs.len()));
+        let arrived = self.arrivals[node].get_or_insert_with(|| Amounts::new(costs.len()));
         arrived.push_with(stack, costs);
     }
 
@@ -106,7 +102,7 @@ impl Pouring<'_> {
         }
         let entered: Vec<_> = members
             .iter()
-            .filter_map(|node| Some((self.arrivals.remove(node)?, by_entry.remove(node)?)))
+            .filter_map(|node| Some((self.arrivals[*node].take()?, by_entry.remove(node)?)))
             .collect();
 
         // For each path, the stack that it was last put on and the stack that this gave.

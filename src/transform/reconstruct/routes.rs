@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::fit::{Problem, Trait};
+use super::fit::{Problem, Trait, sum_by_feature};
 use super::split::{Amounts, apportion};
 use super::walks::{PathId, Paths, Turn, Walker};
 use crate::error::Result;
@@ -41,6 +41,8 @@ pub struct Route {
 pub struct Routes {
     pub paths: Paths,
     costs: Amounts<Route>,
+    /// A function, an event, and the cost on the routes that pass the function.
+    pub passing: Vec<(FunctionId, usize, Cost)>,
 }
 
 /// The cost of one event on one path.
@@ -85,7 +87,7 @@ impl Routes {
             best = if second.error < best.error { second } else { best };
         }
 
-        let Attempt { paths, shares, .. } = best;
+        let Attempt { paths, shares, traits, .. } = best;
         let entry_of =
             |&entry: &NodeId, turn| if let Turn::Enter(node) = turn { node } else { entry };
         let entries = paths.inherit(NodeId::default(), entry_of);
@@ -98,7 +100,10 @@ impl Routes {
                 costs.costs[slot][event] += amount;
             }
         }
-        Ok(Self { paths, costs })
+        let passing = shares.iter().enumerate().flat_map(|(event, shares)| {
+            traits.passing(shares).map(move |(function, cost)| (function, event, cost))
+        });
+        Ok(Self { paths, costs, passing: passing.collect() })
     }
 
     /// Each route with its cost in every event.
@@ -110,6 +115,7 @@ impl Routes {
 /// Paths, and each event's cost divided among them.
 struct Attempt {
     paths: Paths,
+    traits: Traits,
     shares: Vec<Vec<Share>>,
     /// The worst error in a feature, as a part of the profile's total. Events after the first, whose
     /// promise is looser, count for less.
@@ -150,7 +156,7 @@ impl Attempt {
                 true => drawn.into_par_iter().enumerate().map(share_out).unzip(),
                 false => drawn.into_iter().enumerate().map(share_out).unzip(),
             };
-        Ok(Self { paths, shares, error: errors.into_iter().fold(0.0, f64::max) })
+        Ok(Self { paths, traits, shares, error: errors.into_iter().fold(0.0, f64::max) })
     }
 }
 
@@ -232,6 +238,17 @@ impl Traits {
             },
         );
         traits
+    }
+
+    /// The cost of the shares whose paths pass each function.
+    fn passing(&self, shares: &[Share]) -> impl Iterator<Item = (FunctionId, Cost)> {
+        let (mut by_node, mut sums) = (vec![0; self.nodes.len()], vec![0; self.features.len()]);
+        shares.iter().for_each(|share| by_node[self.of_path[share.path] as usize] += share.amount);
+        sum_by_feature(&self.nodes, &mut by_node, &mut sums);
+        self.features.iter().zip(sums).filter_map(|((_, &feature), cost)| match feature {
+            Feature::Passes(function) => Some((function, cost)),
+            Feature::EntersAt(_) => None,
+        })
     }
 
     fn add(&mut self, parent: u32, feature: Feature) -> u32 {

@@ -16,6 +16,8 @@ pub struct Settled {
     pub carried: Matrix<EdgeId>,
     /// The cost that starts a stack at each node.
     pub rooted: Matrix<NodeId>,
+    /// The cost on the stacks that will hold each function.
+    pub inclusive: Matrix<FunctionId>,
     /// The ways through each component that has calls inside it.
     pub routes: HashMap<ComponentId, Routes>,
 }
@@ -24,6 +26,7 @@ pub fn settle(flow: &Flow, inclusive: &Matrix<FunctionId>) -> Result<Settled> {
     let mut settled = Settled {
         carried: Matrix::zeroed(flow.edges.len(), flow.width),
         rooted: Matrix::zeroed(flow.nodes.len(), flow.width),
+        inclusive: Matrix::zeroed(flow.function_count, flow.width),
         routes: HashMap::default(),
     };
     // What leaves the component at each node, and then what enters it there.
@@ -39,7 +42,14 @@ pub fn settle(flow: &Flow, inclusive: &Matrix<FunctionId>) -> Result<Settled> {
             let routes = Routes::find(walker, component, &demand, inclusive)?;
             members.iter().for_each(|&node| demand[node].fill(0));
             routes.iter().for_each(|(route, costs)| add_costs(&mut demand[route.entry], costs));
+            for &(function, event, cost) in &routes.passing {
+                settled.inclusive[function][event] = cost;
+            }
             settled.routes.insert(component, routes);
+        } else {
+            members.iter().for_each(|&node| {
+                add_costs(&mut settled.inclusive[flow.nodes[node].function], &demand[node])
+            });
         }
         for &node in members {
             settled.supply(flow, node, &mut demand);
