@@ -77,13 +77,18 @@ impl Binary {
         code.any(|segment| PAGE_SIZES.iter().any(|&page| fits(segment, page)))
     }
 
-    /// The bytes from an address to the end of its segment.
-    pub fn bytes_at(&self, address: u64) -> Option<&[u8]> {
-        let (offset, len) = self.segments.iter().find_map(|segment| {
+    /// The offset in the file of the byte at an address, and how many more its segment has there.
+    pub fn file_range(&self, address: u64) -> Option<(u64, u64)> {
+        self.segments.iter().find_map(|segment| {
             let inside = address.checked_sub(segment.address)?;
             let len = segment.file_size.checked_sub(inside).filter(|&len| len > 0)?;
             Some((segment.file_offset.checked_add(inside)?, len))
-        })?;
+        })
+    }
+
+    /// The bytes from an address to the end of its segment.
+    pub fn bytes_at(&self, address: u64) -> Option<&[u8]> {
+        let (offset, len) = self.file_range(address)?;
         let rest = self.main.bytes().get(usize::try_from(offset).ok()?..)?;
         rest.get(..usize::try_from(len).ok()?).filter(|_| self.main.has_code())
     }

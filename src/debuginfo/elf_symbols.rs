@@ -78,24 +78,31 @@ fn add_stubs(table: &mut SymbolTableBuilder, file: &object::File) -> Option<()> 
         _ => return None,
     };
     let imports = file.dynamic_symbol_table()?;
-    let slots: HashMap<_, _> = (file.dynamic_relocations()?)
-        .filter_map(|(slot, relocation)| match relocation.target() {
-            RelocationTarget::Symbol(index) => Some((slot, index)),
-            _ => None,
-        })
-        .collect();
+    // A slot for a function with a version for each processor has the chooser's address instead.
+    let target = |relocation: object::Relocation| match relocation.target() {
+        RelocationTarget::Symbol(index) => imports.symbol_by_index(index).ok(),
+        _ => (imports.symbols())
+            .filter(|it| {
+                it.kind() == SymbolKind::Text && it.address().cast_signed() == relocation.addend()
+            })
+            .min_by_key(|it| it.name_bytes().map_or(usize::MAX, <[u8]>::len)),
+    };
+    let mut stubs = HashMap::default();
     let is_plt = |it: &object::Section| it.name().is_ok_and(|name| name.starts_with(".plt"));
     for section in file.sections().filter(is_plt) {
-        let code = section.data().unwrap_or_default();
-        let stubs = (0..code.len()).step_by(8).filter_map(|offset| {
-            let address = section.address().wrapping_add(offset as u64);
-            let import = slots.get(&slot_of(&code[offset..], address)?)?;
-            Some((address, imports.symbol_by_index(*import).ok()?.name_bytes().ok()?))
-        });
-        let section_end = section.address().saturating_add(section.size());
-        for (address, import) in stubs {
+        let (code, start) = (section.data().unwrap_or_default(), section.address());
+        let section_end = start.saturating_add(section.size());
+        stubs.extend((0..code.len()).step_by(8).filter_map(|offset| {
+            let address = start.wrapping_add(offset as u64);
+            let limit = address.saturating_add(16).min(section_end);
+            Some((slot_of(&code[offset..], address)?, (address, limit)))
+        }));
+    }
+    for (slot, relocation) in file.dynamic_relocations()? {
+        let Some(&(address, limit)) = stubs.get(&slot) else { continue };
+        if let Some(import) = target(relocation).and_then(|symbol| symbol.name_bytes().ok()) {
             let symbol = Symbol { name: &[import, b"@plt"].concat(), address, size: 0 };
-            table.add(symbol, Binding::Global, address.saturating_add(16).min(section_end));
+            table.add(symbol, Binding::Global, limit);
         }
     }
     Some(())

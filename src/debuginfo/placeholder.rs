@@ -1,28 +1,26 @@
 //! What stands for the name of a function that has not been looked up, or was not found.
 
 use super::KERNEL;
-use crate::model::{Mapping, Symbols};
 
 /// `libc.so.6+0x2724a`: an object's name and an offset in its file, or in the kernel's code.
-pub fn offset_name(symbols: &Symbols, mapping: Mapping, address: u64) -> String {
-    let path = &symbols.texts[symbols.objects[mapping.object].path];
-    let inside = address.wrapping_sub(mapping.start);
-    if path.starts_with(KERNEL) {
-        return format!("{KERNEL}+{inside:#x}");
-    }
-    format!("{}+{:#x}", file_name(path), inside.wrapping_add(mapping.file_offset))
+pub fn name_at_offset(object_path: &str, offset: u64) -> String {
+    format!("{}+{offset:#x}", short_name(object_path))
 }
 
 /// Whether a symbol in an object says no more than where the code was: `[unknown]`, `0x2724a`,
 /// `[libc.so.6]` or `libc.so.6+0x2724a`.
 pub fn is_placeholder(symbol: &str, object_path: &str) -> bool {
-    let object = if object_path.starts_with(KERNEL) { KERNEL } else { file_name(object_path) };
+    let object = short_name(object_path);
     let in_brackets = symbol.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
     let offset = symbol.strip_prefix(object).and_then(|rest| Some(rest.rsplit_once('+')?.1));
     let digits = offset.unwrap_or(symbol).strip_prefix("0x");
     matches!(symbol, "" | "[unknown]" | "???")
         || in_brackets.is_some_and(|inner| inner == object || symbol == object)
         || digits.is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+fn short_name(object_path: &str) -> &str {
+    if object_path.starts_with(KERNEL) { KERNEL } else { file_name(object_path) }
 }
 
 /// The last component of an object's path.

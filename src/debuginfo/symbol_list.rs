@@ -12,10 +12,11 @@ use nom::combinator::{opt, rest, verify};
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
 
+use super::jit::is_jit_file;
 use super::kernel::KALLSYMS;
 use super::search::{perf_cache_entry, same_build};
 use super::symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
-use super::{Binaries, RunningKernel, file_name, is_jitdump_name, perf_map_pid};
+use super::{Binaries, RunningKernel, file_name};
 use crate::error::{Error, Result};
 
 const UNKNOWN_KIND: &str = "--symbols takes an ELF file, perf-PID.map, jit-PID.dump, or a list \
@@ -114,28 +115,29 @@ impl Binaries {
         let mut lists = Vec::new();
         for file in self.search.supplied().iter().filter(|file| file.build_id.is_none()) {
             let name = file.path.file_name().unwrap_or_default().to_string_lossy();
-            let is_of_jit = is_jitdump_name(&name) || perf_map_pid(&name).is_some();
             let looks_like_one = name.starts_with("kallsyms")
                 || name.starts_with("System.map")
                 || objects.clone().any(|object| is_named_after(&file.path, object));
-            match (!is_of_jit && (file.named || looks_like_one))
-                .then(|| SymbolList::read(&file.path))
-            {
-                Some(Some(list)) => lists.push(list),
-                Some(None) if file.named => {
+            match (file.named || looks_like_one).then(|| SymbolList::read(&file.path)).flatten() {
+                Some(list) => lists.push(list),
+                None if file.named && !is_jit_file(&file.path) => {
                     return Err(Error::new(UNKNOWN_KIND).in_file(&file.path));
                 }
-                _ => {}
+                None => {}
             }
         }
         Ok(lists)
     }
 
-    /// The kernel's own list, from perf's cache or from the running kernel, if it is this build.
-    pub fn kallsyms(build_id: &str) -> Option<SymbolList> {
-        let cached = SymbolList::read(&perf_cache_entry(build_id)?.join("kallsyms"));
-        let is_running = || RunningKernel::build_id().is_some_and(|id| same_build(&id, build_id));
-        cached.or_else(|| is_running().then(|| SymbolList::read(Path::new(KALLSYMS)))?)
+    /// The list that perf saved of this build of the kernel, perhaps in an earlier boot.
+    pub fn saved_kallsyms(build_id: &str) -> Option<SymbolList> {
+        SymbolList::read(&perf_cache_entry(build_id)?.join("kallsyms"))
+    }
+
+    /// The running kernel's list, if it is this build.
+    pub fn running_kallsyms(build_id: &str) -> Option<SymbolList> {
+        RunningKernel::build_id().filter(|id| same_build(id, build_id))?;
+        SymbolList::read(Path::new(KALLSYMS))
     }
 }
 

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use framehop::aarch64::{CacheAarch64, PtrAuthMask, UnwindRegsAarch64, UnwinderAarch64};
 use framehop::x86_64::{CacheX86_64, UnwindRegsX86_64, UnwinderX86_64};
 use framehop::{ExplicitModuleSectionInfo, FrameAddress, Module};
+use gimli::{BaseAddresses, EhFrame, EhFrameHdr, UnwindSection};
 use object::{Object, ObjectSection};
 
 use super::Binary;
@@ -129,6 +130,25 @@ where
             word.map(|&word| u64::from_le_bytes(word)).ok_or(())
         };
         unwinder.unwind_frame(address, registers, cache, &mut read).ok()?.filter(|&it| it != 0)
+    }
+}
+
+impl Binary {
+    /// Where the function at an address starts, by the unwind table. A stripped binary has that.
+    pub fn function_starts(&self) -> impl Fn(u64) -> Option<u64> {
+        let file = self.main.file();
+        let address = |name| file.section_by_name(name).map_or(0, |section| section.address());
+        let bases = BaseAddresses::default()
+            .set_eh_frame_hdr(address(".eh_frame_hdr"))
+            .set_eh_frame(address(".eh_frame"));
+        let entries = EhFrame::from(self.main.reader(Some(".eh_frame")));
+        let index = EhFrameHdr::from(self.main.reader(Some(".eh_frame_hdr")));
+        let index = index.parse(&bases, if file.is_64() { 8 } else { 4 }).ok();
+        move |address| {
+            let table = index.as_ref()?.table()?;
+            let entry = table.fde_for_address(&entries, &bases, address, EhFrame::cie_from_offset);
+            Some(entry.ok()?.initial_address())
+        }
     }
 }
 

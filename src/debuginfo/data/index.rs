@@ -230,8 +230,9 @@ impl<'a> Index<'a> {
     }
 
     fn origin(&self, near: Die, entry: &Entry<'a>) -> Option<Die> {
-        let links = [gimli::DW_AT_abstract_origin, gimli::DW_AT_specification, gimli::DW_AT_signature];
-links.into_iter().find_map(|name| self.link(near, entry, name))
+        let links =
+            [gimli::DW_AT_abstract_origin, gimli::DW_AT_specification, gimli::DW_AT_signature];
+        links.into_iter().find_map(|name| self.link(near, entry, name))
     }
 
     fn raw_name(&self, near: Die, entry: &Entry<'a>) -> Option<Reader<'a>> {

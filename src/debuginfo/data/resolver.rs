@@ -169,12 +169,13 @@ impl<'a> Resolver<'a> {
         }
         let length = block.end - block.start;
         let layouts = &self.layouts[&block.type_name];
-let mut fitting = layouts.iter().filter_map(|&(module, ty)| {
+        let mut fitting = layouts.iter().filter_map(|&(module, ty)| {
             let types = &self.modules[module].loaded()?.catalog.types;
             let (size, is_open_ended) = (types[ty].size, types.is_open_ended(ty));
             let repeats = length > size && length.is_multiple_of(size) && !is_open_ended;
             let place = Place { root: Root::Block(ty), spot: Spot { ty, offset: 0, size: 0 } };
-            (layouts.len() == 1 || length == size || repeats).then_some((Target::Typed(module, place), repeats))
+            (layouts.len() == 1 || length == size || repeats)
+                .then_some((Target::Typed(module, place), repeats))
         });
         let only = fitting.next().filter(|_| fitting.next().is_none());
         let (whole, repeats) = only.unwrap_or((Target::Block(block.type_name), false));

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rangemap::RangeMap;
 
-use super::{Binaries, file_name};
+use super::{Binaries, SymbolList, file_name};
 use crate::model::{Address, Frame, FrameId, Function, Symbols, TextId};
 
 /// LLVM and V8 add this to the address of every line, because an old `perf inject` put the code
@@ -108,12 +108,31 @@ impl Binaries {
         };
         let map = perf_map_path(pid);
         let dumped = jitdump.and_then(read).map(|bytes| dump::loads(&bytes)).unwrap_or_default();
-        let (object, loads) = match jitdump.filter(|_| !dumped.is_empty()) {
+        let (object, mut loads) = match jitdump.filter(|_| !dumped.is_empty()) {
             Some(path) => (path.to_owned(), dumped),
             None => (map.clone(), read(&map).map(|it| perf_map::loads(&it)).unwrap_or_default()),
         };
+        // A process in a container calls its files by another id than perf sees.
+        if loads.is_empty() {
+            let named =
+                self.search.supplied().iter().filter(|it| it.named && it.build_id.is_none());
+            let named = named.filter(|file| SymbolList::read(&file.path).is_none());
+            loads = named.flat_map(|file| loads_in(&file.path)).collect();
+            loads.sort_by_key(|load| load.time);
+        }
         JitCode { object, loads, ..JitCode::default() }
     }
+}
+
+/// Whether a file is a perf map or a jitdump, by its name or by its content.
+pub(super) fn is_jit_file(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    is_jitdump_name(&name) || perf_map_pid(&name).is_some() || !loads_in(path).is_empty()
+}
+
+fn loads_in(path: &Path) -> Vec<Load> {
+    let bytes = std::fs::read(path).unwrap_or_default();
+    Some(dump::loads(&bytes)).filter(|it| !it.is_empty()).unwrap_or_else(|| perf_map::loads(&bytes))
 }
 
 /// Where a process writes its perf map. perf also gives this path to all its generated code.

@@ -191,7 +191,10 @@ impl Trace<'_> {
         profile.metadata.command = self.header.command;
         if self.options.read.by == View::Data {
             self.resolver.require_types(self.notices)?;
-if !self.header.has_load_addresses { self.notices.note("to resolve the accesses in libraries too, record with `valgrind -v -v`"); }
+            if !self.header.has_load_addresses {
+                self.notices
+                    .note("to resolve the accesses in libraries too, record with `valgrind -v -v`");
+            }
             let accesses = self.counts.accesses(&mut self.resolver);
             self.resolver.book(&accesses, &mut profile, self.notices)?;
         } else {

@@ -11,7 +11,9 @@ use super::header::Header;
 use super::machine::{Machine, Region};
 use super::objects::Objects;
 use super::sample::Sample;
-use crate::debuginfo::{Binaries, Code, KERNEL, Registers, Unwinder, offset_name, perf_map_path};
+use crate::debuginfo::{
+    Binaries, Code, KERNEL, Registers, Unwinder, name_at_offset, perf_map_path,
+};
 use crate::error::Result;
 use crate::formats::perf_events::unknown_frame_name;
 use crate::formats::trail::Trail;
@@ -179,8 +181,11 @@ impl<'a> StackBuilder<'a> {
             &Region::File { id, start } => {
                 let id = self.objects.mapping(id, at.header, symbols);
                 let mapping = symbols.mappings[id];
-                let address = mapping.start.wrapping_add(step.address.wrapping_sub(start));
-                let name = offset_name(symbols, mapping, address);
+                let inside = step.address.wrapping_sub(start);
+                let address = mapping.start.wrapping_add(inside);
+                let offset = inside.wrapping_add(pid.map_or(0, |_| mapping.file_offset));
+                let name =
+                    name_at_offset(&symbols.texts[symbols.objects[mapping.object].path], offset);
                 let function = symbols.function(mapping.object, name.as_bytes());
                 (function, Address::Mapped { address, mapping: id })
             }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::inlined_places;
 use super::source::Answer;
-use crate::debuginfo::{Declaration, SourceFrame, is_placeholder};
+use crate::debuginfo::{Declaration, SourceFrame, is_placeholder, name_at_offset};
 use crate::error::Result;
 use crate::model::{
     Frame, FrameId, Function, FunctionId, Id, ObjectId, Profile, SymbolEdit, Symbols, TextId, Texts,
@@ -54,10 +54,16 @@ fn fill_gaps(edit: &mut SymbolEdit, answers: &Answers) {
         if let Some(own) = answer.chain.last().filter(|own| frame.line == 0 && own.line != 0) {
             (frame.file, frame.line) = (edit.texts.intern(&own.file), own.line);
         }
-        if !answer.symbol.as_ref().is_some_and(|symbol| symbol.ends_with(b"@plt")) {
-            let first = shared[frame.function.index()].get_or_insert(Some(answer));
-            *first = first.filter(|first| first.symbol == answer.symbol);
-        }
+        // Valgrind books a stub to its caller, so a stub's name gives way to any other.
+        let is_stub =
+            |answer: &Answer| answer.symbol.as_ref().is_some_and(|it| it.ends_with(b"@plt"));
+        let known = &mut shared[frame.function.index()];
+        *known = Some(match *known {
+            Some(Some(first)) if is_stub(answer) || first.symbol == answer.symbol => Some(first),
+            Some(Some(first)) if is_stub(first) => Some(answer),
+            Some(_) => None,
+            None => Some(answer),
+        });
     }
     for (function, answer) in edit.functions.iter_mut().zip(shared) {
         let has_file = !matches!(&edit.texts[function.file], "" | "???");
@@ -74,10 +80,14 @@ fn improved(
     answer: &Answer,
     texts: &mut Texts,
 ) -> Function {
-    if let Some(symbol) = &answer.symbol
-        && is_placeholder(&texts[function.symbol], &texts[object])
-    {
-        function = Function::new(function.object, texts.intern_bytes(symbol), function.file);
+    let (old, path) = (&texts[function.symbol], &texts[object]);
+    if is_placeholder(old, path) {
+        // `[object]` from `perf script` stays, as in every other tool's flame graph of it.
+        let start = answer.start_offset.filter(|_| old.contains("+0x"));
+        let by_start = start.map(|start| name_at_offset(path, start).into_bytes().into());
+        if let Some(symbol) = answer.symbol.clone().or(by_start) {
+            function = Function::new(function.object, texts.intern_bytes(&symbol), function.file);
+        }
     }
     if let Some(declaration) = &answer.declaration {
         (function.file, function.line) = (texts.intern(&declaration.file), declaration.line);

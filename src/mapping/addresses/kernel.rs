@@ -1,8 +1,10 @@
 //! The symbols of the kernel and its modules, which were loaded at addresses drawn by lot.
 
+use std::iter::once_with;
 use std::sync::{Arc, OnceLock};
 
 use super::Subject;
+use super::proof::PAGE_MASK;
 use super::source::{Layout, Names, Source};
 use crate::debuginfo::{Binaries, Binary, KERNEL, SymbolList, file_name};
 use crate::model::{Address, Mapping};
@@ -15,7 +17,8 @@ pub struct Kernel<'a> {
     reference: &'static str,
     mapping: Option<Mapping>,
     supplied: Option<Arc<SymbolList>>,
-    own_list: OnceLock<Option<Arc<SymbolList>>>,
+    saved: OnceLock<Option<Arc<SymbolList>>>,
+    running: OnceLock<Option<Arc<SymbolList>>>,
 }
 
 impl<'a> Kernel<'a> {
@@ -36,7 +39,8 @@ impl<'a> Kernel<'a> {
             },
             mapping: core.and_then(mapping_of),
             supplied: None,
-            own_list: OnceLock::new(),
+            saved: OnceLock::new(),
+            running: OnceLock::new(),
         };
         kernel.supplied =
             lists.iter().find(|list| list.is_of_kernel() && kernel.fits(list)).cloned();
@@ -63,7 +67,9 @@ impl<'a> Kernel<'a> {
         };
         let needs_names = subject.queries.iter().any(|query| query.name.is_none());
         let image = self.binaries.trusted("vmlinux", subject.build_id);
-        image.and_then(from_image).or_else(|| from_list(needs_names.then(|| self.list())??))
+        image
+            .and_then(from_image)
+            .or_else(|| needs_names.then(|| self.lists().find_map(from_list))?)
     }
 
     /// A module's own file, or the kernel's list if it is of the same boot.
@@ -73,18 +79,24 @@ impl<'a> Kernel<'a> {
         }
         let name = file_name(subject.path).trim_matches(['[', ']']);
         let name = name.split(".ko").next().unwrap_or(name).replace('-', "_");
-        let (list, mapping) = (self.list()?, mapping_of(subject)?);
-        let (first, _) = list.functions(&name).first_and_last()?;
-        let same_boot =
-            self.mapping.is_none_or(|it| list.landmark(self.reference) == Some(it.file_offset));
-        let layout = Layout::From(mapping.start);
-        (same_boot && (mapping.start..mapping.end).contains(&first))
-            .then(|| Source { names: Names::List(list.clone(), name), layout })
+        let mapping = mapping_of(subject)?;
+        let has_it_there = |list: &&Arc<SymbolList>| {
+            let same_boot =
+                |kernel: Mapping| list.landmark(self.reference) == Some(kernel.file_offset);
+            let first = list.functions(&name).first_and_last().map(|(first, _)| first & !PAGE_MASK);
+            self.mapping.is_none_or(same_boot) && first == Some(mapping.start)
+        };
+        let list = self.lists().find(has_it_there)?.clone();
+        Some(Source { names: Names::List(list, name), layout: Layout::From(mapping.start) })
     }
 
-    fn list(&self) -> Option<&Arc<SymbolList>> {
-        let own = || self.own_list.get_or_init(|| Binaries::kallsyms(self.build_id).map(Arc::new));
-        self.supplied.as_ref().or_else(|| own().as_ref())
+    /// The lists of this build, each read when it is reached. The kernel is slow to write its own.
+    fn lists(&self) -> impl Iterator<Item = &Arc<SymbolList>> {
+        let saved =
+            || self.saved.get_or_init(|| Binaries::saved_kallsyms(self.build_id).map(Arc::new));
+        let running =
+            || self.running.get_or_init(|| Binaries::running_kallsyms(self.build_id).map(Arc::new));
+        self.supplied.iter().chain(once_with(saved).flatten()).chain(once_with(running).flatten())
     }
 
     /// perf ends the kernel's mapping at one of two symbols, where it can. Another build has them

@@ -16,7 +16,7 @@ const NAMES_COMPARED: usize = 200;
 const TOLERATED_MISMATCHES: f64 = 0.1;
 
 /// A loader moves code by whole pages, which leaves these bits of an address alone.
-const PAGE_MASK: u64 = 0xfff;
+pub const PAGE_MASK: u64 = 0xfff;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {

@@ -3,13 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
-use super::{Query, Subject, proof};
+use super::proof::{PAGE_MASK, Starts};
+use super::{Query, Subject};
 use crate::debuginfo::{Binary, Declaration, SourceFrame, SymbolList, SymbolTable};
 use crate::model::{Address, FrameId, Mapping};
-
-const PAGE_MASK: u64 = 0xfff;
 
 /// Where the names come from.
 #[derive(Clone)]
@@ -41,6 +38,8 @@ pub struct Source {
 pub struct Answer {
     /// The symbol that holds it.
     pub symbol: Option<Arc<[u8]>>,
+    /// For want of a symbol, the offset in the file at which its function starts.
+    pub start_offset: Option<u64>,
     /// That of the symbol's function.
     pub declaration: Option<Arc<Declaration>>,
     /// Outermost first. Empty if there is no DWARF for it.
@@ -68,7 +67,7 @@ impl Source {
 
     /// The linked address of each query, where it can be told.
     pub fn locate<'a>(&'a self, subject: &Subject<'a>) -> Vec<Option<u64>> {
-        let mut starts = proof::Starts::new(self.functions());
+        let mut starts = Starts::new(self.functions());
         let locate = |query: &Query<'a>| match query.frame.address {
             Address::Unknown => None,
             Address::Linked(address) | Address::InBlock { address, .. } => Some(address),
@@ -105,32 +104,36 @@ impl Source {
     }
 
     fn answers_at(&self, addresses: &[u64]) -> Vec<Answer> {
-        let chains = match &self.names {
-            Names::Binary(binary) => binary.inline_chains(addresses),
-            Names::List(..) => vec![Vec::new(); addresses.len()],
-        };
-        let symbols: Vec<_> = addresses.iter().map(|&it| self.functions().at(it)).collect();
-        // All the addresses in a symbol share one name and one declaration.
-        let mut functions = HashMap::default();
-        for (symbol, chain) in symbols.iter().zip(&chains) {
-            let Some(symbol) = symbol else { continue };
-            let (_, declaration) =
-                functions.entry(symbol.address).or_insert_with(|| (Arc::from(symbol.name), None));
-            if declaration.is_none() {
-                *declaration = chain.first().and_then(|outermost| outermost.function.clone());
+        let mut answers = vec![Answer::default(); addresses.len()];
+        if let Names::Binary(binary) = &self.names {
+            let starts = binary.function_starts();
+            let chains = binary.inline_chains(addresses);
+            for ((answer, chain), &address) in answers.iter_mut().zip(chains).zip(addresses) {
+                answer.declaration = chain.first().and_then(|outermost| outermost.function.clone());
+                answer.chain = chain;
+                if self.functions().at(address).is_none() {
+                    answer.symbol =
+                        answer.declaration.as_ref().map(|it| it.symbol.as_bytes().into());
+                    answer.start_offset =
+                        starts(address).and_then(|it| Some(binary.file_range(it)?.0));
+                }
             }
         }
-        let answer = |(symbol, chain): (Option<crate::debuginfo::Symbol>, Vec<SourceFrame>)| {
-            let (symbol, declaration) = match symbol.map(|it| functions[&it.address].clone()) {
-                Some((name, declaration)) => (Some(name), declaration),
-                None => {
-                    let declared = chain.first().and_then(|outermost| outermost.function.clone());
-                    (declared.as_ref().map(|it| it.symbol.as_bytes().into()), declared)
-                }
+        // All the addresses in a symbol share one name and one declaration.
+        let symbols: Vec<_> = addresses.iter().map(|&it| self.functions().at(it)).collect();
+        let mut in_symbols: Vec<_> = symbols.into_iter().zip(&mut answers).collect();
+        for run in
+            in_symbols.chunk_by_mut(|a, b| a.0.map(|it| it.address) == b.0.map(|it| it.address))
+        {
+            let Some(name) = run[0].0.map(|symbol| Arc::<[u8]>::from(symbol.name)) else {
+                continue;
             };
-            Answer { symbol, declaration, chain }
-        };
-        symbols.into_iter().zip(chains).map(answer).collect()
+            let declaration = run.iter().find_map(|(_, answer)| answer.declaration.clone());
+            for (_, answer) in run {
+                (answer.symbol, answer.declaration) = (Some(name.clone()), declaration.clone());
+            }
+        }
+        answers
     }
 
     fn has_fixed_addresses(&self) -> bool {

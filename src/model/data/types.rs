@@ -158,12 +158,12 @@ impl Types {
     }
 
     /// Whether a spot lies in a record, and in none of its members.
-pub fn is_padding(&self, spot: Spot) -> bool {
-    let last = self.innermost(spot);
-    last.size > 0 && !self.members(last.ty).is_empty() && self.members_at(last).next().is_none()
-}
+    pub fn is_padding(&self, spot: Spot) -> bool {
+        let last = self.innermost(spot);
+        last.size > 0 && !self.members(last.ty).is_empty() && self.members_at(last).next().is_none()
+    }
 
-/// The same spot in the first element of every array on the way to it.
+    /// The same spot in the first element of every array on the way to it.
     pub fn fold(&self, spot: Spot) -> Spot {
         let elements = self.walk(spot).filter(|step| step.member.is_none());
         let skipped: u64 = elements.map(|step| step.outer.offset - step.inner.offset).sum();
@@ -179,12 +179,12 @@ pub fn is_padding(&self, spot: Spot) -> bool {
                 None => path.last_mut().expect("the object is in the path").push_str("[]"),
             }
         }
-let together = self.members_at(self.innermost(spot)).map(|(member, _)| &*member.name);
-match together.collect::<Vec<_>>().join("|") {
-    _ if self.is_padding(spot) => path.push(PADDING.to_owned()),
-    names if names.is_empty() => {}
-    names => path.push(names),
-}
+        let together = self.members_at(self.innermost(spot)).map(|(member, _)| &*member.name);
+        match together.collect::<Vec<_>>().join("|") {
+            _ if self.is_padding(spot) => path.push(PADDING.to_owned()),
+            names if names.is_empty() => {}
+            names => path.push(names),
+        }
         path
     }
 

@@ -32,7 +32,7 @@ fn a_perf_map_beside_the_profile_is_read_and_later_lines_win() {
 #[test]
 fn a_supplied_perf_map_names_what_perf_script_could_not() {
     let folder = Scratch::new();
-    let map = folder.write(&format!("perf-{PID}.map"), MAP);
+    let map = folder.write("from-the-container.map", MAP);
     let script = format!(
         "vm {PID} 1.000000:     500000 cpu-clock:\n\t7050 [unknown] (/tmp/perf-{PID}.map)\n\n"
     );

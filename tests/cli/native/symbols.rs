@@ -80,6 +80,19 @@ fn inline_frames_can_be_turned_off() {
 }
 
 #[test]
+fn a_stripped_binary_has_a_frame_for_each_function() {
+    let (folder, mut stripped) = (Scratch::new(), sample(ORBIT).replace(".debug_", ".gone__"));
+    // Its type is all that makes a section a symbol table.
+    let symbol_table = stripped.rfind([1, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0]).unwrap();
+    stripped[symbol_table + 4] = 0;
+    let run = folded(&[FP, "--symbols", &folder.write("orbit", stripped)]);
+    assert_stacks(
+        &run,
+        &[("orbit;orbit+0x1027;orbit+0x1000;orbit+0x1090;orbit+0x1030", 62_500_000)],
+    );
+}
+
+#[test]
 fn a_missing_binary_leaves_offsets_and_one_message() {
     let run = folded(&[FP]);
     assert_offsets(&run);
@@ -136,7 +149,7 @@ fn inline_frames_are_not_added_twice() {
     assert_stacks(&again("--event=cpu-clock"), &WITH_INLINED);
     assert_stacks(&again("--no-inline"), &WITHOUT_INLINED);
 
-    let script = "orbit 1 1.000000:     500000 cpu-clock:\n\t1077 pull+0x47 (inlined)\n\
+    let script = "orbit 12345  1000.000000:     500000 cpu-clock:\n\t1077 pull+0x47 (inlined)\n\
                   \t1077 (anonymous namespace)::energy+0x47 (/home/dev/orbit/orbit)\n\n";
     let run = piped(script, &["-", "--symbols", ORBIT, "--to", "folded"]).ok();
     assert_stacks(&run, &[("orbit;energy;pull", 500_000)]);

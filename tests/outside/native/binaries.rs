@@ -65,6 +65,34 @@ fn a_list_from_nm_names_a_program() {
 }
 
 #[test]
+fn stubs_are_named_after_what_they_call() {
+    let source = "#include <string.h>\n#include <stdlib.h>\nint main(int n, char **v) { return atoi(*v + strlen(*v)); }";
+    for (compiler, flags) in [
+        ("gcc", ""),
+        ("gcc", "-fcf-protection -Wl,-z,ibtplt"),
+        ("aarch64-linux-gnu-gcc", ""),
+        ("aarch64-linux-gnu-gcc", "-no-pie -Wl,-z,force-bti"),
+    ] {
+        let folder = Scratch::new();
+        folder.write("stub.c", source);
+        let objdump = compiler.replace("gcc", "objdump");
+        let listing =
+            run(&folder, &format!("{compiler} {flags} stub.c -o stub; {objdump} -d stub"));
+        let stubs =
+            listing.lines().filter_map(|line| line.strip_suffix("@plt>:")?.split_once(" <"));
+        for (address, name) in stubs.filter(|(_, name)| ["atoi", "strlen"].contains(name)) {
+            folder.write(
+                "calls",
+                format!("positions: instr\nevents: Ir\nob=stub\nfn=0x{address}\n0x{address} 1\n"),
+            );
+            let folded = run(&folder, "$SYMCONV calls --symbols stub --to folded");
+            assert_eq!(folded, format!("{name}@plt 1\n"), "{compiler} {flags}");
+        }
+        assert!(listing.contains("<strlen@plt>:"));
+    }
+}
+
+#[test]
 fn callgrind_gains_inline_frames_only_when_asked() {
     let folder = Scratch::new();
     let record = "valgrind -q --tool=callgrind --dump-instr=yes --callgrind-out-file=calls ./inl 1";

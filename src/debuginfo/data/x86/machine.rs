@@ -1,6 +1,8 @@
 //! What instructions do to the [`Value`]s in registers and in stack slots.
 
-use iced_x86::{Code, FlowControl, Instruction, InstructionInfo, Mnemonic, OpKind, Register, UsedMemory};
+use iced_x86::{
+    Code, FlowControl, Instruction, InstructionInfo, Mnemonic, OpKind, Register, UsedMemory,
+};
 
 use super::value::{Base, Value};
 use super::writes;
@@ -140,13 +142,13 @@ impl Machine {
         }
     }
 
-        /// What is stored in a pointer of a declared type, such as the result of `malloc`, has that type.
+    /// What is stored in a pointer of a declared type, such as the result of `malloc`, has that type.
     fn learn_from_store(&mut self, store: &Instruction, known: &mut impl Knowledge) {
         let is_store = store.code() == Code::Mov_rm64_r64 && store.op0_kind() == OpKind::Memory;
         if let Some(register) = general(store.op1_register()).filter(|_| is_store)
             && let Value { base: Base::Number, stride: 1, .. } = self.registers[register]
             && let field = self.explicit_address(store, known)
-&& let Some(pointer) = known.pointer_at(field, self)
+            && let Some(pointer) = known.pointer_at(field, self)
         {
             self.learn(register, pointer);
         }
@@ -180,10 +182,10 @@ impl Machine {
             M::Imul if count == 3 => operand(1).times(instruction.immediate(2) as i64),
             M::And if target == Register::RSP => operand(0).shifted(REALIGNMENT),
             // A negative mask may align a pointer.
-M::And => {
-let mask = number(operand(1)).filter(|&mask| mask > 0)?;
-Value::multiple_of(1 << mask.trailing_zeros())
-}
+            M::And => {
+                let mask = number(operand(1)).filter(|&mask| mask > 0)?;
+                Value::multiple_of(1 << mask.trailing_zeros())
+            }
             _ if is_conditional_move(mnemonic) => operand(0).either(operand(1), |_| 0),
             _ => return None,
         };

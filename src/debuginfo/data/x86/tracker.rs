@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, Register, UsedMemory};
+use indexmap::IndexSet;
 
 use super::flow::{Block, Flow};
 use super::machine::{Knowledge, Machine, RSP};
@@ -35,7 +35,7 @@ pub fn track(
         flow: &flow,
         variables: &variables,
         position: 0,
-choices: IndexSet::new(),
+        choices: IndexSet::new(),
     };
     let mut accesses = Vec::new();
     let mut starts = tracker.settle().into_iter();
@@ -69,7 +69,7 @@ struct Tracker<'t, 'a> {
     live_pointers: Vec<Vec<usize>>,
     live_locals: Vec<Vec<usize>>,
     /// The current instruction.
-        position: usize,
+    position: usize,
     /// The lists of [`Base::OneOf`].
     choices: IndexSet<Vec<TypeId>>,
 }
@@ -113,17 +113,19 @@ impl Tracker<'_, '_> {
         };
         let size = |ty: TypeId| self.program.catalog.types[ty].size;
         for &other in before.iter().skip(1) {
-            start.join(&ends[other], |one, other| self.chosen(one, other).either(self.chosen(other, one), size));
+            start.join(&ends[other], |one, other| {
+                self.chosen(one, other).either(self.chosen(other, one), size)
+            });
         }
         if !after.is_empty() {
             let later = after.iter().filter_map(|&other| ends.get(other)).chain(earlier);
             let join = |one, other| self.chosen(one, other).or_later(self.chosen(other, one));
-later.for_each(|later| start.join(later, join));
+            later.for_each(|later| start.join(later, join));
         }
         start
     }
 
-        /// A pointer from a union that meets one to a member's type came from that member.
+    /// A pointer from a union that meets one to a member's type came from that member.
     fn chosen(&self, value: Value, other: Value) -> Value {
         match (value.base, other.base) {
             (Base::OneOf(list), Base::Pointee(ty)) if self.choices[list].contains(&ty) => {
@@ -164,21 +166,27 @@ later.for_each(|later| start.join(later, join));
         let declared = Value::at(Base::Pointee(pointee), addend.wrapping_neg());
         let is_frame_pointer = known.base == Base::Frame && (register == RSP || addend != 0);
         // LLVM may declare a pointer in the register that it has turned into an offset.
-let is_offset = known.base == Base::Number && known.stride.unsigned_abs() != 1;
-if known == declared || is_frame_pointer || is_offset
+        let is_offset = known.base == Base::Number && known.stride.unsigned_abs() != 1;
+        if known == declared
+            || is_frame_pointer
+            || is_offset
             || self.leads_to(known.shifted(addend), pointee, machine)
         {
             return;
         }
         // A pointer past the end of a value, to where the next has this very record, is in an array.
-if let Base::Pointee(outer) = known.base && known.stride == 0 {
-    let types = &self.program.catalog.types;
-    let in_array = Value { stride: types[outer].size as i64, ..known };
-    if !types.members(pointee).is_empty() && self.leads_to(in_array.shifted(addend), pointee, machine) {
-        return machine.learn(register, in_array);
-    }
-}
-// A variable that is only computed from the register says less about it than one that is
+        if let Base::Pointee(outer) = known.base
+            && known.stride == 0
+        {
+            let types = &self.program.catalog.types;
+            let in_array = Value { stride: types[outer].size as i64, ..known };
+            if !types.members(pointee).is_empty()
+                && self.leads_to(in_array.shifted(addend), pointee, machine)
+            {
+                return machine.learn(register, in_array);
+            }
+        }
+        // A variable that is only computed from the register says less about it than one that is
         // in it, unless the one contains the other, as with `container_of`.
         if addend != 0
             && let Some(place) = self.place(known, 1, machine)
@@ -239,7 +247,7 @@ if let Base::Pointee(outer) = known.base && known.stride == 0 {
                     Spot { ty, offset: offset.filter(|&it| it < length || is_open_ended)?, size }
                 };
                 // An access to padding shows that the value is of another type.
-(!types.is_padding(spot)).then_some(Place { root: Root::Pointee(ty), spot })
+                (!types.is_padding(spot)).then_some(Place { root: Root::Pointee(ty), spot })
             }
         }?;
         (stride == 0 || self.is_in_array(place.spot, stride)).then_some(place)
@@ -290,13 +298,13 @@ impl Knowledge for Tracker<'_, '_> {
         }
         let place = self.place(address, 8, machine)?;
         let pointees = self.program.catalog.pointees(place.spot);
-let base = match pointees[..] {
-    [] => return None,
-    [only] if self.program.catalog.types[only].size == 0 => return None,
-    [only] => Base::Pointee(only),
-    _ => Base::OneOf(self.choices.insert_full(pointees).0),
-};
-Some(Value::at(base, 0))
+        let base = match pointees[..] {
+            [] => return None,
+            [only] if self.program.catalog.types[only].size == 0 => return None,
+            [only] => Base::Pointee(only),
+            _ => Base::OneOf(self.choices.insert_full(pointees).0),
+        };
+        Some(Value::at(base, 0))
     }
 
     fn result_of(&mut self, function: u64) -> Option<Value> {

@@ -12,7 +12,7 @@ pub enum Base {
     /// The function's canonical frame address.
     Frame,
     /// The start of some value of this type.
-        Pointee(TypeId),
+    Pointee(TypeId),
     /// What a pointer from a union points to: one of a list of types, given by its position.
     OneOf(usize),
 }
