@@ -12,9 +12,14 @@ pub struct SkippedLines {
 
 impl SkippedLines {
     pub fn add(&mut self, number: u64, text: &[u8]) {
-        self.count += 1;
+        self.add_run(number, 1, || quoted(text));
+    }
+
+    /// Adds `count` lines from line `number` on, which `describe` tells of.
+    pub fn add_run(&mut self, number: u64, count: usize, describe: impl FnOnce() -> String) {
+        self.count += count as u64;
         if self.first.as_ref().is_none_or(|&(first, _)| number < first) {
-            self.first = Some((number, quoted(text)));
+            self.first = Some((number, describe()));
         }
     }
 

@@ -191,7 +191,8 @@ impl Reader {
     ) -> Result<()> {
         if let Some(map) = map {
             if let Some(number) = self.entry.number {
-                self.skipped.add(number, b"a stack with no count");
+                let lines = self.entry.frames.len() + 1;
+                self.skipped.add_run(number, lines, || "a stack with no count".into());
             }
             self.entry = Entry { map: Some(map.to_str_lossy().into_owned()), ..Entry::default() };
         }

@@ -143,7 +143,7 @@ pub fn is_field(word: &[u8]) -> bool {
 }
 
 /// The event's word. One that could end a word of the command, as in `tmux: server`, yields to a
-/// later one that the command could reach.
+/// later one or to an id that the command could reach.
 fn find_event(fields: &[u8]) -> Option<Word<'_>> {
     let fields_len = fields.trim_ascii_start().len();
     let (mut found, mut after_field, mut in_reach) = (None, false, true);
@@ -153,9 +153,11 @@ fn find_event(fields: &[u8]) -> Option<Word<'_>> {
                 return Some(word);
             }
             found = if in_reach { Some(word) } else { found.or(Some(word)) };
+        } else if in_reach && word.width >= ID_WIDTH && is_field(word.text) {
+            found = None;
         }
         after_field = is_field(word.text) || after_field && is_mode(word.text);
-        in_reach = fields_len - word.rest.len() <= MAX_COMMAND_BYTES;
+        in_reach = fields_len.saturating_sub(word.rest.len()) <= MAX_COMMAND_BYTES;
     }
     found
 }

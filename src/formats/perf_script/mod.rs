@@ -11,6 +11,8 @@ mod reader;
 mod records;
 mod samples;
 mod tail;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use bstr::ByteSlice;

@@ -1,6 +1,7 @@
 //! Putting lines together into samples.
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 
 use super::chain::{FrameLine, INLINED, Kind, SourceLine, is_trailer_line};
 use super::frames::{Frames, Link, Source};
@@ -49,6 +50,8 @@ pub struct Reader {
     keeps_accesses: bool,
     frames: Frames,
     samples: Samples,
+    /// The tails that are only a frame, which repeat as the lines of call chains do.
+    plain_tails: HashMap<Box<[u8]>, Link>,
     skipped: SkippedLines,
     command_line: String,
     lost_records: u64,
@@ -60,6 +63,8 @@ pub struct Reader {
     /// The frame on the sample's first line.
     own_frame: Option<Link>,
     chain: Vec<Link>,
+    /// The sample before had a call chain, and nothing takes the place of one here.
+    expects_chain: bool,
     after_blank: bool,
 
     saw_header: bool,
@@ -96,7 +101,7 @@ impl LineReader for Reader {
     fn read_unique(&mut self, line: Line) -> Result<()> {
         if !line.terminated {
             let kind = Kind::of(line.text);
-            let in_chain = !self.after_blank && !self.chain.is_empty();
+            let in_chain = !self.after_blank && (self.expects_chain || !self.chain.is_empty());
             if self.is_cut(line.text, kind) {
                 return self.cut(in_chain || kind == Some(Kind::Frame));
             } else if kind.is_some() {
@@ -128,9 +133,7 @@ impl Reader {
     }
 
     pub fn finish(mut self, notices: &mut Notices) -> Result<Profile> {
-        // perf ends a call chain with a blank line, but editors drop the last one.
-        let unfinished = self.chain.last().filter(|_| !self.after_blank);
-        if unfinished.is_some_and(|&outermost| self.frames.always_has_caller(outermost)) {
+        if self.lacks_callers() {
             self.cut(true)?;
         }
         self.close()?;
@@ -174,13 +177,15 @@ impl Reader {
     fn read_other_repeated(&mut self, meaning: Meaning, number: u64) -> Result<()> {
         match meaning {
             Meaning::Blank => self.after_blank = true,
-            Meaning::Frame(link) => self.read_frame(link, self.after_blank, number)?,
-            Meaning::LoneFrame(link) => self.read_frame(link, true, number)?,
-            Meaning::Source(source) => {
-                if let Some(link) = self.chain.last_mut().or(self.own_frame.as_mut()) {
-                    *link = self.frames.with_source(*link, source);
-                }
+            Meaning::Frame(link) => self.read_frame(link, number)?,
+            Meaning::LoneFrame(link) => {
+                self.read_frame(link, number)?;
+                self.after_blank = true;
             }
+            Meaning::Source(source) => match self.chain.last_mut().or(self.own_frame.as_mut()) {
+                Some(link) => *link = self.frames.with_source(*link, source),
+                None => self.skipped.add_run(number, 1, || "a source line with no frame".into()),
+            },
             Meaning::Unreadable(_) if self.open == Open::Record => {}
             Meaning::Unreadable(text) => {
                 self.skipped.add(number, self.frames.symbols.texts[text].trim_start().as_bytes());
@@ -194,13 +199,13 @@ impl Reader {
     }
 
     /// Once samples have first lines, only those part them, and blank lines mean nothing.
-    fn read_frame(&mut self, link: Link, may_start_sample: bool, number: u64) -> Result<()> {
+    fn read_frame(&mut self, link: Link, number: u64) -> Result<()> {
         match self.open {
             Open::Sample => {}
             Open::Doubtful if !self.after_blank => {
                 (self.open, self.saw_header) = (Open::Sample, true)
             }
-            Open::Headless if !may_start_sample => {}
+            Open::Headless if !self.after_blank => {}
             _ => {
                 self.close()?;
                 self.start.set(&Header::default(), Access::default());
@@ -211,24 +216,38 @@ impl Reader {
     }
 
     fn read_header(&mut self, header: &Header, line: Line) -> Result<()> {
-        let tail = Tail::parse(header.tail);
+        let (access, own_frame) = self.read_tail(header.tail);
         let is_like_others = || {
             let has_fields = !header.event.is_empty() || header.period.is_some();
             has_fields && self.samples.has_event(header.event)
         };
-        let certain = header.is_certain() || tail.frame.is_some() || is_like_others();
+        let certain = header.is_certain() || own_frame.is_some() || is_like_others();
         self.saw_header |= certain;
         self.saw_time |= !header.time.is_empty();
+        let expects_chain = certain && !self.chain.is_empty() && header.tail.is_empty();
         self.close()?;
+        self.expects_chain = expects_chain;
 
-        self.start.set(header, if self.keeps_accesses { tail.access } else { Access::default() });
-        self.own_frame = tail.frame.and_then(|text| self.link(text, false));
+        self.start.set(header, if self.keeps_accesses { access } else { Access::default() });
+        self.own_frame = own_frame;
         (self.open, self.first_line.0) = (Open::Sample, line.number);
         if !certain {
             self.open = Open::Doubtful;
             line.text.clone_into(&mut self.first_line.1);
         }
         Ok(())
+    }
+
+    fn read_tail(&mut self, text: &[u8]) -> (Access, Option<Link>) {
+        if let Some(&link) = self.plain_tails.get(text) {
+            return (Access::default(), Some(link));
+        }
+        let Tail { access, frame } = Tail::parse(text);
+        let link = frame.and_then(|frame| self.link(frame, false));
+        if let Some(link) = link.filter(|_| frame == Some(text.trim_ascii_start())) {
+            self.plain_tails.insert(text.into(), link);
+        }
+        (access, link)
     }
 
     fn read_record(&mut self, record: Record) -> Result<()> {
@@ -252,9 +271,8 @@ impl Reader {
             Open::Nothing | Open::Record => {}
             Open::Doubtful => self.skipped.add(number, &self.first_line.1),
             Open::Headless if self.saw_header => {
-                for number in (number..).take(self.chain.len()) {
-                    self.skipped.add(number, b"a frame with no sample above it");
-                }
+                let describe = || "a frame with no sample above it".into();
+                self.skipped.add_run(number, self.chain.len(), describe);
             }
             Open::Sample | Open::Headless => {
                 if self.chain.is_empty() {
@@ -265,8 +283,18 @@ impl Reader {
             }
         }
         self.chain.clear();
-        (self.open, self.after_blank) = (Open::Nothing, false);
+        (self.open, self.after_blank, self.expects_chain) = (Open::Nothing, false, false);
         Ok(())
+    }
+
+    /// Whether the input ended before the open sample's call chain did. perf ends each with a blank
+    /// line, but editors drop the last one.
+    fn lacks_callers(&self) -> bool {
+        match self.chain.last() {
+            _ if self.after_blank => false,
+            Some(&outermost) => self.frames.always_has_caller(outermost),
+            None => self.expects_chain,
+        }
     }
 
     /// Whether a last line with no line feed lacks something that the lines before it had.

@@ -1,0 +1,49 @@
+use std::collections::BTreeMap;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use super::{costs, fold, seeded, total};
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn lines_in_any_order_add_up(lines in vec((vec("[ab]|[ab] ?[a(]", 2..5), 1..1000_i64), 1..40)) {
+        let (mut text, mut expected) = (String::new(), BTreeMap::new());
+        for (frames, count) in lines {
+            text += &format!("{} {count}\n", frames.join(";"));
+            *expected.entry(frames.join(";")).or_default() += count;
+        }
+        prop_assert_eq!(fold(text, &[]).ok().stacks(), expected);
+    }
+}
+
+#[test]
+fn comments_tabs_and_empty_frames_are_understood() {
+    let text = "# mode: wall 1\nthread 1;main;\t2\nmain;f 3.0\n 4\n";
+    let expected = costs([("thread 1;main", 2), ("main;f", 3), ("[unknown]", 4)]);
+    assert_eq!(fold(text, &[]).ok().stacks(), expected);
+}
+
+#[test]
+fn fractions_are_kept() {
+    let run = fold("a;b 0.25\na;c 2\n", &["--event", "samples_millionths"]).ok();
+    assert_eq!(run.stacks(), costs([("a;b", 250_000), ("a;c", 2_000_000)]));
+}
+
+#[test]
+fn two_counts_on_every_line_are_before_and_after() {
+    let text = "a;b 1 2\na;c 3 4\n";
+    assert_eq!(fold(text, &[]).ok().stacks(), costs([("a;b", 2), ("a;c", 4)]));
+    assert_eq!(fold(text, &["--event", "before"]).ok().stacks(), costs([("a;b", 1), ("a;c", 3)]));
+    assert_eq!(total(fold("a;b.rb line 1 2\na;b.rb line 3 4\n", &["--event", "samples"])), 6);
+}
+
+#[test]
+fn a_line_with_no_count_is_reported() {
+    fold("a;b 1\na;c\na;d 1\n", &[]).ok().says("skipped line 2");
+    fold("a;b 1\na;c", &[]).ok().says("cut short");
+    fold("a;b\n", &["--from", "folded"]).fails_with(":1: no samples");
+    fold(format!("a;b {0}\na;c {0}\n", i64::MAX), &[]).fails_with(":2: costs overflow");
+}
