@@ -21,6 +21,8 @@ const CONTEXT_LINES: u32 = 3;
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
 /// The share of the total from which a line stands out.
 const HOT_PERCENT: f64 = 5.0;
+/// The share below which a line is left out of a listing that has a limit.
+const NEGLIGIBLE_PERCENT: f64 = 0.01;
 const MISSING_FILES_NAMED: usize = 10;
 
 const COLUMNS: [(&str, Column); 5] = [
@@ -52,6 +54,15 @@ pub fn write(report: &Report, graph: &CallGraph, out: &mut dyn Write) -> Result<
     files.sort_by_key(|(file, costs)| (Reverse(costs.own.unsigned_abs()), &texts[*file]));
     let total = files.iter().map(|(_, costs)| costs.own).sum();
     let listing = Listing { report, total };
+    let limit = report.options.limit.unwrap_or(usize::MAX);
+    if limit < usize::MAX {
+        let matters = |cost: i128| percent(cost, total).abs() >= NEGLIGIBLE_PERCENT;
+        files.retain_mut(|(_, costs)| {
+            costs.lines.retain(|_, line| matters(line.own.into()) || matters(line.calls));
+            costs.functions.retain(|_, &mut cost| matters(cost.into()));
+            !costs.lines.is_empty() || !costs.functions.is_empty()
+        });
+    }
     writeln!(
         out,
         "Total {}: {}",
@@ -59,8 +70,7 @@ pub fn write(report: &Report, graph: &CallGraph, out: &mut dyn Write) -> Result<
         grouped(total)
     )?;
 
-    let (mut room, mut left_out, mut missing) =
-        (report.options.limit.unwrap_or(usize::MAX), 0, Vec::new());
+    let (mut room, mut left_out, mut missing) = (limit, 0, Vec::new());
     for (file, costs) in &files {
         let path = &texts[*file];
         if room == 0 {
@@ -72,8 +82,10 @@ pub fn write(report: &Report, graph: &CallGraph, out: &mut dyn Write) -> Result<
             missing.push((path, costs.own));
         }
     }
-    if left_out > 0 {
-        writeln!(out, "\n… and {left_out} more files; -n 0 shows all")?;
+    if limit < usize::MAX {
+        let files =
+            if left_out > 0 { format!("{left_out} more files and ") } else { String::new() };
+        writeln!(out, "\n… and {files}any lines under {NEGLIGIBLE_PERCENT}%; -n 0 shows all")?;
     }
     listing.write_missing(&missing, out)?;
     report.remarks().try_for_each(|remark| Ok(writeln!(out, "\n{}", printable(remark))?))
@@ -97,7 +109,7 @@ fn file_costs(report: &Report, graph: &CallGraph) -> HashMap<TextId, FileCosts> 
         let (from, caller, callee) =
             (&frames[call.from.frame], graph.nodes[call.from.node], graph.nodes[call.to.node]);
         let cost = report.metric.of(costs);
-        // What a re-entered function calls is counted once, at its outermost call.
+        // A recursive call's cost is already in that of the call which began the recursion.
         let is_recursive = callee.level > 1 || caller.function == callee.function;
         if from.line > 0 && cost != 0 && !is_recursive {
             files.entry(from.file).or_default().lines.entry(from.line).or_default().calls +=

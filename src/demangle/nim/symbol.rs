@@ -49,7 +49,8 @@ pub struct Symbol<'a> {
 impl Symbol<'_> {
     pub fn is_in_library(&self) -> bool {
         let folder = self.tag.split_once('Z').map(|(folder, _)| folder);
-        self.tag == "system" || folder.is_some_and(|folder| LIBRARY_FOLDERS.contains(&folder))
+        [self.tag, self.owner].contains(&"system")
+            || folder.is_some_and(|folder| LIBRARY_FOLDERS.contains(&folder))
     }
 
     /// The parameters' types for people: `var[Vec], float`.

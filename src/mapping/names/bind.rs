@@ -8,6 +8,7 @@ use super::files::{Build, Definition, Generator, Unit};
 use super::fit::{Fit, Trial};
 use super::paths::file_name;
 use super::programs::{Program, Programs};
+use crate::demangle::cython::Role;
 use crate::demangle::nim::{Scheme, Survey, lookup_key};
 use crate::demangle::split_clone;
 use crate::model::{FunctionId, IdVec, ObjectId, Symbols, TextId};
@@ -170,8 +171,34 @@ fn find_matches<'a>(
                 }
             }
         }
+
+        if unit.generator == Generator::Cython && !unit.is_c() {
+            for found in unlisted_halves(unit, symbols, programs) {
+                by_object.entry(symbols.functions[found.function].object).or_default().push(found);
+            }
+        }
     }
     by_object
+}
+
+/// Cython's XML lists either the wrapper of a `def` or its body. This matches the other one by name.
+fn unlisted_halves<'a>(unit: &'a Unit, symbols: &Symbols, programs: &Programs) -> Vec<Match<'a>> {
+    let scopes = &programs.cython_scopes;
+    let mut by_name = HashMap::<_, Vec<_>>::default();
+    for definition in &unit.definitions {
+        by_name.entry(definition.name.as_deref()).or_default().push(definition);
+    }
+    let halves = symbols.functions.iter().filter_map(|(function, it)| {
+        let half = scopes.parse(split_clone(&symbols.texts[it.symbol]).0)?;
+        let namesakes = by_name.get(&Some(&*half.name))?;
+        let is_listed = namesakes
+            .iter()
+            .any(|it| scopes.parse(&it.symbol).is_some_and(|it| it.role == half.role));
+        let is_half = matches!(half.role, Role::Def | Role::Wrapper) && !is_listed;
+        is_half
+            .then(|| namesakes.iter().map(move |&definition| Match { function, unit, definition }))
+    });
+    halves.flatten().collect()
 }
 
 impl Match<'_> {

@@ -40,13 +40,13 @@ pub struct Trial<'a, 't> {
 
 impl<'a, 't> Trial<'a, 't> {
     pub fn judge(&self) -> Fit<'a> {
+        let mut symbols = self.matches.iter().map(|found| self.symbol(found.function));
         let is_related = match self.build.generator {
             Generator::Nim => {
                 let program = self.programs.of(self.object);
-                program.nim.is_nim
-                    || self.matched_symbols().any(|symbol| self.nim(symbol).is_some())
+                program.nim.is_nim || symbols.any(|symbol| self.nim(symbol).is_some())
             }
-            Generator::Cython => self.matched_symbols().any(|symbol| self.in_cython_module(symbol)),
+            Generator::Cython => symbols.any(|symbol| self.in_cython_module(symbol)),
             Generator::Other => true,
         };
         if !is_related {
@@ -54,7 +54,7 @@ impl<'a, 't> Trial<'a, 't> {
         }
         let checked = match self.build.generator {
             Generator::Nim => self.check_nim_symbols(),
-            Generator::Cython => self.check_cython_symbols(),
+            Generator::Cython => self.check_cython_symbols().and_then(|()| self.check_xml_lines()),
             Generator::Other => Ok(()),
         };
         let tables =
@@ -62,56 +62,84 @@ impl<'a, 't> Trial<'a, 't> {
         tables.map_or_else(Fit::Contradicted, Fit::Fits)
     }
 
-    /// An edit renumbers the rest of its module, and another program has other modules.
     fn check_nim_symbols(&self) -> Result<(), String> {
-        let own_scheme = self.programs.of(self.object).nim_scheme;
-        let matched: Vec<_> =
-            self.matched_symbols().filter_map(|symbol| self.nim(symbol)).collect();
-        let parse = |symbol| Some((symbol, own_scheme.or(self.scheme)?.parse(symbol)?));
-        let missing: Vec<_> = self.missing_symbols().filter_map(parse).collect();
-        let Some((first_missing, _)) = missing.first() else { return Ok(()) };
-        if matched.is_empty() {
-            return Err(lacks(first_missing));
+        let scheme = self.programs.of(self.object).nim_scheme.or(self.scheme);
+        let parse = |function| Some((function, scheme?.parse(self.symbol(function))?));
+        let missing: Vec<_> = self.missing().filter_map(parse).collect();
+        if missing.is_empty() {
+            return Ok(());
         }
-
-        let definitions = self.build.units.iter().flat_map(|unit| &unit.definitions);
-        let defined: Vec<_> = definitions
-            .clone()
-            .filter(|it| !it.is_static)
-            .filter_map(|it| self.nim(&it.symbol))
-            .collect();
-        let known: HashSet<_> = defined.iter().map(|it| (it.owner, it.tag, it.stem)).collect();
-        let mut modules = BTreeMap::<_, (usize, Vec<_>)>::new();
-        matched.iter().for_each(|it| modules.entry((it.owner, it.tag)).or_default().0 += 1);
-        for (symbol, it) in
-            missing.iter().filter(|(_, it)| known.contains(&(it.owner, it.tag, it.stem)))
-        {
-            modules.entry((it.owner, it.tag)).or_default().1.push(symbol);
-        }
-        for (found, renumbered) in modules.into_values().filter(|(_, list)| !list.is_empty()) {
-            if renumbered.len() * TOLERANCE > found || !self.build.is_named {
-                return Err(lacks(renumbered[0]));
-            }
-        }
-
-        let is_whole = definitions.into_iter().any(|it| it.symbol == "NimMainModule");
-        let strangers: Vec<_> = missing.iter().filter(|(_, it)| !it.is_in_library()).collect();
-        let own = matched.iter().filter(|it| !it.is_in_library()).count();
-        match strangers.first() {
-            Some((symbol, _)) if is_whole && strangers.len() > own => Err(lacks(symbol)),
-            _ => Ok(()),
-        }
+        let evidence = self.renumbered(&missing).or_else(|| self.foreign(&missing));
+        evidence.map_or(Ok(()), |function| Err(self.lacks(function)))
     }
 
-    /// A new function changes the counters of those after it. The XML leaves some functions out.
-    fn check_cython_symbols(&self) -> Result<(), String> {
-        let is_listed = |symbol: &&str| {
-            let role = self.programs.cython_scopes.parse(symbol).map(|parsed| parsed.role);
-            self.in_cython_module(symbol) && matches!(role, Some(Role::Wrapper | Role::Cdef))
+    /// An edit renumbers the rest of its module, so the build has a routine under another id.
+    fn renumbered(&self, missing: &[(FunctionId, Symbol)]) -> Option<FunctionId> {
+        let defined =
+            self.definitions().filter(|it| !it.is_static).filter_map(|it| self.nim(&it.symbol));
+        let known: HashSet<_> = defined.map(|it| (it.owner, it.tag, it.stem)).collect();
+        let mut modules = BTreeMap::<_, (usize, Vec<_>)>::new();
+        for it in self.matched().filter_map(|found| self.nim(self.symbol(found.function))) {
+            modules.entry((it.owner, it.tag)).or_default().0 += 1;
+        }
+        for (function, it) in
+            missing.iter().filter(|(_, it)| known.contains(&(it.owner, it.tag, it.stem)))
+        {
+            modules.entry((it.owner, it.tag)).or_default().1.push(*function);
+        }
+        let is_stale = |(matched, renumbered): &(usize, Vec<_>)| {
+            renumbered.len() * TOLERANCE > *matched || !self.build.is_named
         };
-        let missing: Vec<_> = self.missing_symbols().filter(is_listed).collect();
-        let allowed = if self.build.units[0].is_c() { 0 } else { self.matches.len() / 2 };
-        if missing.len() > allowed { Err(lacks(missing[0])) } else { Ok(()) }
+        modules.into_values().filter(is_stale).find_map(|(_, functions)| functions.first().copied())
+    }
+
+    /// Another program shares the library, but has modules of its own.
+    fn foreign(&self, missing: &[(FunctionId, Symbol)]) -> Option<FunctionId> {
+        let is_outside_library = |(function, symbol): &&(FunctionId, Symbol)| {
+            let file = &self.symbols.texts[self.symbols.functions[*function].file];
+            !symbol.is_in_library() && !file.contains("/lib/")
+        };
+        let strangers: Vec<_> = missing.iter().filter(is_outside_library).collect();
+        let matched: Vec<_> = self
+            .matched()
+            .filter_map(|found| Some((found.unit, self.nim(self.symbol(found.function))?)))
+            .collect();
+        let own = matched
+            .iter()
+            .filter(|(unit, symbol)| !unit.generated.starts_with("@p") && !symbol.is_in_library());
+        let is_whole = self.definitions().any(|it| it.symbol == "NimMainModule");
+        let is_foreign = matched.is_empty() || is_whole && strangers.len() > own.count();
+        is_foreign.then(|| strangers.first().map_or(missing[0].0, |stranger| stranger.0))
+    }
+
+    /// A new function changes the counters of those after it.
+    fn check_cython_symbols(&self) -> Result<(), String> {
+        let is_c = self.build.units[0].is_c();
+        let is_listed = |&function: &FunctionId| {
+            let symbol = self.symbol(function);
+            let role = self.programs.cython_scopes.parse(symbol).map(|parsed| parsed.role);
+            let can_be_left_out =
+                !is_c && ["lambda", "genexpr", "_fuse_"].iter().any(|word| symbol.contains(word));
+            self.in_cython_module(symbol)
+                && matches!(role, Some(Role::Cdef | Role::Def | Role::Wrapper))
+                && !can_be_left_out
+        };
+        let missing: Vec<_> = self.missing().filter(is_listed).collect();
+        let allowed = if is_c { 0 } else { self.matches.len() / TOLERANCE };
+        if missing.len() > allowed { Err(self.lacks(missing[0])) } else { Ok(()) }
+    }
+
+    /// The XML cannot show which lines are code, but most functions must lie where it puts them.
+    fn check_xml_lines(&self) -> Result<(), String> {
+        let in_xml: Vec<_> = self.matched().filter(|found| !found.unit.is_c()).collect();
+        let strays = in_xml.iter().filter_map(|found| {
+            let mut lines = self.lines[found.function].clone();
+            lines.retain(|(file, _)| file_name(&self.symbols.texts[*file]) == found.unit.generated);
+            (!starts_where_declared(found, &lines))
+                .then(|| no_code(&found.unit.generated, lines[0].1))
+        });
+        let mut strays: Vec<_> = strays.collect();
+        if strays.len() * 4 > in_xml.len() { Err(strays.swap_remove(0)) } else { Ok(()) }
     }
 
     /// Where the compiler obeyed `#line`, the profile's lines must be ones that the C has code for.
@@ -155,7 +183,7 @@ impl<'a, 't> Trial<'a, 't> {
                 }
             }
         }
-        // The XML's lines are of no use in functions that Cython added, nor known to be right there.
+        // In the XML, the lines of a function that Cython added pose as lines of the module.
         let added =
             self.matches.iter().filter(|it| !it.unit.is_c() && it.definition.declared.is_none());
         let added: HashSet<_> = added.map(|found| found.function).collect();
@@ -194,21 +222,38 @@ impl<'a, 't> Trial<'a, 't> {
         split_clone(&self.symbols.texts[self.symbols.functions[function].symbol]).0
     }
 
-    /// The distinct symbols that the build defines.
-    fn matched_symbols(&self) -> impl Iterator<Item = &'t str> {
-        let mut seen = HashSet::default();
-        self.matches
-            .iter()
-            .map(|found| self.symbol(found.function))
-            .filter(move |it| seen.insert(*it))
+    fn definitions(&self) -> impl Iterator<Item = &'a Definition> {
+        self.build.units.iter().flat_map(|unit| &unit.definitions)
     }
 
-    /// The distinct symbols of the object that it does not.
-    fn missing_symbols(&self) -> impl Iterator<Item = &'t str> {
-        let mut seen: HashSet<_> = self.matched_symbols().collect();
-        let functions = self.symbols.functions.iter().filter(|(_, it)| it.object == self.object);
-        functions.map(|(id, _)| self.symbol(id)).filter(move |it| seen.insert(*it))
+    /// A match for each distinct symbol that the build defines.
+    fn matched(&self) -> impl Iterator<Item = &Match<'a>> {
+        let mut seen = HashSet::default();
+        self.matches.iter().filter(move |found| seen.insert(self.symbol(found.function)))
     }
+
+    /// A function of the object for each distinct symbol that it does not.
+    fn missing(&self) -> impl Iterator<Item = FunctionId> {
+        let mut seen: HashSet<_> =
+            self.matches.iter().map(|found| self.symbol(found.function)).collect();
+        let functions = self.symbols.functions.iter().filter(|(_, it)| it.object == self.object);
+        functions.map(|(id, _)| id).filter(move |&id| seen.insert(self.symbol(id)))
+    }
+
+    fn lacks(&self, function: FunctionId) -> String {
+        format!("it lacks `{}`", self.symbol(function))
+    }
+}
+
+/// Whether Cython's XML puts any of a function's C lines at or just after its declaration, or has
+/// nothing to say of them.
+fn starts_where_declared(found: &Match, lines: &[(TextId, u32)]) -> bool {
+    let Some(declared) = found.definition.declared else { return true };
+    let others = found.unit.definitions.iter().filter_map(|definition| definition.declared);
+    let next = others.map(|spot| spot.line).filter(|&line| line > declared.line).min();
+    let own = declared.line.saturating_sub(1)..next.unwrap_or(u32::MAX);
+    let mut origins = lines.iter().filter_map(|(_, line)| found.unit.origin(*line)).peekable();
+    origins.peek().is_none() || origins.any(|spot| own.contains(&spot.line))
 }
 
 /// Removes the source lines that the compiler gives to some line of a unit's code.
@@ -229,10 +274,6 @@ fn strike_covered_lines(unit: &Unit, unseen: &mut BTreeMap<&str, HashSet<u32>>) 
             lines.into_iter().flatten().for_each(|line| _ = unseen.remove(&line));
         }
     }
-}
-
-fn lacks(symbol: &str) -> String {
-    format!("it lacks `{symbol}`")
 }
 
 fn no_code(file: &str, line: u32) -> String {

@@ -3,7 +3,7 @@
 use super::{Context, Subject};
 use crate::demangle::cython::{Role, Symbol};
 use crate::mapping::names::files::Generator;
-use crate::mapping::names::name::{Language, Name, Place, bracketed, place_qualifier};
+use crate::mapping::names::name::{Language, Name, bracketed, place_qualifier};
 
 pub fn name(subject: &Subject, context: &Context) -> Option<Name> {
     let recorded = subject
@@ -21,10 +21,7 @@ pub fn name(subject: &Subject, context: &Context) -> Option<Name> {
         }
         (_, None) => name,
     };
-    let declared = match role {
-        Role::Def if subject.matches.is_empty() => declaration_in_xml(&text, context),
-        _ => subject.declared(),
-    };
+    let declared = subject.declared();
     let qualifiers = vec![
         place_qualifier(declared.as_ref()),
         bracketed(match role {
@@ -37,17 +34,4 @@ pub fn name(subject: &Subject, context: &Context) -> Option<Name> {
         bracketed(subject.symbol),
     ];
     Some(Name { declared, qualifiers, ..Name::new(text, Language::Cython) })
-}
-
-/// Cython 0.29's XML lists the wrapper of a `def`, but not its body.
-fn declaration_in_xml(name: &str, context: &Context) -> Option<Place> {
-    let units = context.bindings.accepted.iter().flat_map(|build| &build.units);
-    let mut units =
-        units.filter(|unit| unit.generator == Generator::Cython && name.starts_with(&unit.module));
-    units.find_map(|unit| {
-        let namesakes = unit.definitions.iter().filter(|it| it.name.as_deref() == Some(name));
-        let mut spots = namesakes.map(|definition| definition.declared);
-        let first = spots.next().filter(|first| spots.all(|spot| spot == *first))??;
-        Some(unit.place(first))
-    })
 }
