@@ -1,4 +1,4 @@
-use super::{demangle, shorten};
+use super::{cython, demangle, fortran, julia, nim, shorten, split_clone};
 
 #[track_caller]
 fn assert_names(cases: &[(&str, &str)]) {
@@ -84,4 +84,134 @@ fn short_names_drop_only_lists() {
     for name in ["(below main)", "main.(*T).f", "vec2d.<+> (vec2d.nim:44)", "a<b", "<module>"] {
         assert_eq!(shorten(name), name);
     }
+}
+
+#[test]
+fn msvc_reads_like_itanium() {
+    assert_names(&[
+        ("?push@Stack@ns@@QEAAXAEBVItem@@H@Z", "ns::Stack::push(Item const&, int)"),
+        ("??$max@H@@YAHHH@Z", "max<int>(int, int)"),
+    ]);
+    assert_eq!(demangle("???"), None);
+}
+
+#[test]
+fn d_follows_back_references() {
+    assert_names(&[
+        ("_Dmain", "D main"),
+        ("_D3app6Circle4areaMxFZd", "app.Circle.area() const"),
+        ("_DThn16_3app6Circle4areaMxFZd", "thunk to app.Circle.area() const"),
+        ("_D3app4mainFZ9__lambda1MFNaNbiZi", "app.main().__lambda1(int)"),
+        ("_D3app__T5twiceTiZQjFNaNbNiNfiZi", "app.twice!(int).twice(int)"),
+        ("_D3app3sumFAiQcHAyadG4kZv", "app.sum(int[], int[], double[immutable(char)[]], uint[4])"),
+        ("_D3app__T3padVki10VAyaa2_6869ZQvFZv", "app.pad!(10u, \"hi\").pad()"),
+        ("_D3app4eachFMDFNbKiZiZv.part.0", "app.each(scope int(ref int) nothrow delegate).part.0"),
+    ]);
+    for symbol in ["_DYNAMIC", "_D3appQa", "_D1aFQb", &format!("_D1aF{}iZv", "P".repeat(100_000))] {
+        assert_eq!(demangle(symbol), None, "{symbol}");
+    }
+}
+
+#[test]
+fn fortran_modules_are_evident_and_the_rest_is_not() {
+    assert_names(&[
+        ("__heat_solver_MOD_total_energy", "heat_solver.total_energy"),
+        ("__heat.impl_MOD_sum_sq", "heat.impl.sum_sq"),
+    ]);
+    assert_eq!(demangle("legacy_init_"), None);
+    assert_eq!(fortran::other_procedure("legacy_init_"), Some("legacy_init"));
+    assert_eq!(fortran::other_procedure("mean.0"), Some("mean"));
+    assert_eq!(fortran::other_procedure("__libc_start_"), None);
+}
+
+#[test]
+fn julia_names_lose_their_escapes_and_counters() {
+    for (symbol, name, id) in [
+        ("julia_step!_152", "step!", "152"),
+        ("jfptr_resizeNOT._82794.1", "resize!", "82794.1"),
+        ("julia_YY.sortYY.3_9", "#sort#3", "9"),
+        ("japi1_EQ.EQ._57394u57396", "==", "57394u57396"),
+        ("julia_σ_2_276", "σ_2", "276"),
+    ] {
+        let parsed = julia::parse(symbol).unwrap();
+        assert_eq!((&*parsed.name, parsed.id), (name, id));
+    }
+    assert_eq!(julia::parse("julia_half_to_float"), None);
+}
+
+#[test]
+fn cython_counters_are_not_lengths() {
+    let mut scopes = cython::Scopes::default();
+    assert_eq!(scopes.parse("__pyx_pf_3mod_4make_adder"), None);
+    scopes.learn("__pyx_pw_3mod_5make_adder");
+    scopes.learn("__pyx_pw_3mod_3run_1step");
+    for (symbol, name) in [
+        ("__pyx_pf_3mod_4make_adder", "mod.make_adder"),
+        ("__pyx_pf_3mod_3run_step", "mod.run.step"),
+        ("__pyx_pw_3mod_3get_value", "mod.get_value"),
+        ("__pyx_f_3mod_3get_value", "mod.get.value"),
+        ("__pyx_pf_3mod_5Tally_2__iadd__", "mod.Tally.__iadd__"),
+        ("__pyx_pf_3mod_5Tally___init__", "mod.Tally.__init__"),
+        ("__pyx_pw_3mod_3run___pyx_lambda_funcdef_lambda", "mod.run.lambda"),
+        ("__pyx_fuse_1__pyx_f_3mod_clamp", "mod.clamp"),
+    ] {
+        assert_eq!(scopes.parse(symbol).unwrap().name, name);
+    }
+}
+
+#[test]
+fn nim_schemes_are_read() {
+    use nim::Scheme::{Itanium, V0_19, V1_0, V1_6, V1_6_0, V2};
+    for (scheme, symbol, name) in [
+        (V0_19, "pluseq__7kHiltrvRlcg6wSYR3CxAwt0088", "+="),
+        (V0_19, "fib_9cEPebq5FWX9aNF3BAkBHwJA_2", "fib"),
+        (V1_0, "pluseq__7kHiltrvRlcg6wSYR3CxAw", "pluseq"),
+        (V1_6_0, "X5BX5Deq__geoZvec50d_41", "[]="),
+        (V1_6, "barrier__main_16", "barrier"),
+        (V1_6, "startereq___odd_9", "starter="),
+        (V1_6, "tildeemarkqmarkroofatamp___odd_16", "~!?^@&"),
+        (V1_6, "X5BX5D__odd_20", "X5BX5D"),
+        (V2, "eqdestroy___geoZvec2d_u8", "=destroy"),
+        (V2, "colonanonymous___main_u77", ":anonymous"),
+        (V2, "grXC3XB6XC3X9Fe___main_u1", "größe"),
+        (Itanium, "_ZN5vec2d7pluseq_E3varIN5vec2d3VecEEN5vec2d3VecE", "+="),
+        (Itanium, "odd::bareq__odd_u6_(var<int>, int)", "|="),
+        (Itanium, "bits::ltlt_s8_", "<<"),
+    ] {
+        assert_eq!(scheme.parse(symbol).unwrap().name, name, "{symbol}");
+    }
+    for symbol in ["_ZN2ns1fEi", "ns::f(char const*)", "ns::f(double)", "a::b::c", "std::sort"] {
+        assert!(Itanium.parse(symbol).is_none(), "{symbol}");
+    }
+    assert_eq!(V1_6.module_path("geoZshapes9551d"), "geo/shapes_3d");
+    assert_eq!(V2.module_path("OOZmy95libZsha256"), "my_lib/sha256");
+}
+
+#[test]
+fn clones_are_split_off() {
+    assert_eq!(split_clone("f.part.0.isra.1"), ("f", ".part.0.isra.1"));
+    assert_eq!(split_clone("a::f(int) [clone .cold]"), ("a::f(int)", " [clone .cold]"));
+    assert_eq!(split_clone("app.partition"), ("app.partition", ""));
+}
+
+#[test]
+fn no_symbol_causes_a_panic() {
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
+    let config = Config {
+        cases: 4000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let start = r"(_Z|_ZN|_R|_D|_D1a|\?|\?\?|__pyx_pf_|__pyx_pw_1m_|julia_|__|a::)?";
+    let piece = r"(__T|Q[a-e]|[0-9]{1,2}|[A-Z]|[a-z]|_|__|_u|X5B|eq|[@$?.<>()é ]|::|operator)";
+    let property = |symbol: String| {
+        let _ = (demangle(&symbol), shorten(&symbol), split_clone(&symbol), julia::parse(&symbol));
+        let _ = cython::Scopes::default().parse(&symbol);
+        for scheme in nim::Scheme::ALL {
+            let _ = scheme.parse(&symbol).map(|it| (it.signature(), scheme.module_path(it.tag)));
+        }
+        Ok(())
+    };
+    TestRunner::new(config).run(&format!("{start}{piece}{{0,16}}").as_str(), property).unwrap();
 }

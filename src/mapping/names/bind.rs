@@ -186,11 +186,11 @@ fn unlisted_halves<'a>(unit: &'a Unit, symbols: &Symbols, programs: &Programs) -
     let scopes = &programs.cython_scopes;
     let mut by_name = HashMap::<_, Vec<_>>::default();
     for definition in &unit.definitions {
-        by_name.entry(definition.name.as_deref()).or_default().push(definition);
+        by_name.entry(definition.name.as_deref().unwrap_or_default()).or_default().push(definition);
     }
     let halves = symbols.functions.iter().filter_map(|(function, it)| {
         let half = scopes.parse(split_clone(&symbols.texts[it.symbol]).0)?;
-        let namesakes = by_name.get(&Some(&*half.name))?;
+        let namesakes = by_name.get(&*half.name)?;
         let is_listed = namesakes
             .iter()
             .any(|it| scopes.parse(&it.symbol).is_some_and(|it| it.role == half.role));

@@ -123,7 +123,8 @@ fn place_length(text: &[u8]) -> Result<usize, usize> {
 /// The length of the symbol at the start, which may be 0.
 fn symbol_length(text: &[u8]) -> usize {
     if text.starts_with(b"?") {
-        return run_length(text, |byte| is_word_byte(byte) || b"?@$".contains(&byte));
+        let length = run_length(text, |byte| is_word_byte(byte) || b"?@$".contains(&byte));
+        return text[..length].rfind_not_byteset("?").map_or(length, |last| last + 1);
     }
     if JULIA_PREFIXES.iter().any(|prefix| text.starts_with_str(prefix)) {
         let word = &text[..run_length(&text[..text.len().min(MAX_REACH)], |byte| {
