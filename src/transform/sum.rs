@@ -29,7 +29,7 @@ impl Sum {
         };
         let order = EventOrder::matching((name, &addend.events), (first_name, &sum.events))?;
         if let (Some(sum), Some(addend)) = (&mut sum.data, addend.data.take()) {
-            sum.absorb(addend, &order.0)?;
+            sum.absorb(addend);
         }
         if let (Body::Graph(graph), Body::Graph(more)) = (&mut sum.body, &addend.body) {
             let rows = match &mut self.rows {

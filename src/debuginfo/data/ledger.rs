@@ -188,15 +188,15 @@ fn whole(mut target: Target) -> Target {
     target
 }
 
-/// Whether two objects of one name are one. A function's variables are so wherever it is inlined.
+/// Whether two objects of one name are one. A function's variables are so wherever it is inlined,
+/// and so are a library's variable and an executable's copy of it, which has no file.
 fn is_same(one: &Named, other: &Named, types: &Types) -> bool {
-    match (one.layout, other.layout) {
-        (Some(one), Some(other)) => {
-            one.address == other.address && types.are_alike(one.ty, other.ty)
-        }
-        (None, None) => one.file == other.file,
-        _ => false,
-    }
+    let (Some(ours), Some(theirs)) = (one.layout, other.layout) else {
+        return one.layout.is_none() && other.layout.is_none() && one.file == other.file;
+    };
+    let is_in_one_place = (ours.address, &one.file) == (theirs.address, &other.file);
+    let may_be_copy = ours.address.is_none() || one.file.is_empty() != other.file.is_empty();
+    types.are_alike(ours.ty, theirs.ty) && (is_in_one_place || may_be_copy)
 }
 
 /// Tells objects of one name apart: by their files if that is enough, or else by number.

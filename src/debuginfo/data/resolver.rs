@@ -15,6 +15,8 @@ use crate::model::data::{Spot, TypeId};
 use crate::model::{Id, IdVec, TextId, Texts, typed_id};
 use crate::notice::Notices;
 
+const NO_TYPES: &str = "has no debug information on its data: build it with -g";
+
 typed_id! {
     /// A binary in a [`Resolver`].
     pub ModuleId
@@ -87,6 +89,8 @@ impl<'a> Resolver<'a> {
     pub fn judge(&mut self, module: ModuleId, evidence: Evidence, is_unproved: bool) {
         if evidence.contradicts() {
             self.reject(module, "is not the build that was profiled: its instructions differ");
+        } else if is_unproved && !evidence.proves() && self[module].binary.dwarf().is_none() {
+            self.reject(module, NO_TYPES);
         } else if is_unproved && !evidence.proves() {
             self.reject(
                 module,
@@ -122,8 +126,7 @@ impl<'a> Resolver<'a> {
                 any = true;
             } else {
                 let path = module.binary.path().display();
-                complaints
-                    .push(format!("{path} has no debug information on its data: build it with -g"));
+                complaints.push(format!("{path} {NO_TYPES}"));
             }
         }
         if any {

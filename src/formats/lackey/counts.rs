@@ -68,7 +68,7 @@ impl Counts {
         for site in &self.sites {
             let Some((module, address)) = site.linked else { continue };
             let decoded = resolver[module].instructions(address).next();
-            let fits = decoded.is_some_and(|it| it.len() as u64 == site.executed.size);
+            let fits = decoded.is_some_and(|it| it.len() as u32 == site.executed.size);
             evidence.entry(module).or_default().add(resolver[module].can_decode.then_some(fits));
         }
         evidence

@@ -1,5 +1,7 @@
 //! The lines of a trace (`grammars/lackey.ebnf`).
 
+use std::ops::Range;
+
 use nom::bytes::complete::{is_a, tag};
 use nom::character::complete::{char, space0};
 use nom::combinator::rest;
@@ -23,27 +25,51 @@ pub enum Action {
 pub struct Traced {
     pub action: Action,
     pub address: u64,
-    pub size: u64,
+    pub size: u32,
 }
 
 impl Traced {
-    /// Nearly every line is one of these, some 70 million in a gigabyte, so this does without nom.
+    /// The line at the start of `text`, if it is whole, and what follows it. Nearly every line is
+    /// one of these, some 70 million in a gigabyte, so this does without nom.
     #[inline]
-    pub fn parse(line: &[u8]) -> Option<Self> {
-        let (action, fields) = match line {
-            [b'I', b' ', b' ', fields @ ..] => (Action::Execute, fields),
-            [b' ', b'L', b' ', fields @ ..] => (Action::Load, fields),
-            [b' ', b'S', b' ', fields @ ..] => (Action::Store, fields),
-            [b' ', b'M', b' ', fields @ ..] => (Action::Modify, fields),
+    pub fn parse(text: &[u8]) -> Option<(Self, &[u8])> {
+        let (start, text) = text.split_first_chunk()?;
+        let action = match start {
+            b"I  " => Action::Execute,
+            b" L " => Action::Load,
+            b" S " => Action::Store,
+            b" M " => Action::Modify,
             _ => return None,
         };
-        let (address, size) = match fields {
-            [address @ .., b',', _]
-            | [address @ .., b',', _, _]
-            | [address @ .., b',', _, _, _] => (address, &fields[address.len() + 1..]),
-            _ => return None,
-        };
-        Some(Self { action, address: number(address, 16)?, size: number(size, 10)? })
+        let (address, text) = number(text, 16, 16)?;
+        let (size, mut text) = number(text.strip_prefix(b",")?, 10, 3)?;
+        while let [b' ' | b'\t' | b'\r', rest @ ..] = text {
+            text = rest;
+        }
+        Some((Self { action, address, size: size as u32 }, text.strip_prefix(b"\n")?))
+    }
+}
+
+/// A line of a block.
+pub enum Parsed {
+    Traced(Traced),
+    /// Where in the block any other line lies, with its line feed.
+    Other(Range<u32>),
+}
+
+/// Replaces `lines` with those of a block.
+pub fn parse_block(lines: &mut Vec<Parsed>, block: &[u8]) {
+    lines.clear();
+    let mut rest = block;
+    while !rest.is_empty() {
+        if let Some((traced, after)) = Traced::parse(rest) {
+            lines.push(Parsed::Traced(traced));
+            rest = after;
+        } else {
+            let start = block.len() - rest.len();
+            rest = memchr::memchr(b'\n', rest).map_or(&[], |end| &rest[end + 1..]);
+            lines.push(Parsed::Other(start as u32..(block.len() - rest.len()) as u32));
+        }
     }
 }
 
@@ -60,13 +86,16 @@ const DIGITS: [u8; 256] = {
 };
 
 #[inline]
-fn number(text: &[u8], radix: u8) -> Option<u64> {
-    let (mut value, mut largest) = (0u64, 0);
-    for digit in text.iter().map(|&byte| DIGITS[usize::from(byte)]) {
+fn number(text: &[u8], radix: u8, most_digits: usize) -> Option<(u64, &[u8])> {
+    let mut value = 0u64;
+    for (count, &byte) in text.iter().enumerate().take(most_digits + 1) {
+        let digit = DIGITS[usize::from(byte)];
+        if digit >= radix {
+            return (count > 0).then_some((value, &text[count..]));
+        }
         value = value.wrapping_mul(radix.into()).wrapping_add(digit.into());
-        largest = largest.max(digit);
     }
-    (largest < radix && (1..=16).contains(&text.len())).then_some(value)
+    None
 }
 
 /// A line from Valgrind itself or, between asterisks, from the program.
@@ -130,9 +159,9 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn reads_what_lackey_prints(address: u64, size in 1..=512u64) {
-            let line = format!(" M {address:08x},{size}");
-            prop_assert_eq!(Traced::parse(line.as_bytes()), Some(Traced { action: Action::Modify, address, size }));
+        fn reads_what_lackey_prints(address: u64, size in 1..=512u32) {
+            let line = format!(" M {address:08x},{size}\r\n");
+            prop_assert_eq!(Traced::parse(line.as_bytes()), Some((Traced { action: Action::Modify, address, size }, &b""[..])));
         }
     }
 
@@ -141,7 +170,7 @@ mod tests {
         for line in
             [" L 0401,", " L ,8", " L 04g1,8", " L 0401,a", " L 10000000000000000,8", "I 0401,3"]
         {
-            assert_eq!(Traced::parse(line.as_bytes()), None, "{line}");
+            assert_eq!(Traced::parse(format!("{line}\n").as_bytes()), None, "{line}");
         }
     }
 

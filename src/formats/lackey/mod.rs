@@ -10,9 +10,9 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 
 use self::counts::Counts;
-use self::line::{Action, Message, Traced};
+use self::line::{Action, Message, Parsed, Traced};
 use self::process::Process;
-use super::lines::{Line, for_each_line};
+use super::lines::{Line, for_each_block};
 use super::skipped::SkippedLines;
 use super::{Input, ReadContext};
 use crate::debuginfo::data::{Heap, Keep, Resolver, Target};
@@ -27,7 +27,7 @@ const EXPECTED: &str = "an access, an allocation or a message of Valgrind's";
 pub fn recognises(head: &[u8]) -> bool {
     let is_banner =
         |line: &[u8]| Message::parse(line).is_some() && line.contains_str("== Lackey, ");
-    head.lines().any(|line| Traced::parse(line.trim_ascii_end()).is_some() || is_banner(line))
+    head.lines_with_terminator().any(|line| Traced::parse(line).is_some() || is_banner(line))
 }
 
 pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
@@ -49,13 +49,26 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
         header: Header::default(),
         skipped: SkippedLines::default(),
     };
-    for_each_line(input, |line| match Traced::parse(line.text).filter(|_| line.terminated) {
-        Some(traced) => {
-            trace.count(traced);
-            Ok(())
+    let mut lines_read = 0;
+    for_each_block(input, line::parse_block, |block, lines| {
+        for (number, line) in (lines_read + 1..).zip(lines) {
+            match line {
+                Parsed::Traced(traced) => trace.count(*traced),
+                Parsed::Other(range) => {
+                    let text = &block[range.start as usize..range.end as usize];
+                    let line = Line {
+                        text: text.trim_ascii_end(),
+                        number,
+                        terminated: text.ends_with(b"\n"),
+                    };
+                    trace.read_other(line).map_err(|error| error.at_line(number))?;
+                }
+            }
         }
-        None => trace.read_other(line),
-    })?;
+        lines_read += lines.len() as u64;
+        Ok(())
+    })
+    .map_err(|error| error.at_line(lines_read + 1))?;
     trace.finish()
 }
 
@@ -89,7 +102,7 @@ impl Trace<'_> {
         let executed = self.executed.unwrap_or_else(|| self.start());
         if traced.action == Action::Execute {
             self.executed = Some(traced);
-            return self.process.watch(traced.address, traced.size, &self.resolver);
+            return self.process.watch(traced.address, traced.size.into(), &self.resolver);
         }
         let target = if self.options.read.by == View::Data { self.target(traced) } else { None };
         let locate = || {
@@ -125,7 +138,7 @@ impl Trace<'_> {
                 self.resolver.global(module, bias, address)?
             }
         };
-        Some(self.resolver.within(&region, address, size))
+        Some(self.resolver.within(&region, address, size.into()))
     }
 
     fn read_other(&mut self, line: Line) -> Result<()> {

@@ -14,11 +14,8 @@ const SNOOP_SHIFT: u32 = 19;
 const SNOOP_HITM: u64 = 0x10;
 
 const LEVEL_NUMBER_SHIFT: u32 = 33;
-const LEVEL_NUMBER_L1: u64 = 0x1;
-const LEVEL_NUMBER_IO: u64 = 0xa;
-const LEVEL_NUMBER_ANY_CACHE: u64 = 0xb;
-const LEVEL_NUMBER_UNCACHED: u64 = 0x8;
-const LEVEL_NUMBER_NOT_AVAILABLE: u64 = 0xf;
+/// L2, L3, L4, L2's miss buffer, memory-side cache, CXL, line fill buffer, RAM and persistent memory.
+const LEVEL_NUMBERS_BEYOND_L1: [u64; 9] = [0x2, 0x3, 0x4, 0x5, 0x6, 0x9, 0xc, 0xd, 0xe];
 
 /// What the processor reported about a sampled access.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,14 +35,7 @@ impl DataSource {
     pub fn is_miss(self) -> bool {
         let flags = self.0 >> LEVEL_SHIFT;
         let number = (self.0 >> LEVEL_NUMBER_SHIFT) & 0xf;
-        let is_beyond_l1 = !matches!(
-            number,
-            0 | LEVEL_NUMBER_L1
-                | LEVEL_NUMBER_IO
-                | LEVEL_NUMBER_ANY_CACHE
-                | LEVEL_NUMBER_UNCACHED
-                | LEVEL_NUMBER_NOT_AVAILABLE
-        );
+        let is_beyond_l1 = LEVEL_NUMBERS_BEYOND_L1.contains(&number);
         let hit_in_l1 = flags & LEVEL_L1 != 0 && flags & LEVEL_HIT != 0;
         !hit_in_l1 && (flags & (LEVEL_MISS | LEVELS_BEYOND_L1) != 0 || is_beyond_l1)
     }
@@ -61,7 +51,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn agrees_with_what_perf_printed_on_real_processors() {
+    fn agrees_with_published_output_of_perf_script() {
         let printed = [
             (0x102_6810_0142, "OP LOAD|LVL L1 hit|SNP None"),
             (0x106_6810_0842, "OP LOAD|LVL L3 hit|SNP None"),

@@ -77,7 +77,7 @@ impl Write {
 
 impl DataProfile {
     /// Adds what another profile knows. Where the two disagree on a layout, neither is kept.
-    pub fn absorb(&mut self, other: Self, _columns: &[usize]) -> crate::error::Result<()> {
+    pub fn absorb(&mut self, other: Self) {
         let moved = self.types.append(&other.types);
         for (name, Layout { ty, address }) in other.objects {
             let layout = self.objects.entry(name).or_insert(Layout { ty: moved(ty), address });
@@ -88,6 +88,5 @@ impl DataProfile {
             }
         }
         self.processes.extend(other.processes);
-        Ok(())
     }
 }

@@ -165,9 +165,13 @@ impl Types {
 
     /// The same spot in the first element of every array on the way to it.
     pub fn fold(&self, spot: Spot) -> Spot {
-        let elements = self.walk(spot).filter(|step| step.member.is_none());
-        let skipped: u64 = elements.map(|step| step.outer.offset - step.inner.offset).sum();
-        Spot { offset: spot.offset - skipped, ..spot }
+        let (mut start, mut folded) = (0, spot);
+        for Step { outer, member, inner } in self.walk(spot) {
+            start += member.map_or(0, |member| member.offset);
+            let size = if inner.size == 0 { outer.size } else { inner.size };
+            folded = Spot { offset: start + inner.offset, size, ..spot };
+        }
+        folded
     }
 
     /// The names on the way from an object to a spot in it: `g_cfg`, `pts[]`, `y`.
