@@ -33,11 +33,10 @@ for format in top callgrind pprof svg; do
     "$symconv compiler.callgrind --to $format -o result" \
     callgrind_annotate "callgrind_annotate --auto=no compiler.callgrind" "${peers[@]:2}"
 done
-# EXTRA_CALLGRIND may name one more file, uncompressed.
-if [[ -n ${EXTRA_CALLGRIND:-} ]]; then
-  race "$(basename "$EXTRA_CALLGRIND") to pprof" "$symconv $EXTRA_CALLGRIND -o result.pprof" \
-    callgrind_annotate "callgrind_annotate $EXTRA_CALLGRIND"
-fi
+
+input nim.callgrind bash -c "gzip -dc '$project/samples/callgrind/callgrind.out.nim-compiler.gz' >nim.callgrind"
+race "The Nim compiler (1 MB) to pprof" "$symconv nim.callgrind -o result.pprof" \
+  callgrind_annotate "callgrind_annotate nim.callgrind"
 
 many() {
   mkdir -p many-100 many-1000

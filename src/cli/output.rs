@@ -149,5 +149,5 @@ pub fn write_all(
 }
 
 fn cannot_write(error: io::Error, path: &Path) -> Error {
-    Error::new(format!("cannot write: {}", error.kind())).in_file(path)
+    Error::new(format!("cannot write: {error}")).in_file(path)
 }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
 
+const BINARY: &str = env!("CARGO_BIN_EXE_symconv");
+
 /// What a run of the command left.
 #[derive(Debug)]
 pub struct Run {
@@ -42,6 +44,33 @@ impl Run {
     }
 }
 
+/// Self and inclusive cost by function name.
+pub type FunctionTable = BTreeMap<String, (i64, i64)>;
+
+impl Run {
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_slice(&self.bytes).unwrap()
+    }
+
+    /// The functions in JSON output that have any of an event. Those with one name are added up.
+    pub fn functions(&self, event: &str) -> FunctionTable {
+        let (json, mut table) = (self.json(), FunctionTable::new());
+        let column = json["events"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .position(|known| known["name"] == event)
+            .unwrap();
+        for function in json["functions"].as_array().unwrap() {
+            let costs = table.entry(function["name"].as_str().unwrap().to_owned()).or_default();
+            costs.0 += function["self"][column].as_i64().unwrap();
+            costs.1 += function["inclusive"][column].as_i64().unwrap();
+        }
+        table.retain(|_, costs| *costs != (0, 0));
+        table
+    }
+}
+
 /// Runs the command in the project's folder, so that `samples/…` names a sample.
 pub fn symconv(args: &[&str]) -> Run {
     piped(b"", args)
@@ -49,9 +78,24 @@ pub fn symconv(args: &[&str]) -> Run {
 
 /// Runs the command with this on its standard input.
 pub fn piped(input: impl AsRef<[u8]>, args: &[&str]) -> Run {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_symconv"));
-    let output =
-        command.current_dir(project()).args(args).write_stdin(input.as_ref()).output().unwrap();
+    run(Command::new(BINARY).current_dir(project()).args(args).write_stdin(input.as_ref()))
+}
+
+/// Runs a script that stops at its first failure. `symconv` is on its path and is `$SYMCONV`, and
+/// `$PROJECT` is the project's folder.
+pub fn bash(folder: &Path, script: &str) -> Run {
+    let path = format!(
+        "{}:{}",
+        Path::new(BINARY).parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
+    let mut command = Command::new("bash");
+    command.args(["-euo", "pipefail", "-c", script]).current_dir(folder);
+    run(command.env("PATH", path).env("SYMCONV", BINARY).env("PROJECT", project()))
+}
+
+fn run(command: &mut Command) -> Run {
+    let output = command.output().unwrap();
     Run {
         status: output.status.code().expect("a signal ended the command"),
         stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
