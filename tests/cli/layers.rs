@@ -5,8 +5,13 @@ use std::path::Path;
 use crate::support::project;
 
 /// Each module may import only those in later layers.
-const LAYERS: [&[&str]; 4] =
-    [&["pipeline"], &["formats", "mapping", "transform"], &["demangle", "debuginfo"], &["model"]];
+const LAYERS: [&[&str]; 5] = [
+    &["pipeline"],
+    &["formats", "mapping", "transform"],
+    &["debuginfo"],
+    &["demangle"],
+    &["model"],
+];
 
 fn sources_in(folder: &Path) -> Vec<(String, String)> {
     let files =

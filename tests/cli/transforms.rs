@@ -151,9 +151,9 @@ fn recursion_folds_and_names_shorten() {
 }
 
 const PERF: &str = "\
-app 10/11 1.0: 1 cycles:\n\t1 f (/app)\n
-app 10/12 1.1: 2 cycles:\n\t1 f (/app)\n
-db 20/20 1.2: 4 cycles:\n\t1 g (/db)\n\n";
+app 10/11 1.000000: 1 cycles:\n\t1 f (/app)\n
+app 10/12 1.100000: 2 cycles:\n\t1 f (/app)\n
+db 20/20 1.200000: 4 cycles:\n\t1 g (/db)\n\n";
 const PARTS: &str = "pid: 7\ncmd: /bin/app -x\npart: 1\nthread: 1\nevents: Ir\nfn=f\n0 1\n\npart: 2\nthread: 2\nevents: Ir\nfn=f\n0 2\n";
 
 #[test]

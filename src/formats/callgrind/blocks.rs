@@ -172,9 +172,8 @@ impl<'a> Piece<'a> {
             if callee.object != function.object {
                 self.object_line("cob=", callee.object);
             }
-            if callee.file != function.file || callee.file != self.file {
-                self.file_line("cfi=", callee.file);
-            }
+            // Readers differ on the file of a callee that has none stated.
+            self.file_line("cfi=", callee.file);
             self.node_line("cfn=", call.to.node);
             // With a count of 0, callgrind_annotate takes the call's cost for self cost.
             self.target_line("calls=", call.count.max(1), None, call.to);
