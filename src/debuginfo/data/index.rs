@@ -53,6 +53,8 @@ enum ScopeKind {
 pub struct Index<'a> {
     dwarf: Dwarf<'a>,
     units: Vec<gimli::Unit<Reader<'a>>>,
+    /// How many of the units, the first, are in the file that `dwz` shares among binaries.
+    shared_units: usize,
     type_units: HashMap<gimli::DebugTypeSignature, Die>,
     /// In the order of their entries.
     scopes: Vec<Scope<'a>>,
@@ -65,10 +67,9 @@ pub struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(dwarf: Dwarf<'a>) -> Self {
-        let (mut headers, mut type_headers) = (dwarf.units(), dwarf.type_units());
-        let headers = std::iter::from_fn(|| headers.next().ok()?);
-        let headers = headers.chain(std::iter::from_fn(|| type_headers.next().ok()?));
-        let units: Vec<_> = headers.filter_map(|header| dwarf.unit(header).ok()).collect();
+        let mut units: Vec<_> = dwarf.sup().map(units_of).unwrap_or_default();
+        let shared_units = units.len();
+        units.extend(units_of(&dwarf));
         let type_units = units.iter().enumerate().filter_map(|(unit, of)| match of.type_() {
             UnitType::Type { type_signature, type_offset: offset } => {
                 Some((type_signature, Die { unit, offset }))
@@ -77,7 +78,8 @@ impl<'a> Index<'a> {
         });
         let type_units = type_units.collect();
         let (scopes, by_name, variables, code) = Default::default();
-        let index = Self { dwarf, units, type_units, scopes, by_name, variables, code };
+        let index =
+            Self { dwarf, units, shared_units, type_units, scopes, by_name, variables, code };
         let mut found = Found::default();
         for unit in 0..index.units.len() {
             index.scan(unit, &mut found).ok();
@@ -93,7 +95,8 @@ impl<'a> Index<'a> {
     }
 
     pub fn unit(&self, die: Die) -> UnitRef<'_, Reader<'a>> {
-        self.units[die.unit].unit_ref(&self.dwarf)
+        let shared = self.dwarf.sup().filter(|_| die.unit < self.shared_units);
+        self.units[die.unit].unit_ref(shared.unwrap_or(&self.dwarf))
     }
 
     pub fn entry(&self, die: Die) -> Option<Entry<'a>> {
@@ -115,12 +118,11 @@ impl<'a> Index<'a> {
         match entry.attr_value(name)? {
             AttributeValue::UnitRef(offset) => Some(Die { offset, ..near }),
             AttributeValue::DebugTypesRef(signature) => self.type_units.get(&signature).copied(),
-            AttributeValue::DebugInfoRef(target) => {
-                let starts_before = |unit: &gimli::Unit<Reader>| {
-                    unit.debug_info_offset().is_some_and(|start| start <= target)
-                };
-                let unit = self.units.partition_point(starts_before).checked_sub(1)?;
-                Some(Die { unit, offset: target.to_unit_offset(&self.units[unit].header)? })
+            AttributeValue::DebugInfoRef(target) if near.unit >= self.shared_units => {
+                self.die_at(target, self.shared_units..self.units.len())
+            }
+            AttributeValue::DebugInfoRef(target) | AttributeValue::DebugInfoRefSup(target) => {
+                self.die_at(target, 0..self.shared_units)
             }
             _ => None,
         }
@@ -219,6 +221,15 @@ impl<'a> Index<'a> {
         candidates.into_iter().filter(|(_, full)| fits(full)).map(|(die, _)| die).collect()
     }
 
+    /// The entry at an offset in the section that holds a run of units.
+    fn die_at(&self, target: gimli::DebugInfoOffset, units: Range<usize>) -> Option<Die> {
+        let starts_before = |unit: &gimli::Unit<Reader>| {
+            unit.debug_info_offset().is_some_and(|start| start <= target)
+        };
+        let unit = units.start + self.units[units].partition_point(starts_before).checked_sub(1)?;
+        Some(Die { unit, offset: target.to_unit_offset(&self.units[unit].header)? })
+    }
+
     fn scope(&self, die: Die) -> Option<&Scope<'a>> {
         let position = self.scopes.binary_search_by_key(&die, |scope| scope.die).ok()?;
         Some(&self.scopes[position])
@@ -314,6 +325,13 @@ impl<'a> Index<'a> {
         };
         (address != 0).then_some(address)
     }
+}
+
+fn units_of<'a>(dwarf: &Dwarf<'a>) -> Vec<gimli::Unit<Reader<'a>>> {
+    let (mut headers, mut type_headers) = (dwarf.units(), dwarf.type_units());
+    let headers = std::iter::from_fn(|| headers.next().ok()?);
+    let headers = headers.chain(std::iter::from_fn(|| type_headers.next().ok()?));
+    headers.filter_map(|header| dwarf.unit(header).ok()).collect()
 }
 
 #[derive(Default)]

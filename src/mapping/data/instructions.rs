@@ -38,6 +38,12 @@ impl Instructions {
             .map(|&it| symbols.functions[symbols.frames[it].function].object)
             .collect();
         let opened = symbols.objects.iter().map(|(id, it)| {
+            // An input that names no objects at all is of the one binary that the user names.
+            if symbols.objects.len() == 1
+                && let [only] = resolver.open_named()[..]
+            {
+                return Some((only, false));
+            }
             resolver.open(
                 &symbols.texts[it.path],
                 &symbols.texts[it.build_id],
