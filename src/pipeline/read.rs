@@ -29,7 +29,9 @@ impl Reader<'_> {
         let read = |_, &path: &&Path| {
             let mut notices = Notices::default();
             let (name, profile) = match path == "-" {
-                true => (Path::new("standard input"), self.parse(io::stdin(), None, &mut notices)),
+                true => {
+                    (Path::new("standard input"), self.parse(standard_input(), None, &mut notices))
+                }
                 false => (
                     path,
                     File::open(path)
@@ -125,4 +127,11 @@ impl<R: Read> Read for Counted<'_, R> {
         self.count.fetch_add(length as u64, Ordering::Relaxed);
         Ok(length)
     }
+}
+
+/// With a larger pipe, its writer and this process take far fewer turns. Any other input refuses.
+fn standard_input() -> io::Stdin {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20);
+    io::stdin()
 }
