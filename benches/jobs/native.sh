@@ -2,16 +2,17 @@
 
 if have perf inferno-collapse-perf node; then
   input node-fp.data perf record -q -e cpu-clock -F 20000 -g -o node-fp.data \
-    node --perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null "$programs/busy.js" 10
+    node --perf-basic-prof "$programs/busy.js" 10
   race 'perf.data of node, frame pointers, to folded' "$symconv node-fp.data --to folded" \
     'perf script, inferno' 'perf script -i node-fp.data | inferno-collapse-perf'
 fi
 
-# perf's own inline frames would make it far slower, so it is timed without them.
+# symconv has inline frames in both rows.
 if have perf inferno-collapse-perf /usr/bin/python3; then
   input python-dwarf.data perf record -q -e cpu-clock -F 4000 --call-graph dwarf \
     -o python-dwarf.data /usr/bin/python3 "$programs/records.py" 2.7
   race 'perf.data of CPython, dwarf, to folded' "$symconv python-dwarf.data --to folded" \
+    'perf script, inferno' 'perf script -i python-dwarf.data | inferno-collapse-perf' \
     'perf script --no-inline, inferno' \
     'perf script --no-inline -i python-dwarf.data | inferno-collapse-perf'
 fi

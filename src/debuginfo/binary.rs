@@ -68,10 +68,17 @@ impl Binary {
 
     /// Whether a loader could have mapped its code from this range of the file.
     pub fn has_code_at(&self, file_offset: u64, len: u64) -> bool {
+        let ends = self.segments.iter().map(|it| it.address.saturating_add(it.memory_size));
+        let span = ends
+            .max()
+            .unwrap_or(0)
+            .saturating_sub(self.segments.first().map_or(0, |it| it.address));
         let fits = |segment: &Segment, page: u64| {
-            let end = segment.file_offset.saturating_add(segment.file_size);
-            let pages = segment.file_offset / page..end.div_ceil(page);
-            pages == (file_offset / page..file_offset.saturating_add(len).div_ceil(page))
+            let end_page = |len| segment.file_offset.saturating_add(len).div_ceil(page);
+            let mapped_end = file_offset.saturating_add(len).div_ceil(page);
+            // The first segment is mapped with the length of all, to reserve their place.
+            segment.file_offset / page == file_offset / page
+                && (mapped_end == end_page(segment.file_size) || mapped_end == end_page(span))
         };
         let mut code = self.segments.iter().filter(|segment| segment.executable);
         code.any(|segment| PAGE_SIZES.iter().any(|&page| fits(segment, page)))

@@ -18,7 +18,7 @@ mod unwind;
 
 pub use binaries::{Absent, Binaries, Found};
 pub use binary::Binary;
-pub use elf::{Dwarf, Reader, Segment, hex};
+pub use elf::{Dwarf, Reader, hex};
 pub use jit::{JitCode, is_jitdump_name, perf_map_path, perf_map_pid};
 pub use kernel::{KERNEL, RunningKernel, VDSO};
 pub use placeholder::{file_name, is_placeholder, name_at_offset};

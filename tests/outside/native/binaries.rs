@@ -14,6 +14,7 @@ fn separate_and_split_debug_information_is_found() {
         ("-gz", String::new(), ""),
         ("-no-pie -gdwarf-4 -flto", String::new(), ""),
         ("-ffunction-sections -Wl,--gc-sections", String::new(), ""),
+        ("", "objcopy -R .debug_aranges inl".to_owned(), ""),
         ("-gsplit-dwarf", String::new(), ""),
         ("-gsplit-dwarf -gdwarf-4", "dwp -e inl; rm *.dwo".to_owned(), ""),
         ("", "cp inl twin; dwz -m shared.debug inl twin".to_owned(), ""),

@@ -35,7 +35,11 @@ fn every_mode_has_perfs_total_and_the_inline_frames() {
 #[test]
 fn a_live_pipe_is_read() {
     let record = "perf record -q -N -e cpu-clock:u -g -o - ./inl 8 | $SYMCONV - --to folded";
-    assert!(run(&built(), record).contains(INLINED));
+    // With no build ids in a pipe, the layout must prove the binary. gold's starts with the code.
+    for linker in ["bfd", "gold"] {
+        let folded = run(&Scratch::new(), &format!("{BUILD_CPP} -fuse-ld={linker}; {record}"));
+        assert!(folded.contains(INLINED), "{linker}");
+    }
 }
 
 #[test]
