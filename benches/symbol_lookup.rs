@@ -1,5 +1,6 @@
 //! Times the look-up of random addresses in symbol tables of three sizes.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -12,10 +13,10 @@ use symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
 const LOOK_UPS: usize = 5_000_000;
 
 /// A table of functions whose sizes run from 16 bytes to 8 KiB, and where they end.
-fn table(symbols: u32, random: &mut fastrand::Rng) -> (SymbolTable, u64) {
+fn table(symbols: u32, random: &mut impl FnMut(u64) -> u64) -> (SymbolTable, u64) {
     let (mut builder, mut address) = (SymbolTableBuilder::default(), 0);
     for number in 0..symbols {
-        let (name, size) = (format!("_ZN7project8function{number}Ev"), 16 << random.u8(..10));
+        let (name, size) = (format!("_ZN7project8function{number}Ev"), 16 << random(10));
         builder.add(Symbol { name: name.as_bytes(), address, size }, Binding::Global, u64::MAX);
         address += size;
     }
@@ -23,10 +24,14 @@ fn table(symbols: u32, random: &mut fastrand::Rng) -> (SymbolTable, u64) {
 }
 
 fn main() {
-    let mut random = fastrand::Rng::with_seed(1);
+    let mut draws = 0_u64;
+    let mut random = |limit| {
+        draws += 1;
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(draws) % limit
+    };
     for symbols in [1_000, 20_000, 1_000_000] {
         let (table, end) = table(symbols, &mut random);
-        let addresses: Vec<_> = (0..LOOK_UPS).map(|_| random.u64(..end)).collect();
+        let addresses: Vec<_> = (0..LOOK_UPS).map(|_| random(end)).collect();
         let start = Instant::now();
         let names =
             addresses.iter().map(|&address| table.at(address).expect("there are no gaps").name);

@@ -17,6 +17,7 @@ if have perf inferno-collapse-perf /usr/bin/python3; then
     'perf script --no-inline -i python-dwarf.data | inferno-collapse-perf'
 fi
 
-if have cargo; then
-  (cd "$project" && cargo bench --quiet --bench symbol_lookup)
+# It uses no crate, so the project need not be built a second time for it.
+if have rustc; then
+  rustc --edition 2024 -O "$project/benches/symbol_lookup.rs" && ./symbol_lookup
 fi

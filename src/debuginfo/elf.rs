@@ -107,10 +107,11 @@ impl Elf {
         if segments.is_empty() { self.injected_code().into_iter().collect() } else { segments }
     }
 
-    /// The function in a file that `perf inject --jit` made, which has no segments.
+    /// The function in a file that `perf inject --jit` made. Older versions give it no segment.
     pub fn injected_code(&self) -> Option<Segment> {
         let file = self.file();
-        let is_injected = file.kind() == ObjectKind::Dynamic && file.segments().next().is_none();
+        let is_injected =
+            file.kind() == ObjectKind::Dynamic && file.section_by_name(".dynamic").is_none();
         let text = file.section_by_name(".text").filter(|_| is_injected)?;
         let (address, (file_offset, size)) = (text.address(), text.file_range()?);
         Some(Segment { address, memory_size: size, file_offset, file_size: size, executable: true })

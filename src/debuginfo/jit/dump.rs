@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use nom::bytes::complete::{tag, take, take_until};
-use nom::combinator::{iterator, verify};
+use nom::combinator::{iterator, rest, verify};
 use nom::multi::length_count;
 use nom::number::complete::{le_u32, le_u64};
 use nom::sequence::terminated;
@@ -15,6 +15,9 @@ use super::{INJECT_OFFSET, Line, Load};
 const CODE_LOAD: u32 = 0;
 const CODE_MOVE: u32 = 1;
 const DEBUG_INFO: u32 = 2;
+
+/// Stands for the file of the entry before.
+const SAME_FILE: &[u8] = &[0xff];
 
 const RECORD_HEADER_BYTES: u32 = 16;
 
@@ -29,15 +32,13 @@ pub fn loads(bytes: &[u8]) -> Vec<Load> {
     let mut dump = Dump::default();
     for (kind, time, body) in iterator(records, record) {
         let time = if flags & PROCESSOR_CLOCK == 0 { time } else { 0 };
-        let read = match kind {
+        // A record that cannot be read leaves its function without a name or without lines.
+        _ = match kind {
             CODE_LOAD => dump.load(time, body),
             CODE_MOVE => dump.relocate(time, body),
             DEBUG_INFO => dump.lines(body),
             _ => continue,
         };
-        if read.is_err() {
-            break;
-        }
     }
     dump.finish()
 }
@@ -71,13 +72,17 @@ impl Dump {
     }
 
     fn lines<'a>(&mut self, input: &'a [u8]) -> Parsed<'a, ()> {
-        let entries = length_count(le_u64, (le_u64, le_u32, le_u32, text));
-        let (input, (start, entries)) = (le_u64, entries).parse(input)?;
+        // Node 20 writes freed memory for file names, after which no entry can be trusted.
+        let is_path = |name: &[u8]| {
+            name == SAME_FILE || str::from_utf8(name).is_ok_and(|it| !it.contains(char::is_control))
+        };
+        let entries = length_count(le_u64, (le_u64, le_u32, le_u32, verify(text, is_path)));
+        let padding = verify(rest, |rest: &[u8]| rest.len() < 8);
+        let (input, (start, entries, _)) = (le_u64, entries, padding).parse(input)?;
         let mut file: Arc<[u8]> = Arc::default();
         let mut lines = Vec::new();
         for (address, line, _column, name) in entries {
-            // The byte 0xff stands for the file before.
-            if name != [0xff] && name != &*file {
+            if name != SAME_FILE && name != &*file {
                 file = name.into();
             }
             lines.push(Line { offset: address.wrapping_sub(start), file: file.clone(), line });

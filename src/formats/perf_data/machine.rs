@@ -11,9 +11,10 @@ use super::records::Task;
 use crate::debuginfo::JitCode;
 
 /// The code in one process, or in the kernel.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Space {
-    pub regions: RangeMap<u64, Region>,
+    /// Shared with the parent until either maps something.
+    pub regions: Rc<RangeMap<u64, Region>>,
     /// Read when an address in generated code is first met.
     pub jit: Option<JitCode>,
     /// The jitdump file that the process announced by mapping it.
@@ -65,7 +66,7 @@ impl Machine {
         if !range.is_empty()
             && !known.is_some_and(|(old, it)| *it == region && old.end >= range.end)
         {
-            space.regions.insert(range, region);
+            Rc::make_mut(&mut space.regions).insert(range, region);
             space.version = self.versions;
         }
     }

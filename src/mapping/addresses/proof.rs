@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use super::Subject;
-use super::source::Source;
+use super::source::{Layout, Names, Source};
 use crate::debuginfo::{Symbol, SymbolTable};
 use crate::demangle::{demangle, shorten};
 use crate::model::Address;
@@ -26,13 +26,14 @@ pub enum Verdict {
     NoEvidence,
 }
 
-/// Compares the names in a profile with the symbols at their addresses.
+/// Compares the addresses and names in a profile with a source's code and symbols.
 pub fn verdict(source: &Source, subject: &Subject) -> Verdict {
-    if subject.queries.iter().all(|query| query.name.is_none()) {
-        return Verdict::NoEvidence;
+    let located = source.locate(subject);
+    if misses_the_code(source, subject, &located) {
+        return Verdict::Contradicts;
     }
     let (functions, mut seen, mut mismatches) = (source.functions(), HashSet::default(), 0);
-    for (query, linked) in subject.queries.iter().zip(source.locate(subject)) {
+    for (query, linked) in subject.queries.iter().zip(located) {
         let Some(name) = query.name.filter(|name| is_a_symbol(name)) else { continue };
         let start = match (query.frame.address, linked) {
             (Address::InSymbol { offset, .. }, Some(linked)) => Some(linked - u64::from(offset)),
@@ -58,6 +59,21 @@ pub fn verdict(source: &Source, subject: &Subject) -> Verdict {
         }
         _ => Verdict::Agrees,
     }
+}
+
+/// Whether many of the addresses in mappings lie where a binary has no code.
+fn misses_the_code(source: &Source, subject: &Subject, located: &[Option<u64>]) -> bool {
+    let (Names::Binary(binary), Layout::File) = (&source.names, source.layout) else {
+        return false;
+    };
+    let is_code = |address: u64| {
+        let mut code = binary.segments().iter().filter(|segment| segment.executable);
+        code.any(|segment| address.wrapping_sub(segment.address) <= segment.memory_size)
+    };
+    let misses = subject.queries.iter().zip(located).filter(|(query, linked)| {
+        matches!(query.frame.address, Address::Mapped { .. }) && !linked.is_some_and(is_code)
+    });
+    misses.count() as f64 > located.len() as f64 * TOLERATED_MISMATCHES
 }
 
 /// False for the names that producers make up.

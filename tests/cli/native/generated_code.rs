@@ -41,12 +41,12 @@ fn a_supplied_perf_map_names_what_perf_script_could_not() {
 }
 
 /// A jitdump with two functions that take turns at one address, and lines `late` bytes too far.
-fn jitdump(late: u64) -> Vec<u8> {
+fn jitdump(late: u64, file: &[u8]) -> Vec<u8> {
     let record = |kind, time, body: Vec<u8>| {
         [words(&[pair(kind, body.len() as u32 + 16), time]), body].concat()
     };
     let line = |offset: u64, line| {
-        [words(&[0x7000 + offset + late, pair(line, 0)]), b"a.jl\0".to_vec()].concat()
+        [words(&[0x7000 + offset + late, pair(line, 0)]), file.to_vec(), vec![0]].concat()
     };
     let load = |time, name: &[u8]| {
         record(0, time, [&words(&[0, 0x7000, 0x7000, 0x100, time]), name, &[0; 0x101]].concat())
@@ -63,7 +63,7 @@ fn a_jitdump_names_code_by_time_and_its_lines_are_put_right() {
     recording.at(250).sample(PID, &[0x704a]).at(350).sample(PID, &[0x704a]);
     for late in [0, 0x40] {
         let folder = Scratch::new();
-        let dump = folder.write("jit-1.dump", jitdump(late));
+        let dump = folder.write("jit-1.dump", jitdump(late, b"a.jl"));
         assert_stacks(
             &recording.folded(&["--symbols", &dump]),
             &[("vm;first", 1), ("vm;second", 1)],
@@ -71,4 +71,15 @@ fn a_jitdump_names_code_by_time_and_its_lines_are_put_right() {
         let calls = piped(&recording.bytes, &["-", "--symbols", &dump, "--to", "callgrind"]).ok();
         assert!(calls.stdout.contains("a.jl\n22 1\n"), "{}", calls.stdout);
     }
+}
+
+#[test]
+fn garbled_lines_are_dropped_and_names_stay() {
+    let mut recording = in_generated_code();
+    recording.map(PID, 0x9000, 0, "/gone/jit-1.dump").at(250).sample(PID, &[0x704a]);
+    let folder = Scratch::new();
+    let dump =
+        folder.write("jit-1.dump", jitdump(0, b"\xcb\xb3\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0js"));
+    let calls = piped(&recording.bytes, &["-", "--symbols", &dump, "--to", "callgrind"]).ok();
+    assert!(calls.stdout.contains(" first\n0 1\n"), "{}", calls.stdout);
 }

@@ -4,7 +4,7 @@
 
 use bstr::ByteSlice;
 
-use super::{FP, ORBIT, assert_stacks, folded, sample};
+use super::{DWARF, FP, ORBIT, assert_stacks, folded, sample};
 use crate::support::{Run, Scratch, piped, symconv};
 
 const SCRIPT: &str = "samples/native/fp.script";
@@ -107,6 +107,14 @@ fn another_build_is_reported_and_not_used() {
     let run = folded(&[FP, "--symbols", &rebuilt]);
     assert_offsets(&run);
     assert_eq!(run.stderr.lines().count(), 1);
+    run.says("does not match the recording");
+}
+
+#[test]
+fn a_supplied_binary_without_code_at_the_addresses_is_not_used() {
+    let folder = Scratch::new();
+    let run =
+        folded(&[DWARF, "--symbols", &folder.write("orbit", sample("samples/native/snapshot"))]);
     run.says("does not match the recording");
 }
 

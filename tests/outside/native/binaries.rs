@@ -67,12 +67,12 @@ fn a_list_from_nm_names_a_program() {
 
 #[test]
 fn stubs_are_named_after_what_they_call() {
-    let source = "#include <string.h>\n#include <stdlib.h>\nint main(int n, char **v) { return atoi(*v + strlen(*v)); }";
+    let source = "int atoi(), puts(); int main(int n, char **v) { return atoi(*v) + puts(*v); }";
     for (compiler, flags) in [
         ("gcc", ""),
         ("gcc", "-fcf-protection -Wl,-z,ibtplt"),
-        ("aarch64-linux-gnu-gcc", ""),
-        ("aarch64-linux-gnu-gcc", "-no-pie -Wl,-z,force-bti"),
+        ("aarch64-linux-gnu-gcc", "-shared -nostdlib"),
+        ("aarch64-linux-gnu-gcc", "-shared -nostdlib -Wl,-z,pac-plt"),
     ] {
         let folder = Scratch::new();
         folder.write("stub.c", source);
@@ -81,7 +81,7 @@ fn stubs_are_named_after_what_they_call() {
             run(&folder, &format!("{compiler} {flags} stub.c -o stub; {objdump} -d stub"));
         let stubs =
             listing.lines().filter_map(|line| line.strip_suffix("@plt>:")?.split_once(" <"));
-        for (address, name) in stubs.filter(|(_, name)| ["atoi", "strlen"].contains(name)) {
+        for (address, name) in stubs.filter(|(_, name)| ["atoi", "puts"].contains(name)) {
             folder.write(
                 "calls",
                 format!("positions: instr\nevents: Ir\nob=stub\nfn=0x{address}\n0x{address} 1\n"),
@@ -89,7 +89,7 @@ fn stubs_are_named_after_what_they_call() {
             let folded = run(&folder, "$SYMCONV calls --symbols stub --to folded");
             assert_eq!(folded, format!("{name}@plt 1\n"), "{compiler} {flags}");
         }
-        assert!(listing.contains("<strlen@plt>:"));
+        assert!(listing.contains("<puts@plt>:"));
     }
 }
 

@@ -1,6 +1,8 @@
 //! Julia's own profiler through the exporter, and Julia under perf.
 
-use super::{run, share_with};
+use std::collections::BTreeMap;
+
+use super::{pprof, run, share_with};
 use crate::support::Scratch;
 
 const JULIA: &str = "julia --startup-file=no -L $PROJECT/samples/native/twins.jl";
@@ -44,4 +46,22 @@ fn a_jitdump_needs_no_injection() {
     let record = "ENABLE_JITPROFILING=1 JITDUMPDIR=$PWD perf record -q -N -o perf.data -k 1 -e cpu-clock:u -g";
     run(&folder, &format!("{record} {JULIA} -e 'simulate(4000)'"));
     assert!(share_with(&run(&folder, "$SYMCONV perf.data --to folded"), "step!") > 0.05);
+
+    // The objects that perf makes of the dump must give the same lines.
+    run(&folder, "HOME=$PWD perf inject --jit -i perf.data -o injected.data");
+    let own_lines = |input: &str| {
+        run(&folder, &format!("$SYMCONV {input} -o lines.pprof"));
+        let mut costs = BTreeMap::<_, i64>::new();
+        for (cost, stack) in pprof::samples(&folder.path("lines.pprof")) {
+            let (_, file, line) = &stack[0].chain[0];
+            if stack[0].object.contains("/jit") && file.ends_with("float.jl") {
+                *costs.entry(*line).or_default() += cost;
+            }
+        }
+        costs
+    };
+    let (direct, injected) = (own_lines("perf.data"), own_lines("injected.data"));
+    let shared: i64 =
+        direct.iter().map(|(line, cost)| cost.min(injected.get(line).unwrap_or(&0))).sum();
+    assert!(shared * 10 > direct.values().sum::<i64>() * 9, "{direct:?} {injected:?}");
 }
