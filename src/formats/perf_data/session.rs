@@ -233,7 +233,7 @@ impl<'a> Session<'a> {
     }
 
     fn report(&mut self, header: &Header, samples: u64) {
-        let Losses { of_unknown_events, .. } = self.losses;
+        let of_unknown_events = self.losses.of_unknown_events;
         // Newer versions of perf count what was lost in both ways.
         let lost = self.losses.records.max(self.losses.samples);
         if lost > 0 {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::inlined_places;
 use super::source::Answer;
 use crate::debuginfo::{Declaration, SourceFrame, is_placeholder, name_at_offset};
 use crate::error::Result;
 use crate::model::{
-    Frame, FrameId, Function, FunctionId, Id, ObjectId, Profile, SymbolEdit, Symbols, TextId, Texts,
+    Frame, FrameId, Function, FunctionId, Id, IdVec, ObjectId, Profile, SymbolEdit, Symbols,
+    TextId, Texts,
 };
 
 pub type Answers = HashMap<FrameId, Arc<Answer>>;
@@ -34,6 +34,12 @@ pub fn to_stacks(profile: &mut Profile, answers: &Answers, with_inlined: bool) -
     })
 }
 
+/// The objects and addresses at which the input has inline frames of its own.
+fn inlined_places(symbols: &Symbols) -> HashSet<(ObjectId, Option<u64>)> {
+    let inlined = symbols.frames.iter().filter(|(_, frame)| frame.inlined);
+    inlined.map(|(_, it)| (symbols.functions[it.function].object, it.address.value())).collect()
+}
+
 /// Fills in what Valgrind did not know, and gives sites their inline chains.
 pub fn to_graph(profile: &mut Profile, answers: &Answers, with_inlined: bool) -> Result<()> {
     let mut interner = Interner::default();
@@ -47,30 +53,31 @@ pub fn to_graph(profile: &mut Profile, answers: &Answers, with_inlined: bool) ->
 }
 
 fn fill_gaps(edit: &mut SymbolEdit, answers: &Answers) {
-    // For each function, an answer with the symbol that all its answers have.
-    let mut shared: Vec<Option<Option<&Answer>>> = vec![None; edit.functions.len()];
+    let mut by_function = IdVec::filled(Vec::new(), edit.functions.len());
     for (index, frame) in edit.frames.iter_mut().enumerate() {
         let Some(answer) = answers.get(&FrameId::from_index(index)) else { continue };
         if let Some(own) = answer.chain.last().filter(|own| frame.line == 0 && own.line != 0) {
             (frame.file, frame.line) = (edit.texts.intern(&own.file), own.line);
         }
-        // Valgrind books a stub to its caller, so a stub's name gives way to any other.
-        let is_stub =
-            |answer: &Answer| answer.symbol.as_ref().is_some_and(|it| it.ends_with(b"@plt"));
-        let known = &mut shared[frame.function.index()];
-        *known = Some(match *known {
-            Some(Some(first)) if is_stub(answer) || first.symbol == answer.symbol => Some(first),
-            Some(Some(first)) if is_stub(first) => Some(answer),
-            Some(_) => None,
-            None => Some(answer),
-        });
+        by_function[frame.function].push(&**answer);
     }
-    for (function, answer) in edit.functions.iter_mut().zip(shared) {
+    for (function, answers) in edit.functions.iter_mut().zip(by_function.iter()) {
         let has_file = !matches!(&edit.texts[function.file], "" | "???");
-        if let Some(Some(answer)) = answer.filter(|_| !has_file) {
+        if let Some(answer) = in_one_symbol(answers).filter(|_| !has_file) {
             *function = improved(*function, edit.objects[function.object].path, answer, edit.texts);
         }
     }
+}
+
+/// One of the answers, if all have the same symbol. Valgrind books stubs to their callers, so those
+/// count only where there is nothing else.
+fn in_one_symbol<'a>(answers: &[&'a Answer]) -> Option<&'a Answer> {
+    let is_stub = |answer: &Answer| answer.symbol.as_ref().is_some_and(|it| it.ends_with(b"@plt"));
+    let first = *answers.iter().min_by_key(|answer| is_stub(answer))?;
+    answers
+        .iter()
+        .all(|it| it.symbol == first.symbol || is_stub(it) && !is_stub(first))
+        .then_some(first)
 }
 
 /// The function with the answer's declaration, and with its symbol unless it has a name.

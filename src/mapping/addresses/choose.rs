@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Subject;
 use super::kernel::Kernel;
 use super::proof::{Verdict, verdict};
-use super::report::Report;
+use super::report::{Report, is_library};
 use super::source::{Layout, Names, Source};
-use crate::debuginfo::{Absent, Binaries, Binary, Found, KERNEL, SymbolList, file_name};
+use super::{Query, Subject};
+use crate::debuginfo::{Absent, Binaries, Binary, Found, KERNEL, SymbolList, is_jitdump_name};
 use crate::error::Result;
 use crate::model::{Address, ObjectId};
 use crate::notice::Notices;
@@ -43,10 +43,10 @@ impl<'a> Chooser<'a> {
         let paths = subjects.iter().map(|subject| subject.path);
         let lists: Vec<_> = binaries.symbol_lists(paths)?.into_iter().map(Arc::new).collect();
         let is_program = |subject: &&Subject| {
-            let is_special = subject.path.is_empty() || subject.path.starts_with('[');
-            let is_other =
-                is_special || subject.path.contains(".so") || subject.path.ends_with(".dump");
-            subjects.len() == 1 && !Kernel::owns(subject) || !is_other
+            let is_file = !subject.path.is_empty() && !subject.path.starts_with('[');
+            let is_executable =
+                is_file && !is_library(subject.path) && !is_jitdump_name(subject.path);
+            (is_executable || subjects.len() == 1) && !Kernel::owns(subject)
         };
         let mut programs = subjects.iter().filter(is_program).map(|subject| subject.object);
         let program = programs.next().filter(|_| programs.next().is_none());
@@ -88,17 +88,16 @@ impl<'a> Chooser<'a> {
     fn renamed_binary(&self, subject: &Subject) -> Option<Source> {
         let named = self.binaries.named();
         let is_meant = |binary: &Binary| {
-            let fits = |query: &super::Query| match query.frame.address {
+            let fits = |query: &Query| match query.frame.address {
                 Address::Mapped { mapping, .. } => {
                     let it = subject.symbols.mappings[mapping];
                     binary.has_code_at(it.file_offset, it.end.wrapping_sub(it.start))
                 }
                 _ => true,
             };
-            let is_library = file_name(&binary.path().to_string_lossy()).contains(".so");
             named.len() == 1
                 && self.program == Some(subject.object)
-                && !is_library
+                && !is_library(binary.path())
                 && subject.queries.iter().all(fits)
         };
         named.iter().filter(|_| subject.build_id.is_empty()).find_map(|binary| {
@@ -113,14 +112,10 @@ impl<'a> Chooser<'a> {
 
     /// The list that is named after the object, or for the program, the only one.
     fn list(&self, subject: &Subject) -> Option<Source> {
-        let lists: Vec<_> = self.lists.iter().filter(|list| !list.is_of_kernel()).collect();
-        let named = lists.iter().find(|list| list.is_named_after(subject.path));
-        let is_for_program = |list: &&&Arc<SymbolList>| {
-            lists.len() == 1
-                && self.program == Some(subject.object)
-                && !list.path.file_name().is_some_and(|it| it.to_string_lossy().contains(".so"))
-        };
-        let list = named.or(lists.first().filter(is_for_program))?;
+        let lists = || self.lists.iter().filter(|list| !list.is_of_kernel());
+        let is_sole = self.program == Some(subject.object) && lists().count() == 1;
+        let list = lists()
+            .find(|list| list.is_named_after(subject.path) || is_sole && !is_library(&list.path))?;
         Some(Source { names: Names::List(Arc::clone(list), String::new()), layout: Layout::File })
     }
 
@@ -187,7 +182,7 @@ fn unproved(binary: Arc<Binary>, subject: &Subject) -> Outcome {
 /// Whether an object's frames are all bare offsets. One that `perf script` could not name is
 /// `[object]` instead, and perf has said why.
 fn lacks_names(subject: &Subject) -> bool {
-    let is_bare = |query: &super::Query| {
+    let is_bare = |query: &Query| {
         query.name.is_none() && !subject.symbols.name(query.frame.function).ends_with(']')
     };
     !subject.path.is_empty() && subject.queries.iter().all(is_bare)

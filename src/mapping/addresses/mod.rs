@@ -1,7 +1,7 @@
 //! Names, lines and inline chains for the frames that have addresses.
 //!
-//! Each object is [`choose`]n a [`Source`], which answers for all the object's addresses at once.
-//! Then the answers are [`apply`]ed to the profile.
+//! A source of names is chosen for each object, and answers for all its addresses at once. Then the
+//! answers are applied to the profile.
 
 mod apply;
 mod choose;
@@ -12,14 +12,13 @@ mod source;
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
 use rayon::prelude::*;
 
 use choose::{Chooser, Outcome};
 
 use crate::debuginfo::{Binaries, is_placeholder, perf_map_pid};
 use crate::error::Result;
-use crate::model::{Address, Body, Frame, FrameId, ObjectId, Profile, Symbols};
+use crate::model::{Address, Body, Frame, FrameId, Object, ObjectId, Profile, Symbols, TextId};
 use crate::notice::Notices;
 use crate::options::Options;
 
@@ -41,6 +40,7 @@ struct Subject<'a> {
     queries: Vec<Query<'a>>,
 }
 
+/// Improves every frame whose object has a binary or a list that may be believed.
 pub fn resolve(
     profile: &mut Profile,
     binaries: &Binaries,
@@ -85,14 +85,14 @@ fn subjects(symbols: &Symbols, is_graph: bool) -> Vec<Subject<'_>> {
         let name = names[frame.function];
         // perf's own lines are not trusted, since it does not step back from return addresses.
         let may_improve = is_graph || matches!(frame.address, Address::InSymbol { .. });
-        let is_complete = name.is_some() && frame.line != 0 && !may_improve;
+        let is_complete = name.is_some() && frame.file != TextId::EMPTY && !may_improve;
         if frame.address != Address::Unknown && !frame.inlined && !is_complete {
             let object = symbols.functions[frame.function].object;
             queries.entry(object).or_default().push(Query { id, frame, name });
         }
     }
     let subject = |(object, queries)| {
-        let entry: crate::model::Object = symbols.objects[object];
+        let entry: Object = symbols.objects[object];
         let (path, build_id) = (&symbols.texts[entry.path], &symbols.texts[entry.build_id]);
         Subject { symbols, object, path, build_id, queries }
     };
@@ -113,10 +113,4 @@ fn name_generated_code(profile: &mut Profile, binaries: &Binaries) -> Result<()>
         });
         Some([code.frame(address.value()?, after_call, symbols)?].into())
     })
-}
-
-/// The objects and addresses at which the input has inline frames of its own.
-fn inlined_places(symbols: &Symbols) -> HashSet<(ObjectId, Option<u64>)> {
-    let inlined = symbols.frames.iter().filter(|(_, frame)| frame.inlined);
-    inlined.map(|(_, it)| (symbols.functions[it.function].object, it.address.value())).collect()
 }

@@ -1,6 +1,6 @@
 //! Telling the user which binaries were not used, with one message for each reason.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::debuginfo::KERNEL;
 use crate::notice::Notices;
@@ -59,11 +59,16 @@ impl Report {
 
 /// Nothing for no files. Libraries come last, being the least likely to be the user's own.
 fn listed(files: &[PathBuf]) -> Option<String> {
-    let mut names: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
-    names.sort_by_key(|name| name.contains(".so"));
+    let mut files: Vec<_> = files.iter().collect();
+    files.sort_by_key(|file| is_library(file));
+    let names: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
     match names.len().saturating_sub(LISTED_FILES) {
         _ if names.is_empty() => None,
         0 => Some(names.join(", ")),
         more => Some(format!("{} and {more} more", names[..LISTED_FILES].join(", "))),
     }
+}
+
+pub fn is_library(path: impl AsRef<Path>) -> bool {
+    path.as_ref().file_name().is_some_and(|name| name.to_string_lossy().contains(".so"))
 }
