@@ -11,6 +11,9 @@ const ENTRY_POINTS: [&str; 4] = ["lua_call", "lua_pcall", "lua_cpcall", "lua_res
 /// How the labels in the interpreter's own code begin.
 const INTERPRETER: [&str; 6] = ["lj_BC_", "lj_vm_", "lj_vmeta_", "lj_ff_", "lj_fff_", "lj_cont_"];
 
+/// The interpreter's code that calls a C function.
+const CALLS_C: &str = "lj_BC_FUNCC";
+
 /// How the C code of a builtin begins: `lj_cf_table_sort` for `table.sort`.
 const BUILTIN_CODE: [&str; 2] = ["lj_cf_", "lj_ffh_"];
 
@@ -20,16 +23,14 @@ const MAX_PIN_DISTANCE: usize = 256;
 /// All three stacks are outermost first. Each input keeps its order in the result.
 pub fn join(lua: &[FrameId], mut host: &[FrameId], symbols: &Symbols) -> Vec<FrameId> {
     let name = |frame: FrameId| symbols.name(symbols.frames[frame].function);
+    let is_native = |frame: FrameId| symbols.frames[frame].file == TextId::EMPTY;
     let mut joined = Vec::with_capacity(lua.len() + host.len());
     let mut add = |lua: &[FrameId], host: &[FrameId]| {
         let (outer, inner) = host.split_at(entry(host, name));
         joined.extend(outer.iter().chain(lua).chain(inner));
     };
     let mut waiting = 0;
-    for (depth, &frame) in lua.iter().enumerate() {
-        if symbols.frames[frame].file != TextId::EMPTY {
-            continue;
-        }
+    for (depth, &frame) in lua.iter().enumerate().filter(|&(_, &frame)| is_native(frame)) {
         let pins = |&other: &FrameId| other == frame || implements(name(other), name(frame));
         if let Some(pin) = host.iter().take(MAX_PIN_DISTANCE).position(pins) {
             let is_on_both = host[pin] == frame;
@@ -37,6 +38,11 @@ pub fn join(lua: &[FrameId], mut host: &[FrameId], symbols: &Symbols) -> Vec<Fra
             add(&[], &host[pin..=pin]);
             (waiting, host) = (depth + 1, &host[pin + 1..]);
         }
+    }
+    // A backtrace may stop just short of the C function that the rest of the Lua stack starts with.
+    let stops_at_call = host.last().is_some_and(|&last| name(last) == CALLS_C);
+    if stops_at_call && lua.get(waiting).is_some_and(|&frame| is_native(frame)) {
+        add(&[], std::mem::take(&mut host));
     }
     add(&lua[waiting..], host);
     joined

@@ -42,8 +42,8 @@ pub enum Location {
     C(u64),
     Builtin(u64),
     Trace(TraceId),
-    /// A trace, by its number and its start.
-    TraceAt(u64, LuaLine),
+    /// A trace, by its number and the definition of the function that it starts in.
+    TraceIn(u64, LuaLine),
 }
 
 pub fn prototype(bytes: &[u8]) -> Parsed<'_, Symbol<'_>> {
@@ -167,8 +167,10 @@ impl SymbolTable {
                 .entry(id)
                 .or_insert_with(|| builtin_frame(&mut self.symbols, id)),
             Location::Trace(id) => self.trace_frame(id, self.traces.get(&id).copied()),
-            Location::TraceAt(number, start) => {
-                self.trace_frame(TraceId { number, code: None }, Some(start))
+            Location::TraceIn(number, function) => {
+                let id = TraceId { number, code: None };
+                let start = self.traces.get(&id).filter(|at| at.prototype == function.prototype);
+                self.trace_frame(id, Some(*start.unwrap_or(&function)))
             }
         }
     }

@@ -53,7 +53,7 @@ impl Records for Sysprof {
         let (bytes, (lua, host)) = match state {
             "LFUNC" | "FFUNC" | "CFUNC" => (lua_stack, host_stack).parse(bytes)?,
             "TRACE" => (number, lua_line)
-                .map(|(number, start)| (vec![Location::TraceAt(number, start)], Vec::new()))
+                .map(|(number, function)| (vec![Location::TraceIn(number, function)], Vec::new()))
                 .parse(bytes)?,
             _ => host_stack.map(|host| (Vec::new(), host)).parse(bytes)?,
         };

@@ -11,7 +11,7 @@ use super::header::{find_time, is_field};
 use super::words::{COLUMN, Word, words};
 use crate::formats::parsers::{hex, whole};
 
-pub const INLINED: &[u8] = b" (inlined)";
+const INLINED: &[u8] = b" (inlined)";
 const UNKNOWN: &[u8] = b"[unknown]";
 
 /// What kind of line of a call chain a line is.
@@ -33,7 +33,9 @@ impl Kind {
             _ => {}
         }
         let first = Word::first(line)?;
-        let kind = if first.width == first.text.len() + 2 && SourceLine::parse(line).is_some() {
+        let kind = if first.text.starts_with(b"\t") && FrameLine::parse(line).is_some() {
+            Self::Frame
+        } else if first.width == first.text.len() + 2 && SourceLine::parse(line).is_some() {
             Self::Source
         } else if !is_frame_without_tab(&first) {
             return None;
@@ -192,6 +194,7 @@ mod tests {
         for (line, kind) in [
             ("7f722d0004e7 call_stub (/tmp/perf-1.map)", Some(Kind::Frame)),
             ("                   dd777 Builtin: x", Some(Kind::Frame)),
+            ("    \t          401234 main", Some(Kind::Frame)),
             ("           401234 main", Some(Kind::LoneFrame)),
             ("  scan.h:5 (inlined)", Some(Kind::Source)),
             ("  libc.so.6[9a41c]", Some(Kind::Source)),

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
-use super::chain::{FrameLine, INLINED, Kind, SourceLine, is_trailer_line};
+use super::chain::{FrameLine, Kind, SourceLine, is_trailer_line};
 use super::frames::{Frames, Link, Source};
 use super::header::Header;
 use super::records::Record;
@@ -65,6 +65,7 @@ pub struct Reader {
     chain: Vec<Link>,
     /// The sample before had a call chain, and nothing takes the place of one here.
     expects_chain: bool,
+    /// The open call chain has been ended, mostly by a blank line.
     after_blank: bool,
 
     saw_header: bool,
@@ -299,14 +300,22 @@ impl Reader {
 
     /// Whether a last line with no line feed lacks something that the lines before it had.
     fn is_cut(&self, text: &[u8], kind: Option<Kind>) -> bool {
+        // With no object after it, a name is surely whole only if it has been met before.
+        let is_known = |symbol: &[u8]| {
+            let texts = &self.frames.symbols.texts;
+            let is_first = self.frames.stacks.rows().is_empty();
+            is_first || texts.find(&symbol.to_str_lossy()).is_some_and(|text| text != TextId::EMPTY)
+        };
         let is_whole = |frame| {
-            FrameLine::parse(frame).is_some_and(|line| line.object.is_some() || !self.saw_object)
+            FrameLine::parse(frame).is_some_and(|line| {
+                line.object.is_some() || line.inlined || !self.saw_object && is_known(line.symbol)
+            })
         };
         let header = Header::parse(text);
         match (kind, Tail::parse(header.tail).frame) {
             (Some(Kind::Blank), _) => !self.after_blank,
             (Some(Kind::Source), _) => false,
-            (Some(Kind::Frame | Kind::LoneFrame), _) => !is_whole(text) && !text.ends_with(INLINED),
+            (Some(Kind::Frame | Kind::LoneFrame), _) => !is_whole(text),
             (None, Some(frame)) => !is_whole(frame),
             (None, None) if Record::parse(text, &header).is_some() => false,
             (None, None) => {

@@ -115,6 +115,7 @@ fn sysprof_s_lua_frames_stand_where_the_interpreter_ran_them() {
         |end: &str| stacks.iter().find(|(stack, _)| stack.ends_with(end)).map(|(_, &cost)| cost);
     let script = "lua_cpcall;lj_BC_FUNCC;pmain;docall;lua_pcall;cpu.lua:0;cpu.lua:20";
     assert_eq!(cost(&format!("{script};lj_BC_FUNCC;native_spin")), Some(75));
+    assert_eq!(cost("TRACE [4] started at =late:1"), Some(17));
     let callback = "cpu.lua:12;table.sort;lj_BC_FUNCC;lj_cf_table_sort;auxsort;auxsort;auxsort;\
                     sort_comp;cpu.lua:11;lj_BC_TGETB";
     assert_eq!(cost(&format!("{script};{callback}")), Some(3));
@@ -128,6 +129,10 @@ fn sysprof_samples_with_one_stack_or_none_count() {
         costs([("a.lua:4;table.sort", 1), ("TRACE [7] started at @a.lua:4", 1), ("[GC]", 1)]);
     assert_eq!(fold(&input, &[]).ok().stacks(), expected);
     assert_eq!(total(fold(piped(&input, &["-", "--to", "pprof"]).ok().bytes, &[])), 3);
+
+    let short_host = [&symbol(11, 64, "lj_BC_FUNCC")[..], &[1, 1, 9, 4, 2, 32, END, 65, 0]];
+    let expected = costs([("lj_BC_FUNCC;grow;a.lua:4", 1)]);
+    assert_eq!(fold(stream("ljp", 2, &short_host), &[]).ok().stacks(), expected);
 
     let version_1 = stream("ljp", 1, &[&symbol(10, 64, "late"), &[0, 65, 33, 0]]);
     assert_eq!(fold(version_1, &[]).ok().stacks(), costs([("grow;late", 1)]));

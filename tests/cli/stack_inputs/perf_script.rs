@@ -208,12 +208,14 @@ fn frames_below_a_damaged_first_line_join_no_other_sample() {
 
 #[test]
 fn an_input_cut_anywhere_gives_its_whole_samples() {
-    let sample = sample_of("cycles", 5, &["f", "main"]);
-    let text = sample.repeat(2);
-    for end in sample.len() + 1..text.trim_end().len() {
-        let run = fold(&text[..end], &[]).ok();
-        assert_eq!(run.stacks(), costs([("app;main;f", 5)]), "{}", &text[..end]);
-        run.says("cut short");
+    let with_objects = sample_of("cycles", 5, &["f", "main"]);
+    for sample in [with_objects.replace("+0x1c (/app)", ""), with_objects] {
+        let text = sample.repeat(2);
+        for end in sample.len() + 1..text.trim_end().len() {
+            let run = fold(&text[..end], &[]).ok();
+            assert_eq!(run.stacks(), costs([("app;main;f", 5)]), "{}", &text[..end]);
+            run.says("cut short");
+        }
     }
 }
 
