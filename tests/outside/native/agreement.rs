@@ -86,8 +86,10 @@ fn comparable(symbol: &str) -> String {
 }
 
 fn perf_stacks(folder: &Scratch) -> Vec<NamedStack> {
-    let script =
-        run(folder, "perf script -F period,ip,sym --no-demangle --no-inline --max-stack 999");
+    let script = run(
+        folder,
+        "perf script -i perf.data -F period,ip,sym --no-demangle --no-inline --max-stack 999",
+    );
     let sample = |text: &str| {
         let mut lines = text.lines().map(str::trim);
         let period = lines.next()?.parse().ok()?;

@@ -19,7 +19,7 @@ fn run(folder: &Scratch, command: &str) -> String {
 
 /// The sum of the periods that `perf report` finds in `perf.data`.
 fn perf_total(folder: &Scratch) -> i64 {
-    let report = run(folder, "perf report --stdio --no-children -g none --no-inline --sort comm");
+    let report = run(folder, "perf report -i perf.data --stdio -g none --no-inline --sort comm");
     let counts = report.lines().filter_map(|line| line.strip_prefix("# Event count (approx.): "));
     counts.map(|count| count.parse::<i64>().unwrap()).sum()
 }

@@ -62,7 +62,8 @@ fn perf_script_gains_the_same_inline_frames() {
     for record in ["-g", "--call-graph dwarf", ""] {
         run(&folder, &format!("perf record -q -N -o perf.data -e cpu-clock:u {record} ./inl 8"));
         let direct = run(&folder, "$SYMCONV perf.data --to folded");
-        let scripted = run(&folder, "perf script --no-inline | $SYMCONV - --to folded");
+        let scripted =
+            run(&folder, "perf script -i perf.data --no-inline | $SYMCONV - --to folded");
         assert!(cost_with(&direct, INLINED).0 > 0);
         assert_eq!(cost_with(&scripted, INLINED), cost_with(&direct, INLINED), "{record}");
     }
