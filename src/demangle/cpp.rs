@@ -4,7 +4,7 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 
-use super::MAX_NAME_BYTES;
+use super::{MAX_NAME_BYTES, is_word_byte, length_prefixed};
 
 /// Deep enough for heavily templated code, and shallow enough for a 2 MiB stack.
 const MAX_DEPTH: u32 = 192;
@@ -13,7 +13,7 @@ pub fn demangle(symbol: &str) -> Option<String> {
     let encoding = encoding(symbol)?;
     match thunk(encoding) {
         Some((kind, target)) => Some(format!("{kind} to {}", decode(&format!("_Z{target}"))?)),
-        None => decode(symbol),
+        None => template_constructor(symbol).or_else(|| decode(symbol)),
     }
 }
 
@@ -37,6 +37,35 @@ fn thunk(encoding: &str) -> Option<(&'static str, &str)> {
         ("Tv", rest) => Some(("virtual thunk", rest.splitn(3, '_').nth(2)?)),
         _ => None,
     }
+}
+
+/// The library takes a constructor template's first parameter for a return type, and drops it.
+/// Overloads would then merge, so this gives it a `void` to drop.
+fn template_constructor(symbol: &str) -> Option<String> {
+    const MAX_TRIES: usize = 64;
+    let start = symbol.find("C1I").or_else(|| symbol.find("C2I"))?;
+    let ends = (start..symbol.len()).filter(|&at| symbol.as_bytes()[at..].starts_with(b"EE"));
+    let mut splits = ends.map(|at| symbol.split_at(at + 2)).take(MAX_TRIES);
+    let (name, whole) =
+        splits.find_map(|(name, rest)| Some((decode(name)?, format!("{name}v{rest}"))))?;
+    let is_constructor =
+        |text: &String| text.strip_prefix(&name).is_some_and(|rest| rest.starts_with('('));
+    decode(&whole).filter(|text| name.ends_with('>') && is_constructor(text))
+}
+
+/// The C name in the symbol of a function that Nim or Cython wrote and a C++ compiler mangled:
+/// `_Z11fib__main_1l` or `fib__main_1(long)`.
+pub fn generated_name(symbol: &str) -> Option<&str> {
+    let name = match encoding(symbol) {
+        Some(encoding) => length_prefixed(encoding.strip_prefix('L').unwrap_or(encoding))?.0,
+        None => {
+            let (name, rest) =
+                symbol.split_at(symbol.bytes().position(|byte| !is_word_byte(byte))?);
+            (rest.starts_with('(') && rest.ends_with(')') && !rest.contains(")::"))
+                .then_some(name)?
+        }
+    };
+    name.contains("__").then_some(name)
 }
 
 fn decode(symbol: &str) -> Option<String> {

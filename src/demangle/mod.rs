@@ -44,6 +44,12 @@ pub fn split_clone(symbol: &str) -> (&str, &str) {
     symbol.split_at(bare.strip_suffix(" [clone ").unwrap_or(bare).len())
 }
 
+/// A function's symbol as generated C spells it, without what the C or C++ compiler added.
+pub fn as_generated(symbol: &str) -> &str {
+    let symbol = split_clone(symbol).0;
+    cpp::generated_name(symbol).unwrap_or(symbol)
+}
+
 /// Splits off `@plt` or `@@GLIBCXX_3.4`.
 fn split_version(symbol: &str) -> (&str, &str) {
     let at = symbol.starts_with('_').then(|| symbol.find('@')).flatten();

@@ -30,6 +30,8 @@ fn cpp_stays_whole() {
         ("_ZN12_GLOBAL__N_14scanEPKc", "(anonymous namespace)::scan(char const*)"),
         ("_Z3maxIiET_S0_S0_", "int max<int>(int, int)"),
         ("_ZN2ns4faceE", "ns::face"),
+        ("_ZN1AIcEC2IiEET_b", "A<char>::A<int>(int, bool)"),
+        ("_ZN4RC1I3getIiEEvT_", "void RC1I::get<int>(int)"),
         ("_Z3puti.part.0", "put(int) [clone .part.0]"),
         ("_Z3puti.llvm.77", "put(int)"),
         ("_Znwm@plt", "operator new(unsigned long)@plt"),

@@ -8,9 +8,9 @@ use super::files::{Build, Definition, Generator, Unit};
 use super::fit::{Fit, Trial};
 use super::paths::file_name;
 use super::programs::{Program, Programs};
+use crate::demangle::as_generated;
 use crate::demangle::cython::Role;
 use crate::demangle::nim::{Scheme, Survey, lookup_key};
-use crate::demangle::split_clone;
 use crate::model::{FunctionId, IdVec, ObjectId, Symbols, TextId};
 use crate::notice::Notices;
 
@@ -120,7 +120,7 @@ type Index<'s> = HashMap<(&'s str, &'s str), Vec<FunctionId>>;
 fn index(symbols: &Symbols) -> Index<'_> {
     let mut index = Index::default();
     for (id, function) in symbols.functions.iter() {
-        let symbol = split_clone(&symbols.texts[function.symbol]).0;
+        let symbol = as_generated(&symbols.texts[function.symbol]);
         index.entry(lookup_key(symbol)).or_default().push(id);
     }
     index
@@ -189,7 +189,7 @@ fn unlisted_halves<'a>(unit: &'a Unit, symbols: &Symbols, programs: &Programs) -
         by_name.entry(definition.name.as_deref().unwrap_or_default()).or_default().push(definition);
     }
     let halves = symbols.functions.iter().filter_map(|(function, it)| {
-        let half = scopes.parse(split_clone(&symbols.texts[it.symbol]).0)?;
+        let half = scopes.parse(as_generated(&symbols.texts[it.symbol]))?;
         let namesakes = by_name.get(&*half.name)?;
         let is_listed = namesakes
             .iter()
@@ -205,7 +205,7 @@ impl Match<'_> {
     /// Whether the function and the definition share more than a key.
     fn is_sound(&self, scheme: Option<Scheme>, symbols: &Symbols, program: &Program) -> bool {
         let function = &symbols.functions[self.function];
-        let symbol = split_clone(&symbols.texts[function.symbol]).0;
+        let symbol = as_generated(&symbols.texts[function.symbol]);
         match self.unit.generator {
             Generator::Nim if symbol.contains("::") => {
                 let [shown, defined] = [symbol, &self.definition.symbol]

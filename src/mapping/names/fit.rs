@@ -8,9 +8,9 @@ use super::bind::{Lines, Match};
 use super::files::{Build, Definition, Generator, Unit};
 use super::paths::{file_name, is_suffix};
 use super::programs::Programs;
+use crate::demangle::as_generated;
 use crate::demangle::cython::Role;
 use crate::demangle::nim::{Scheme, Symbol};
-use crate::demangle::split_clone;
 use crate::model::{FunctionId, ObjectId, Symbols, TextId};
 
 /// A build may lack one in this many of a module's symbols, or of a file's lines: a nimcache can be
@@ -219,7 +219,7 @@ impl<'a, 't> Trial<'a, 't> {
     }
 
     fn symbol(&self, function: FunctionId) -> &'t str {
-        split_clone(&self.symbols.texts[self.symbols.functions[function].symbol]).0
+        as_generated(&self.symbols.texts[self.symbols.functions[function].symbol])
     }
 
     fn definitions(&self) -> impl Iterator<Item = &'a Definition> {

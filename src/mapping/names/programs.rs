@@ -1,7 +1,7 @@
 //! Which languages each object of a profile was written in, judged by all its symbols together.
 
 use crate::demangle::nim::{Scheme, Survey};
-use crate::demangle::{cython, fortran, julia, split_clone};
+use crate::demangle::{as_generated, cython, fortran, julia};
 use crate::model::{IdVec, ObjectId, Symbols};
 
 /// Where symbols come from.
@@ -37,7 +37,7 @@ impl<'a> Programs<'a> {
             .iter()
             .any(|(_, object)| symbols.texts[object.path].contains("libjulia"));
         for (_, function) in symbols.functions.iter() {
-            let symbol = split_clone(&symbols.texts[function.symbol]).0;
+            let symbol = as_generated(&symbols.texts[function.symbol]);
             let file = &symbols.texts[function.file];
             let program = &mut by_object[function.object];
             program.nim.add(symbol, file);

@@ -61,6 +61,13 @@ fn the_scheme_comes_from_the_whole_object() {
 }
 
 #[test]
+fn generated_code_that_was_compiled_as_cpp_is_still_known() {
+    let symbols =
+        ["_Z15pluseq___vec_u4R3Vec", "fib__main_u13(long) [clone .cold]", "_ZL12__pyx_f_1m_fl"];
+    assert_eq!(mapped(profile_of(&symbols), &[]).names(), ["+=", "fib [clone .cold]", "m.f"]);
+}
+
+#[test]
 fn c_beside_nim_is_left_alone() {
     let profile = "events: Ir\nob=app\nfn=NimMain\n0 1\nfn=fib__main_13\n0 1\n\
                    fl=zip.c\nfn=zip__open_2\n1 1\nob=libc.so\nfl=???\nfn=buffer__grow_2\n0 1\n";

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{Generator, MappingFiles, ScriptMap, files_below, source_map};
+use crate::demangle::as_generated;
 use crate::demangle::nim::is_generated_file;
 use crate::error::Result;
 use crate::mapping::names::paths::{absolute, file_name, file_stem, local, read_regular};
@@ -33,7 +34,7 @@ impl MappingFiles {
         let mut nimcaches = Vec::new();
         for (id, function) in symbols.functions.iter() {
             let (symbol, file) = (&symbols.texts[function.symbol], &symbols.texts[function.file]);
-            if symbol.starts_with("__pyx_") && self.is_first_visit(file) {
+            if as_generated(symbol).starts_with("__pyx_") && self.is_first_visit(file) {
                 self.discover_cython(local(file, options), notices)?;
             } else if wants_nim && programs.of(function.object).nim_scheme.is_some() {
                 if is_generated_file(file) && file.contains(".nim.") && self.is_first_visit(file) {

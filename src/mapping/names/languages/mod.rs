@@ -11,7 +11,7 @@ use super::files::{Generator, Rules};
 use super::name::{Language, Name, Names, Place, bracketed, place_qualifier};
 use super::programs::{Programs, Setting};
 use super::sources::Sources;
-use crate::demangle::{self, d, fortran, julia, shorten, split_clone};
+use crate::demangle::{self, as_generated, d, fortran, julia, shorten, split_clone};
 use crate::model::{Function, FunctionId, Symbols};
 use crate::options::MapOptions;
 
@@ -28,7 +28,7 @@ pub struct Context<'a> {
 struct Subject<'a> {
     id: FunctionId,
     function: Function,
-    /// Without a clone's suffix.
+    /// As generated C spells it.
     symbol: &'a str,
     clone: &'a str,
     file: &'a str,
@@ -51,7 +51,8 @@ impl Context<'_> {
 
     fn subject(&self, id: FunctionId) -> Subject<'_> {
         let function = self.symbols.functions[id];
-        let (symbol, clone) = split_clone(&self.symbols.texts[function.symbol]);
+        let whole = &self.symbols.texts[function.symbol];
+        let (symbol, clone) = (as_generated(whole), split_clone(whole).1);
         // In a text, `alloc` is more likely a word than a function that Nim exported.
         let is_word = self.programs.setting == Setting::Text
             && symbol.bytes().all(|byte| byte.is_ascii_lowercase());
@@ -72,7 +73,7 @@ impl Context<'_> {
         };
         let is_open = subject.function.name == subject.function.symbol
             || subject.declared().is_some()
-            || whole_symbol.starts_with("_ZN") && demangled_alike();
+            || whole_symbol.starts_with("_Z") && demangled_alike();
         let name = is_open.then(|| {
             nim::name(subject, declaration, self)
                 .or_else(|| cython::name(subject, self))
@@ -117,13 +118,14 @@ impl Context<'_> {
     /// The user's rules have the last word.
     fn by_rule(&self, subject: &Subject, own: Option<Name>) -> Option<Name> {
         let shown = own.as_ref().map_or(self.symbols.name(subject.id), |name| &name.text);
-        let spellings = [subject.symbol, split_clone(shown).0];
+        let spellings =
+            [split_clone(&self.symbols.texts[subject.function.symbol]).0, split_clone(shown).0];
         let Some(target) = self.rules.iter().find_map(|rules| rules.function(&spellings)) else {
             return own;
         };
         let text = target.name.unwrap_or_else(|| spellings[1].to_owned());
         let declared = target.declared.or_else(|| own?.declared);
-        let qualifiers = vec![place_qualifier(declared.as_ref()), bracketed(subject.symbol)];
+        let qualifiers = vec![place_qualifier(declared.as_ref()), bracketed(spellings[0])];
         Some(Name {
             text,
             language: Language::Mapped,
