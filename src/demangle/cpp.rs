@@ -17,8 +17,7 @@ pub fn demangle(symbol: &str) -> Option<String> {
     }
 }
 
-/// Whether a symbol has internal linkage, so that another file may hold a function of its name.
-pub fn is_private_to_file(symbol: &str) -> bool {
+pub fn has_internal_linkage(symbol: &str) -> bool {
     let marks_static = |pair: &[u8]| pair[0] == b'L' && pair[1].is_ascii_digit();
     encoding(symbol).is_some_and(|encoding| {
         encoding.contains("_GLOBAL__N") || encoding.as_bytes().windows(2).any(marks_static)
@@ -44,13 +43,14 @@ fn thunk(encoding: &str) -> Option<(&'static str, &str)> {
 fn template_constructor(symbol: &str) -> Option<String> {
     const MAX_TRIES: usize = 64;
     let start = symbol.find("C1I").or_else(|| symbol.find("C2I"))?;
-    let ends = (start..symbol.len()).filter(|&at| symbol.as_bytes()[at..].starts_with(b"EE"));
-    let mut splits = ends.map(|at| symbol.split_at(at + 2)).take(MAX_TRIES);
-    let (name, whole) =
-        splits.find_map(|(name, rest)| Some((decode(name)?, format!("{name}v{rest}"))))?;
-    let is_constructor =
+    let name = decode_with(symbol, DemangleOptions::new().no_params().no_return_type())?;
+    let has_the_name =
         |text: &String| text.strip_prefix(&name).is_some_and(|rest| rest.starts_with('('));
-    decode(&whole).filter(|text| name.ends_with('>') && is_constructor(text))
+    decode(symbol).filter(|text| name.ends_with('>') && has_the_name(text))?;
+    // The name ends at the first place where `void` does not become one of its arguments.
+    let ends = (start..symbol.len()).filter(|&at| symbol.as_bytes()[at..].starts_with(b"EE"));
+    let splits = ends.map(|at| symbol.split_at(at + 2)).take(MAX_TRIES);
+    splits.filter_map(|(name, rest)| decode(&format!("{name}v{rest}"))).find(has_the_name)
 }
 
 /// The C name in the symbol of a function that Nim or Cython wrote and a C++ compiler mangled:
@@ -69,12 +69,14 @@ pub fn generated_name(symbol: &str) -> Option<&str> {
 }
 
 fn decode(symbol: &str) -> Option<String> {
+    decode_with(symbol, DemangleOptions::new())
+}
+
+fn decode_with(symbol: &str, options: DemangleOptions) -> Option<String> {
     let parsing = ParseOptions::default().recursion_limit(MAX_DEPTH);
     let parsed = Symbol::new_with_options(symbol, &parsing).ok()?;
     let mut name = BoundedName::default();
-    parsed
-        .structured_demangle(&mut name, &DemangleOptions::new().recursion_limit(MAX_DEPTH))
-        .ok()?;
+    parsed.structured_demangle(&mut name, &options.recursion_limit(MAX_DEPTH)).ok()?;
     Some(name.0)
 }
 

@@ -37,10 +37,8 @@ pub fn parse(symbol: &str) -> Option<Symbol<'_>> {
 pub fn is_evidence(symbol: &str) -> bool {
     let runtime = ["jl_apply", "ijl_", "jl_toplevel_", "jl_fptr_"];
     runtime.iter().any(|prefix| symbol.starts_with(prefix))
-        || parse(symbol).is_some_and(|parsed| {
-            let plain_c = symbol.starts_with("julia_") && symbol.bytes().all(is_word_byte);
-            !plain_c || parsed.id.len() > 2
-        })
+        || parse(symbol).is_some()
+            && !(symbol.starts_with("julia_") && symbol.bytes().all(is_word_byte))
 }
 
 fn unescape(escaped: &str) -> String {

@@ -13,7 +13,6 @@ pub mod nim;
 mod rust;
 mod short;
 
-pub use cpp::is_private_to_file;
 pub use short::shorten;
 
 /// The words that GCC puts after the symbol of a function's specialised copy or split-off part.
@@ -30,6 +29,12 @@ pub fn demangle(symbol: &str) -> Option<String> {
         .or_else(|| fortran::module_procedure(bare))
         .or_else(|| (bare != symbol).then(|| bare.to_owned()))?;
     Some(name + version)
+}
+
+/// Whether a symbol is `static`, so that another file may hold a function of its name.
+pub fn is_private_to_file(symbol: &str) -> bool {
+    let bare = without_llvm_suffix(symbol);
+    cpp::has_internal_linkage(bare) || bare != symbol && demangle(bare).is_none()
 }
 
 /// Splits `f.part.0`, or `f() [clone .part.0]`, into the function's symbol and the clone's suffix.

@@ -130,11 +130,7 @@ fn merge_functions(edit: &mut SymbolEdit, mapped: &Mapped) {
     let mut best_described = HashMap::default();
     for id in members {
         let function = &mut edit.functions[id];
-        let symbol = &edit.texts[function.symbol];
-        let is_private = is_private_to_file(symbol)
-            || !symbol.starts_with(['_', '?'])
-                && symbol.contains(".llvm.")
-                && !symbol.contains("::");
+        let is_private = is_private_to_file(&edit.texts[function.symbol]);
         let key = (function.object, function.name, is_private.then_some(function.file));
         *function = *best_described.entry(key).or_insert(*function);
     }

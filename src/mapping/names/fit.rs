@@ -167,7 +167,7 @@ impl<'a, 't> Trial<'a, 't> {
     /// Where the profile has generated lines, each must be code that its function can have run.
     fn line_tables(&self) -> Result<LineTables<'a>, String> {
         let mut tables = Vec::new();
-        for found in self.matches {
+        for found in self.matches.iter().filter(|found| found.unit.can_be_profiled_by_line()) {
             let Match { function, unit, .. } = *found;
             for lines in self.lines[function].chunk_by(|a, b| a.0 == b.0) {
                 if file_name(&self.symbols.texts[lines[0].0]) != unit.generated {
@@ -175,10 +175,7 @@ impl<'a, 't> Trial<'a, 't> {
                 }
                 match lines.iter().find(|(_, line)| !self.can_have_run(found, *line)) {
                     None => tables.push(((function, lines[0].0), unit)),
-                    // Had the program been built from Nim's C with `#line`, it would have no C lines.
-                    Some(_) if unit.generator == Generator::Nim && unit.markers.is_empty() => {
-                        return Ok(Vec::new());
-                    }
+
                     Some((_, line)) => return Err(no_code(&unit.generated, *line)),
                 }
             }
@@ -205,7 +202,11 @@ impl<'a, 't> Trial<'a, 't> {
                     .any(|it| it.function == function && std::ptr::eq(it.definition, holder))
         };
         let holder = unit.definition_at(line);
-        unit.has_code(line) && (!unit.is_unoptimised || holder.is_some_and(is_own))
+        let can_be_inlined = match unit.generator {
+            Generator::Other => unit.origin(line).is_none() || holder.is_none_or(|it| it.is_static),
+            _ => !unit.is_unoptimised,
+        };
+        unit.has_code(line) && (can_be_inlined || holder.is_some_and(is_own))
     }
 
     fn nim<'s>(&self, symbol: &'s str) -> Option<Symbol<'s>> {

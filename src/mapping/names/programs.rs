@@ -43,6 +43,8 @@ impl<'a> Programs<'a> {
             program.nim.add(symbol, file);
             program.has_fortran |= setting == Setting::Profile && fortran::is_evidence(symbol);
             has_julia |= julia::is_evidence(symbol) || file.ends_with(".jl");
+            has_julia |=
+                setting == Setting::Text && julia::parse(symbol).is_some_and(|it| it.id.len() > 2);
             cython_scopes.learn(symbol);
         }
         for program in by_object.iter_mut() {

@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::files::Generator;
 use super::languages::{JitSymbol, Position};
 use super::paths::file_name;
 use super::programs::Setting;
@@ -149,8 +148,11 @@ fn symbol_length(text: &[u8]) -> usize {
 
 /// Dots belong to a symbol only inside it, as in `f.part.0`.
 fn word_length(text: &[u8]) -> usize {
+    if text.starts_with(b".") {
+        return 0;
+    }
     let word = &text[..run_length(text, |byte| is_word_byte(byte) || b"$.".contains(&byte))];
-    if word.starts_with(b".") { 0 } else { word.trim_end_with(|c| c == '.').len() }
+    word.trim_end_with(|c| c == '.').len()
 }
 
 /// The length of `vec2d::star_(vec2d::Vec, float)`.
@@ -187,9 +189,9 @@ fn place(text: &str, mapped: &mut Mapped, notices: &mut Notices) -> Option<Strin
     let by_rule = mapped.rules.iter().find_map(|rules| rules.origin(file, line));
     let origin = by_rule.or_else(|| {
         let units = mapped.bindings.accepted.iter().flat_map(|build| &build.units);
-        // Lines of Nim's C that has `#line` can only be those of its twin.
+
         let unit = units
-            .filter(|unit| unit.generator != Generator::Nim || unit.directives.is_empty())
+            .filter(|unit| unit.can_be_profiled_by_line())
             .find(|unit| unit.generated == file_name(file))?;
         let spot = unit.origin(line).filter(|spot| spot.line > 0)?;
         Some((&unit.files[spot.file as usize], spot.line))

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
+use rangemap::RangeInclusiveMap;
 use regex::Regex;
 use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
@@ -23,8 +25,9 @@ pub struct Rules {
     pub path: PathBuf,
     by_symbol: HashMap<String, Target>,
     patterns: Vec<(Regex, Target)>,
-    /// By the name of the generated file.
-    ranges: HashMap<String, Vec<LineRule>>,
+    lines: Vec<LineRule>,
+    /// By the name of the generated file, the path in each rule and the rule for each line.
+    ranges: HashMap<String, BTreeMap<String, RangeInclusiveMap<u32, usize>>>,
     pub prefixes: Vec<(String, String)>,
     has_matched: Cell<bool>,
 }
@@ -51,9 +54,15 @@ impl Rules {
                 None => _ = by_symbol.entry(symbol.unwrap_or_default()).or_insert(target),
             }
         }
-        let mut ranges = HashMap::<_, Vec<_>>::default();
-        for Checked(rule) in document.lines {
-            ranges.entry(file_name(&rule.generated).to_owned()).or_default().push(rule);
+        let lines: Vec<_> = document.lines.into_iter().map(|Checked(rule)| rule).collect();
+        let mut ranges = HashMap::<_, BTreeMap<_, RangeInclusiveMap<_, _>>>::default();
+        // Backwards, so that an earlier rule covers a later one.
+        for (index, LineRule { generated, first, last, .. }) in lines.iter().enumerate().rev() {
+            let paths = ranges.entry(file_name(generated).to_owned()).or_default();
+            paths
+                .entry(generated.clone())
+                .or_default()
+                .insert(first.get()..=last.unwrap_or(*first).get(), index);
         }
         let prefixes =
             document.paths.into_iter().map(|Checked(rule)| (rule.from, rule.to)).collect();
@@ -61,6 +70,7 @@ impl Rules {
             path: path.into(),
             by_symbol,
             patterns,
+            lines,
             ranges,
             prefixes,
             has_matched: false.into(),
@@ -96,11 +106,10 @@ impl Rules {
 
     /// The source of a generated line, by the first rule that covers it.
     pub fn origin(&self, generated: &str, line: u32) -> Option<(&str, u32)> {
-        let covers = |rule: &&LineRule| {
-            (rule.first.get()..=rule.last.unwrap_or(rule.first).get()).contains(&line)
-                && (is_suffix(&rule.generated, generated) || is_suffix(generated, &rule.generated))
-        };
-        let rule = self.ranges.get(file_name(generated))?.iter().find(covers)?;
+        let paths = self.ranges.get(file_name(generated))?.iter();
+        let paths =
+            paths.filter(|(path, _)| is_suffix(path, generated) || is_suffix(generated, path));
+        let rule = &self.lines[*paths.filter_map(|(_, rules)| rules.get(&line)).min()?];
         self.has_matched.set(true);
         let offset = if rule.advance { line - rule.first.get() } else { 0 };
         Some((&rule.file, rule.line.get().saturating_add(offset)))

@@ -72,6 +72,12 @@ impl Unit {
         !self.has_code.is_empty()
     }
 
+    /// Nim's C is either all under `#line` or not at all. In the first case, a profile with lines of
+    /// this file's name is of a twin, which has the same symbols at other lines.
+    pub fn can_be_profiled_by_line(&self) -> bool {
+        self.generator != Generator::Nim || !self.markers.is_empty() && self.directives.is_empty()
+    }
+
     pub fn place(&self, spot: Spot) -> Place {
         Place { file: self.files[spot.file as usize].clone(), line: spot.line }
     }

@@ -124,7 +124,7 @@ impl Context<'_> {
             return own;
         };
         let text = target.name.unwrap_or_else(|| spellings[1].to_owned());
-        let declared = target.declared.or_else(|| own?.declared);
+        let declared = target.declared.or_else(|| own.as_ref()?.declared.clone());
         let qualifiers = vec![place_qualifier(declared.as_ref()), bracketed(spellings[0])];
         Some(Name {
             text,
