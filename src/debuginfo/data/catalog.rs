@@ -178,8 +178,9 @@ impl<'a> Catalog<'a> {
             }
         }
         members.sort_by_key(|member| (member.offset, member.bits));
+        // Before C99, a flexible array was declared with one element.
         if let Some(last) = members.last_mut()
-            && last.size == 0
+            && (last.size == 0 || last.type_name.ends_with("[1]"))
             && matches!(self.types[last.ty].shape, Shape::Array(_))
         {
             last.size = Member::UNBOUNDED;

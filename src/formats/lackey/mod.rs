@@ -15,7 +15,7 @@ use self::process::Process;
 use super::lines::{Line, for_each_block};
 use super::skipped::SkippedLines;
 use super::{Input, ReadContext};
-use crate::debuginfo::data::{Heap, Keep, Resolver, Target};
+use crate::debuginfo::data::{Heap, Keep, Region, Resolver, Target};
 use crate::error::{Error, Result};
 use crate::model::data::{self, names};
 use crate::model::{Event, Profile};
@@ -43,6 +43,7 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
         path: input.path().map(PathBuf::from),
         resolver,
         heap,
+        latest_block: None,
         process: Process::default(),
         counts: Counts::default(),
         executed: None,
@@ -88,6 +89,8 @@ struct Trace<'a> {
     path: Option<PathBuf>,
     resolver: Resolver<'a>,
     heap: Heap,
+    /// The block that was accessed last, which spares a search for each of its other fields.
+    latest_block: Option<Region>,
     process: Process,
     counts: Counts,
     /// The instruction that the next accesses belong to.
@@ -131,14 +134,16 @@ impl Trace<'_> {
 
     #[inline]
     fn target(&mut self, Traced { address, size, .. }: Traced) -> Option<Target> {
-        let region = match self.heap.at(address) {
-            Some((addresses, block)) => self.resolver.block(addresses, block),
-            None => {
+        let size = size.into();
+        if self.latest_block.as_ref().is_none_or(|block| !block.addresses.contains(&address)) {
+            let Some((addresses, block)) = self.heap.at(address) else {
                 let (module, bias) = self.process.at(address)?;
-                self.resolver.global(module, bias, address)?
-            }
-        };
-        Some(self.resolver.within(&region, address, size.into()))
+                let global = self.resolver.global(module, bias, address)?;
+                return Some(self.resolver.within(&global, address, size));
+            };
+            self.latest_block = Some(self.resolver.block(addresses, block));
+        }
+        Some(self.resolver.within(self.latest_block.as_ref()?, address, size))
     }
 
     fn read_other(&mut self, line: Line) -> Result<()> {
@@ -168,7 +173,10 @@ impl Trace<'_> {
 
     fn follow(&mut self, message: Message) {
         match message {
-            Message::Heap(record) => self.heap.apply(record, &mut self.resolver.type_names),
+            Message::Heap(record) => {
+                self.latest_block = None;
+                self.heap.apply(record, &mut self.resolver.type_names);
+            }
             Message::Command(command) => self.header.command = command.to_str_lossy().into_owned(),
             Message::Reading(path) => self.header.reading = path.to_str_lossy().into_owned(),
             Message::LoadedAt { linked, actual } if self.uses_binaries() => {

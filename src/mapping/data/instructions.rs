@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::debuginfo::Binary;
 use crate::debuginfo::data::{Evidence, ModuleId, Resolver, symbol_name};
-use crate::model::{Address, Frame, FrameId, FunctionId, IdVec, ObjectId, Symbols};
+use crate::model::{Address, Frame, FrameId, FunctionId, IdVec, Mapping, ObjectId, Symbols};
 
 pub const PAGE_BYTES: u64 = 4096;
 
@@ -91,7 +91,7 @@ fn locate(
 ) -> Option<(u64, Option<u64>)> {
     let object = symbols.functions[frame.function].object;
     let in_process = |address: u64, linked: u64| (linked, Some(address.wrapping_sub(linked)));
-    let mapped = |address: u64, mapping: &crate::model::Mapping| {
+    let mapped = |address: u64, mapping: &Mapping| {
         let offset = address.checked_sub(mapping.start)?.checked_add(mapping.file_offset)?;
         Some(in_process(address, binary.linked_address(offset)?))
     };

@@ -1,8 +1,10 @@
 //! Turning a profile of code into one of data, whose stacks are objects and their fields.
 
 mod data_source;
+mod finder;
 mod instructions;
 mod placement;
+mod sampled;
 mod samples;
 mod simulation;
 
@@ -13,6 +15,7 @@ use crate::model::{Body, Metadata, Profile};
 use crate::notice::Notices;
 use crate::options::Options;
 
+/// Fails if the profile has no data accesses, or its program has no types.
 pub fn resolve(
     profile: &mut Profile,
     binaries: &Binaries,

@@ -38,7 +38,8 @@ fn a_block_ends_when_it_is_freed_or_overlapped() {
     let (access, node) = (load(0x900_0048, 8), "**1** alloc 0x9000000 80 struct node\n");
     assert_eq!(folded(&[node, &access]), "heap:node;hits 1\n");
     assert_eq!(folded(&[node, "**1** alloc 0x9000048 80 order\n", &access]), "heap:order;id 1\n");
-    assert!(folded(&[node, "**1** free 0x9000000\n", &access]).starts_with("[unresolved]"));
+    let freed = folded(&[node, &access, "**1** free 0x9000000\n", &access]);
+    assert_eq!(freed, "[unresolved];[code without debug information] 1\nheap:node;hits 1\n");
 }
 
 #[test]

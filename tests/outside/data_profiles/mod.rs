@@ -62,7 +62,10 @@ fn cpp_classes() {
     for options in ["-g", "-gdwarf-4 -fdebug-types-section -no-pie"] {
         let scratch = build(&format!("g++ -O2 {options} classes.cpp"));
         let [lackey, callgrind] = writes_under_valgrind(&scratch, &expected);
-        assert_costs(&lackey, &[("heap:zoo::Animal;zoo::Counted;count", 9)]);
+        assert_costs(
+            &lackey,
+            &[("heap:zoo::Animal;zoo::Counted;count", 9), ("heap:Text;letters[]", 24)],
+        );
         assert_costs(&callgrind, &[("type:zoo::Animal;zoo::Counted;count", 9)]);
     }
 }

@@ -16,6 +16,7 @@ Puppy puppy;
 Box<long> box;
 }
 
+struct Text { long length; volatile char letters[1]; };
 struct Point { long x, y, z; };
 
 __attribute__((noinline)) void visit() {
@@ -43,6 +44,9 @@ int main() {
     Animal *stray = new Animal;
     log_alloc(stray, sizeof *stray, "Animal");
     feed(*stray);
+    Text *text = static_cast<Text *>(malloc(2 * sizeof *text));
+    log_alloc(text, 2 * sizeof *text, "Text");
+    for (int i = 0; i < 24; i++) text->letters[i] = 1;
     std::vector<Point> points(10);
     lift(points);
 }
