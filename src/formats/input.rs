@@ -54,6 +54,9 @@ impl<'a> Input<'a> {
         };
         let mut head = Vec::with_capacity(HEAD_BYTES as usize);
         input.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+        if has_only_carriage_returns(&head) {
+            return Err(Error::new("lines end in CR alone; convert them with `tr '\\r' '\\n'`"));
+        }
         input.head = Cursor::new(head);
         Ok(input)
     }
@@ -114,4 +117,9 @@ impl Read for Input<'_> {
             count => Ok(count),
         }
     }
+}
+
+/// Such a text would read as one long line, which some formats would accept.
+fn has_only_carriage_returns(head: &[u8]) -> bool {
+    head.iter().all(|&byte| byte >= b' ' || byte == b'\t' || byte == b'\r') && head.trim_ascii().contains(&b'\r')
 }

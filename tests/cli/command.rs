@@ -56,6 +56,7 @@ fn what_is_not_a_profile_is_named() {
         .fails_with("Cargo.toml: not a profile in a known format: it starts with `[package]`");
     symconv(&["nowhere.out"]).fails_with("nowhere.out: No such file");
     piped("\n", &["-"]).fails_with("standard input: the input is empty");
+    piped("a;b 1\ra;c 2\r", &["-"]).fails_with("lines end in CR alone");
     symconv(&[SAMPLE, "--event", "Dr"]).fails_with("no event is named `Dr`; the profile has Ir");
 }
 

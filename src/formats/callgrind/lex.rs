@@ -177,6 +177,7 @@ impl Tokens {
         };
         let mut at = start + key_length;
         if let Kind::Name(_) = kind {
+            at += block[at..].iter().take_while(|&&byte| byte == b' ').count();
             if let Some((id, length)) = compression_id(&block[at..]) {
                 self.values.push(id as i64);
                 at += length;

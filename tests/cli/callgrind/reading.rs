@@ -43,6 +43,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
     let utf16 =
         "\u{feff}".encode_utf16().chain(TWO_FUNCTIONS.encode_utf16()).flat_map(u16::to_le_bytes);
     let variants = [
+        TWO_FUNCTIONS.replace("fn=", "fn= (1) ").into_bytes(),
         TWO_FUNCTIONS.replace('\n', "\r\n").into_bytes(),
         TWO_FUNCTIONS.replace('\n', "  \n\n  ").into_bytes(),
         TWO_FUNCTIONS.trim_end().into(),
