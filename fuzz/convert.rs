@@ -60,4 +60,4 @@ fn convert(job: &Job, mut bytes: &[u8]) -> Result<()> {
     converter.write(&profile, OutputFormat::ALL[bytes.len() % OutputFormat::ALL.len()], &mut sink())
 }
 
-fuzz_target!(|bytes: &[u8]| _ = convert(&JOB, bytes));
+fuzz_target!(|bytes: &[u8]| drop(convert(&JOB, bytes)));

@@ -7,7 +7,6 @@ use crate::limits::MAX_EVENTS;
 
 /// The costs of a profile, in the shape that its input had.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "a profile has one body")]
 pub enum Body {
     Graph(CallGraph),
     Stacks(Stacks),
