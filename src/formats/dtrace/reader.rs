@@ -66,11 +66,11 @@ pub struct Reader {
 impl LineReader for Reader {
     type Meaning = Printed;
 
-    fn repeats(text: &[u8]) -> bool {
+    fn repeating(text: &[u8]) -> Option<&[u8]> {
         // Nearly every frame ends in an offset, which spares it the full grammar.
         let offset = text.iter().rev().take_while(|byte| byte.is_ascii_hexdigit()).count();
-        text.starts_with(b" ") && text[..text.len() - offset].ends_with(b"+0x")
-            || matches!(Kind::of(text), Kind::Frame(_))
+        let has_offset = text.starts_with(b" ") && text[..text.len() - offset].ends_with(b"+0x");
+        (has_offset || matches!(Kind::of(text), Kind::Frame(_))).then_some(text)
     }
 
     fn learn(&mut self, text: &[u8]) -> Printed {

@@ -48,6 +48,18 @@ impl Kind {
     }
 }
 
+/// A call chain that runs through code without frame pointers holds whatever was on the stack.
+/// Such an address lies in no object and says nothing, so all those lines count as one. The
+/// kernel's stay, since they also lack an object when its layout is hidden.
+pub fn without_stray_address(line: &[u8]) -> &[u8] {
+    match line.strip_suffix(b" [unknown] ([unknown])") {
+        Some(address @ [b'\t', ..]) if !address.starts_with(b"\tffff") => {
+            b"\t0 [unknown] ([unknown])"
+        }
+        _ => line,
+    }
+}
+
 /// Commands such as `dd` look like addresses too.
 fn is_frame_without_tab(first: &Word) -> bool {
     let has_more_fields = || {

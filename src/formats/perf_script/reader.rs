@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
-use super::chain::{FrameLine, Kind, SourceLine, is_trailer_line};
+use super::chain::{FrameLine, Kind, SourceLine, is_trailer_line, without_stray_address};
 use super::frames::{Frames, Link, Source};
 use super::header::Header;
 use super::records::Record;
@@ -77,8 +77,8 @@ pub struct Reader {
 impl LineReader for Reader {
     type Meaning = Meaning;
 
-    fn repeats(text: &[u8]) -> bool {
-        Kind::of(text).is_some()
+    fn repeating(text: &[u8]) -> Option<&[u8]> {
+        Kind::of(text).map(|_| without_stray_address(text))
     }
 
     fn learn(&mut self, text: &[u8]) -> Meaning {

@@ -67,6 +67,14 @@ fn a_chain_s_addresses_are_offsets_only_where_the_input_shows_it() {
 }
 
 #[test]
+fn addresses_in_no_object_add_no_stacks() {
+    let sample = |stray: u64| format!("{HEADER}\t{stray:16x} [unknown] ([unknown])\n\n");
+    let text: String = [0x1234, 0x5966605dd52f8e00, 0xffffffff81000010].map(sample).concat();
+    let costs: Vec<_> = parse(&text, false).1.rows().iter().map(|(_, costs)| costs[0]).collect();
+    assert_eq!(costs, [500_000, 250_000]);
+}
+
+#[test]
 fn mmap_records_give_mappings_and_build_ids() {
     let (profile, frames) = first_stack(
         "app  4100   100.000200: PERF_RECORD_MMAP2 4100/4100: \

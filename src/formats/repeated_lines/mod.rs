@@ -29,8 +29,9 @@ pub trait LineReader {
     /// What a repeating line says, wherever it stands.
     type Meaning: Copy;
 
-    /// Whether this is the kind of line that repeats. All such lines are kept in memory.
-    fn repeats(text: &[u8]) -> bool;
+    /// For the kind of line that repeats, the text to learn: the line, or another that means the
+    /// same. All such texts are kept in memory.
+    fn repeating(text: &[u8]) -> Option<&[u8]>;
 
     /// Parses a repeating line, ahead of its turn. Equal lines may be learnt more than once.
     fn learn(&mut self, text: &[u8]) -> Self::Meaning;
@@ -54,7 +55,7 @@ fn read_with_cores<R: LineReader>(
 ) -> Result<()> {
     let mut blocks = Blocks::new(source);
     let mut replay = Replay { reader, meanings: Default::default(), lines: 0 };
-    let mut first = Scanner::new(0, R::repeats);
+    let mut first = Scanner::new(0, R::repeating);
     if !replay.alone(&mut blocks, &mut first, BLOCKS_BEFORE_THREADS)? {
         return Ok(());
     }
@@ -64,7 +65,7 @@ fn read_with_cores<R: LineReader>(
     }
 
     let blocks = &Mutex::new(Some(blocks));
-    let others = (1..scanners).map(|index| Scanner::new(index, R::repeats));
+    let others = (1..scanners).map(|index| Scanner::new(index, R::repeating));
     thread::scope(|scope| {
         let (queue, turns) = sync_channel(BACKLOG);
         for scanner in [first].into_iter().chain(others) {
@@ -128,7 +129,7 @@ impl<R: LineReader> Replay<'_, R> {
     fn batch(&mut self, batch: Result<Batch>) -> Result<()> {
         let batch = batch.map_err(|error| error.at_line(self.lines + 1))?;
         let meanings = &mut self.meanings[batch.scanner];
-        meanings.extend(batch.new_lines.iter().map(|raw| self.reader.learn(raw.trim_ascii_end())));
+        meanings.extend(batch.new_lines.iter().map(|text| self.reader.learn(text)));
         let mut unique_lines = batch.unique_lines.iter();
         for (&token, number) in batch.tokens.iter().zip(self.lines + 1..) {
             let read = if token == Token::UNIQUE {
@@ -157,8 +158,8 @@ mod tests {
     impl LineReader for Numbers {
         type Meaning = u32;
 
-        fn repeats(text: &[u8]) -> bool {
-            text.starts_with(b" ")
+        fn repeating(text: &[u8]) -> Option<&[u8]> {
+            text.starts_with(b" ").then(|| text.trim_ascii_start())
         }
 
         fn learn(&mut self, text: &[u8]) -> u32 {

@@ -23,7 +23,7 @@ impl Token {
     }
 }
 
-/// Lines with their line ends, stored end to end.
+/// Lines stored end to end.
 #[derive(Default)]
 pub struct LineList {
     bytes: Vec<u8>,
@@ -50,7 +50,7 @@ pub struct Batch {
     pub tokens: Vec<Token>,
     /// The lines that got their tokens in this block.
     pub new_lines: LineList,
-    /// The line for each [`Token::UNIQUE`].
+    /// The line for each [`Token::UNIQUE`], with its line end.
     pub unique_lines: LineList,
 }
 
@@ -66,7 +66,7 @@ struct Known {
 /// One thread's dictionary of repeating lines.
 pub struct Scanner {
     index: usize,
-    repeats: fn(&[u8]) -> bool,
+    repeating: fn(&[u8]) -> Option<&[u8]>,
     text: Vec<u8>,
     known: Vec<Known>,
     tokens: HashTable<Token>,
@@ -76,9 +76,9 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(index: usize, repeats: fn(&[u8]) -> bool) -> Self {
+    pub fn new(index: usize, repeating: fn(&[u8]) -> Option<&[u8]>) -> Self {
         let (text, known, tokens, hasher, ends) = Default::default();
-        Self { index, repeats, text, known, tokens, hasher, ends }
+        Self { index, repeating, text, known, tokens, hasher, ends }
     }
 
     pub fn scan(&mut self, block: &[u8]) -> Batch {
@@ -104,7 +104,7 @@ impl Scanner {
         batch
     }
 
-    /// The latest line is the same as an earlier one. A frame mostly has the same callers as last
+    /// The latest line has an earlier one's token. A frame mostly has the same callers as last
     /// time, so one comparison finds the lines that follow both, with no search for their ends and
     /// no hashing. Returns where the last of them ends.
     #[inline]
@@ -127,10 +127,11 @@ impl Scanner {
 
     #[inline]
     fn token(&mut self, line: &[u8], batch: &mut Batch) -> Token {
-        if !line.ends_with(b"\n") || !(self.repeats)(line.trim_ascii_end()) {
+        let whole = line.strip_suffix(b"\n");
+        let Some(line) = whole.and_then(|text| (self.repeating)(text.trim_ascii_end())) else {
             batch.unique_lines.push(line);
             return Token::UNIQUE;
-        }
+        };
         let hash = self.hasher.hash_one(line);
         let text_of = |token: &Token| {
             let known = &self.known[token.index()];
