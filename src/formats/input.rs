@@ -121,5 +121,6 @@ impl Read for Input<'_> {
 
 /// Such a text would read as one long line, which some formats would accept.
 fn has_only_carriage_returns(head: &[u8]) -> bool {
-    head.iter().all(|&byte| byte >= b' ' || byte == b'\t' || byte == b'\r') && head.trim_ascii().contains(&b'\r')
+    head.iter().all(|&byte| byte >= b' ' || byte == b'\t' || byte == b'\r')
+        && head.trim_ascii().contains(&b'\r')
 }

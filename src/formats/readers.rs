@@ -60,12 +60,6 @@ impl InputFormat {
 
     /// The format of an input that starts with `head`.
     pub(crate) fn detect(head: &[u8]) -> Result<Self> {
-        let is_one_line = head.iter().all(|&byte| byte >= b'\t' && byte != b'\n');
-        if is_one_line && head.trim_ascii().contains(&b'\r') {
-            return Err(Error::new(
-                "its lines end in carriage returns alone; convert them with tr '\\r' '\\n'",
-            ));
-        }
         Self::ALL.iter().copied().find(|format| (format.recognises)(head)).ok_or_else(|| {
             let first_line = head.trim_ascii_start().split(|&byte| byte == b'\n').next();
             let names: Vec<_> = Self::ALL.iter().map(|format| format.name).collect();

@@ -80,7 +80,7 @@ fn text_reads_the_same_however_it_was_saved() {
         ] {
             assert_eq!(fold(saved, &[]).ok().stacks(), expected, "{name} with {variant}");
         }
-        fold(text.replace('\n', "\r"), &[]).fails_with("carriage returns");
+        fold(text.replace('\n', "\r"), &[]).fails_with("CR alone");
     }
 }
 
