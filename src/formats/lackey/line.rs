@@ -30,7 +30,7 @@ pub struct Traced {
 
 impl Traced {
     /// The line at the start of `text`, if it is whole, and what follows it. Nearly every line is
-    /// one of these, some 70 million in a gigabyte, so this does without nom.
+    /// one of these, and with nom a whole conversion takes more than twice the processor time.
     #[inline]
     pub fn parse(text: &[u8]) -> Option<(Self, &[u8])> {
         let (start, text) = text.split_first_chunk()?;
