@@ -53,6 +53,20 @@ fn a_debug_builds_costs_and_calls_move_to_nim_lines() {
 }
 
 #[test]
+fn a_marker_with_no_file_keeps_that_of_the_last_marker_not_of_its_frame() {
+    let scratch = Scratch::new();
+    let (own, library) = (scratch.write("m.nim", "own\n"), scratch.write("items.nim", "library\n"));
+    let c = format!(
+        "#define NIM_INTBITS 64\n#define nimfr_(proc, file) \\\n\n\
+         void f__m_u1(void) {{\nnimlf_(1, \"{library}\"); a();\n}}\n\
+         void g__m_u2(void) {{\nnimfr_(\"g\", \"{own}\");\nnimln_(1); a();\n}}\n"
+    );
+    let args = ["-", "--to", "source", "--map", &scratch.write("@mm.nim.c", c)];
+    let run = piped("events: Ir\nfl=@mm.nim.c\nfn=g__m_u2\n9 5\n", &args).ok();
+    assert_row(&run.stdout, "5 100.00% 1 library");
+}
+
+#[test]
 fn a_twins_lines_are_not_taken_for_those_of_the_profile() {
     let (profile, twin) = (sample("nim/release/callgrind.out"), sample("nim/release/twin"));
     let run = symconv(&[&profile, "--map", &twin, "--to", "source"]).ok();

@@ -75,7 +75,7 @@ struct Scan<'a> {
     strings: HashMap<&'a [u8], &'a [u8]>,
     /// The file that each literal or macro names, or `None` if it is no source.
     known_files: HashMap<&'a [u8], Option<u32>>,
-    /// The file of the last marker, which one without a file keeps.
+    /// The file of the last marker, which one without a file keeps, even past another's `nimfr_`.
     current_file: Option<u32>,
     /// Nim's stack traces are on, and these are the lines and names of its `nimfr_` markers.
     frames: Option<Vec<(u32, Spot, String)>>,
@@ -128,7 +128,7 @@ impl<'a> Scan<'a> {
                 let spot = self.spot(file, number);
                 self.unit.markers.push(Marker { at: line, spot });
             } else if let Ok((_, (name, file))) = nim_frame(&text[start..]) {
-                let spot = self.spot(Some(file), 0);
+                let spot = self.file_index(file).map(|file| Spot { file, line: 0 });
                 self.unit.markers.push(Marker { at: line, spot });
                 let frame = spot.map(|spot| (line, spot, unescape(name).into_owned()));
                 self.frames.get_or_insert_default().extend(frame);
@@ -137,14 +137,19 @@ impl<'a> Scan<'a> {
     }
 
     fn spot(&mut self, file: Option<FileName<'a>>, line: u32) -> Option<Spot> {
-        if let Some(file @ (FileName::Literal(key) | FileName::Macro(key))) = file {
-            self.current_file = self.known_files.get(key).copied().unwrap_or_else(|| {
-                let index = self.add_file(file);
-                self.known_files.insert(key, index);
-                index
-            });
+        if let Some(file) = file {
+            self.current_file = self.file_index(file);
         }
         Some(Spot { file: self.current_file?, line })
+    }
+
+    fn file_index(&mut self, file: FileName<'a>) -> Option<u32> {
+        let (FileName::Literal(key) | FileName::Macro(key)) = file;
+        self.known_files.get(key).copied().unwrap_or_else(|| {
+            let index = self.add_file(file);
+            self.known_files.insert(key, index);
+            index
+        })
     }
 
     fn add_file(&mut self, file: FileName) -> Option<u32> {

@@ -130,6 +130,10 @@ fn read_named(path: &Path) -> Result<MappingFile> {
     if let Some(map) = source_map::read_from_script(path, &text)? {
         return Ok(MappingFile::ScriptMap(map));
     }
+    // These say what is wrong with a file whose very start is.
+    if rules::has_version(&text) {
+        return Rules::read(path, &text).map(MappingFile::Rules);
+    }
     if path.extension().is_some_and(|extension| extension == "ndi") {
         return ndi::read(path, &text).map(MappingFile::Unit);
     }

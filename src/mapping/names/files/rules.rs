@@ -17,7 +17,6 @@ use crate::error::{Error, Result};
 use crate::mapping::names::name::Place;
 use crate::mapping::names::paths::{file_name, is_suffix};
 
-const VERSION_KEY: &str = "symconv_mapping";
 const VERSION: u64 = 1;
 
 /// The rules of one file, ready for look-up.
@@ -117,7 +116,11 @@ impl Rules {
 }
 
 pub fn detect(text: &[u8]) -> bool {
-    text.trim_ascii_start().starts_with(b"{") && text.contains_str(format!("\"{VERSION_KEY}\""))
+    text.trim_ascii_start().starts_with(b"{") && has_version(text)
+}
+
+pub fn has_version(text: &[u8]) -> bool {
+    text.contains_str("\"symconv_mapping\"")
 }
 
 /// Moves the line from the end of serde's message to where every other error has it.
