@@ -90,7 +90,7 @@ fn is_number(text: &str) -> bool {
 }
 
 /// Whether a byte may be part of a C identifier.
-pub fn is_word_byte(byte: u8) -> bool {
+pub const fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 

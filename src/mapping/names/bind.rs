@@ -181,7 +181,7 @@ fn find_matches<'a>(
     by_object
 }
 
-/// Cython's XML lists either the wrapper of a `def` or its body. This matches the other one by name.
+/// Cython's XML lists either the wrapper of a `def` or its body. This matches the other by name.
 fn unlisted_halves<'a>(unit: &'a Unit, symbols: &Symbols, programs: &Programs) -> Vec<Match<'a>> {
     let scopes = &programs.cython_scopes;
     let mut by_name = HashMap::<_, Vec<_>>::default();

@@ -71,7 +71,8 @@ impl Coverage {
             (&self.event, [self.named, self.declared, self.lined].map(share));
         let separator = if advice.is_empty() { "" } else { "; " };
         Some(format!(
-            "mapped {named} of {event} to {language} names, {declared} to declaring files and {lined} to lines{separator}{advice}"
+            "mapped {named} of {event} to {language} names, {declared} to declaring \
+             files and {lined} to lines{separator}{advice}"
         ))
     }
 
@@ -86,10 +87,12 @@ impl Coverage {
                 "for more, pass --map the nimcache of a debug or --debugger:native build"
             }
             (true, _) => {
-                "for more, repeat the build with `-c --lineDir:on --nimcache:twin` and pass `--map twin`"
+                "for more, repeat the build with `-c --lineDir:on --nimcache:twin` and \
+                 pass `--map twin`"
             }
             (false, true) if self.is_sampled => {
-                "for lines, build with --debugger:native and read perf.data, or `perf script -F +srcline`"
+                "for lines, build with --debugger:native and read perf.data, or \
+                 `perf script -F +srcline`"
             }
             (false, true) => "for lines, build with --debugger:native",
             (false, false) => "",

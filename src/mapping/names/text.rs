@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use super::files::byte_set;
 use super::languages::{JitSymbol, Position};
 use super::paths::file_name;
 use super::programs::Setting;
@@ -46,19 +47,19 @@ pub fn rewrite_text(
         let mut symbols = Symbols::default();
         let tokens = tokens(&block, &mut symbols, !options.map.maps.is_empty());
         let mut mapped = mapper.map(&symbols, Setting::Text, notices)?;
+        mapped.names.iter_mut().flatten().for_each(|name| name.text = harmless(&name.text));
         let mut copied = 0;
         for (range, token) in tokens {
             let replacement = match token {
                 Token::Symbol(function) => {
                     mapped.names[function].as_ref().map(|name| Cow::from(&name.text))
                 }
-                Token::Place => {
-                    place(&block[range.clone()].to_str_lossy(), &mut mapped, notices).map(Cow::from)
-                }
+                Token::Place => place(&block[range.clone()].to_str_lossy(), &mut mapped, notices)
+                    .map(|place| harmless(&place).into()),
             };
             if let Some(replacement) = replacement {
                 out.write_all(&block[copied..range.start])?;
-                out.write_all(replacement.replace(char::is_control, "\u{fffd}").as_bytes())?;
+                out.write_all(replacement.as_bytes())?;
                 copied = range.end;
             }
         }
@@ -66,6 +67,11 @@ pub fn rewrite_text(
         block.clear();
     }
     Ok(())
+}
+
+/// A mapping file must not be able to add lines or terminal codes to the text.
+fn harmless(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
 }
 
 /// Finds the candidates in a text. A plain word can be one only by a mapping file's say.
@@ -89,7 +95,7 @@ fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<u
             }
         }
         let symbol = &rest[..symbol_length(rest)];
-        let can_be_mangled = symbol.iter().any(|byte| b"_:?N".contains(byte));
+        let can_be_mangled = symbol.iter().any(|byte| matches!(byte, b'_' | b':' | b'?' | b'N'));
         if !symbol.is_empty() && (wants_words || can_be_mangled) && symbol.is_utf8() {
             let function = symbols.function(ObjectId::UNKNOWN, symbol);
             tokens.push((start..start + symbol.len(), Token::Symbol(function)));
@@ -100,7 +106,18 @@ fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<u
 }
 
 fn is_path_byte(byte: u8) -> bool {
-    is_word_byte(byte) || b"$./@-%~".contains(&byte) || !byte.is_ascii()
+    const PATH_BYTES: [bool; 256] = word_bytes_and(b"$./@-%~");
+    PATH_BYTES[usize::from(byte)] || !byte.is_ascii()
+}
+
+/// A table, since these tests run on every byte of the text.
+const fn word_bytes_and(others: &[u8]) -> [bool; 256] {
+    let (mut set, mut byte) = (byte_set(others), 0);
+    while byte < 128 {
+        set[byte as usize] |= is_word_byte(byte);
+        byte += 1;
+    }
+    set
 }
 
 fn run_length(text: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
@@ -151,8 +168,9 @@ fn word_length(text: &[u8]) -> usize {
     if text.starts_with(b".") {
         return 0;
     }
-    let word = &text[..run_length(text, |byte| is_word_byte(byte) || b"$.".contains(&byte))];
-    word.trim_end_with(|c| c == '.').len()
+    const SYMBOL_BYTES: [bool; 256] = word_bytes_and(b"$.");
+    let word = &text[..run_length(text, |byte| SYMBOL_BYTES[usize::from(byte)])];
+    word.iter().rposition(|&byte| byte != b'.').map_or(0, |last| last + 1)
 }
 
 /// The length of `vec2d::star_(vec2d::Vec, float)`.

@@ -16,6 +16,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
+pub use self::outline::byte_set;
 pub use self::rules::Rules;
 pub use self::source_map::ScriptMap;
 pub use self::unit::{Definition, Generator, Unit};

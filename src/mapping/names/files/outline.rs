@@ -131,7 +131,8 @@ fn literal_length(quote: u8, inside: &[u8]) -> usize {
     inside.len()
 }
 
-const fn byte_set(mut bytes: &[u8]) -> [bool; 256] {
+/// A table of which bytes are among these.
+pub const fn byte_set(mut bytes: &[u8]) -> [bool; 256] {
     let mut set = [false; 256];
     while let [byte, rest @ ..] = bytes {
         set[*byte as usize] = true;

@@ -252,7 +252,11 @@ impl Rule for FunctionRule {
             _ => {
                 let Pattern(pattern) = self.pattern.as_ref()?;
                 let group = texts.find_map(|template| unknown_group(pattern, template))?;
-                format!("the pattern has no group `{group}`; write `${{1}}` before a letter, digit or `_`, and `$$` for `$`").into()
+                format!(
+                    "the pattern has no group `{group}`; write `${{1}}` before a letter, \
+                     digit or `_`, and `$$` for `$`"
+                )
+                .into()
             }
         })
     }

@@ -72,8 +72,8 @@ impl Unit {
         !self.has_code.is_empty()
     }
 
-    /// Nim's C is either all under `#line` or not at all. In the first case, a profile with lines of
-    /// this file's name is of a twin, which has the same symbols at other lines.
+    /// Nim's C is all under `#line` or not at all. If it is, a profile with lines of this file's
+    /// name is of a twin, which has the same symbols at other lines.
     pub fn can_be_profiled_by_line(&self) -> bool {
         self.generator != Generator::Nim || !self.markers.is_empty() && self.directives.is_empty()
     }

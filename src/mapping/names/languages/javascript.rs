@@ -20,7 +20,7 @@ use crate::options::MapOptions;
 const KINDS: &[&str] = &["JS", "LazyCompile", "Function", "InterpretedFunction", "Script", "Eval"];
 const TIERS: &[(char, &str)] =
     &[('*', ""), ('+', "maglev"), ('^', "baseline"), ('~', "interpreted")];
-/// How many tokens before a function's parameters its name may be, as in `a = class { constructor(`.
+/// How many tokens before its parameters a function's name may be: `a = class { constructor(`.
 const NAME_DISTANCE: usize = 6;
 
 /// `/srv/app.js:17:18`, counted from 1.

@@ -88,8 +88,11 @@ fn claim<'a>(subject: &'a Subject, context: &Context) -> Option<(String, Claim<'
             spots.filter(|spot| spot.line > 0 && found.unit.place(*spot).file == place.file);
         Line::FirstStatement(spots.next().filter(|_| !is_overloaded)?.line)
     };
-    let is_unnamed = matches!(spelling, Spelling::Exact(name) if name.starts_with("<t") || name.starts_with(":a"))
-        || matches!(spelling, Spelling::Escaped("colonanonymous"));
+    let is_unnamed = match spelling {
+        Spelling::Exact(name) => [":anonymous", "<top level>", "<type info setup>"].contains(&name),
+        Spelling::Escaped(stem) => stem == "colonanonymous",
+        Spelling::Exported(_) => false,
+    };
     (!is_unnamed).then_some((place.file, Claim { function: subject.id, spelling, line }))
 }
 
