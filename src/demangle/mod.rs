@@ -41,8 +41,11 @@ pub fn is_private_to_file(symbol: &str) -> bool {
 pub fn split_clone(symbol: &str) -> (&str, &str) {
     let symbol = without_llvm_suffix(symbol);
     let starts_clone = |&at: &usize| {
-        let word = symbol[at + 1..].split(['.', ']']).next();
-        word.is_some_and(|word| CLONE_KINDS.contains(&word))
+        let rest = &symbol.as_bytes()[at + 1..];
+        let is_kind = |kind: &&str| {
+            matches!(rest.strip_prefix(kind.as_bytes()), Some([] | [b'.' | b']', ..]))
+        };
+        rest.first().is_some_and(u8::is_ascii_lowercase) && CLONE_KINDS.iter().any(is_kind)
     };
     let dot = memchr::memchr_iter(b'.', symbol.as_bytes()).find(starts_clone);
     let bare = &symbol[..dot.unwrap_or(symbol.len())];
@@ -63,6 +66,9 @@ fn split_version(symbol: &str) -> (&str, &str) {
 
 /// Drops the `.llvm.4711` that link-time optimisation adds, also as a C++ demangler prints it.
 fn without_llvm_suffix(symbol: &str) -> &str {
+    if !symbol.ends_with(|c| matches!(c, '0'..='9' | 'A'..='F' | ']')) {
+        return symbol;
+    }
     let strip = |text, marker| {
         let before = str::trim_end_matches(text, |c| matches!(c, '0'..='9' | 'A'..='F'));
         before.strip_suffix(marker).filter(|name| before != text && !name.is_empty())

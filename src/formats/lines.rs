@@ -1,7 +1,7 @@
 //! Streaming text as blocks of whole lines, and as lines.
 
 use std::io::Read;
-use std::sync::mpsc::{channel, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 
 use memchr::{memchr_iter, memrchr};
 
@@ -64,48 +64,71 @@ fn read_fully(source: &mut impl Read, buffer: &mut [u8]) -> std::io::Result<usiz
     Ok(filled)
 }
 
-/// Visits every block with what `prepare` made of it. Past the first few blocks, reading and
-/// preparing run ahead on another thread.
-pub fn for_each_block<T: Default + Send>(
+/// Visits every block, in order, with what `prepare` made of it.
+///
+/// Past the first few blocks two threads take turns: while one visits its block, the other reads and
+/// prepares the next. A block so stays in one core's cache, and neither step holds up the other.
+pub fn for_each_block<T: Default>(
     source: impl Read + Send,
     prepare: impl Fn(&mut T, &[u8]) + Sync,
-    mut visit: impl FnMut(&[u8], &T) -> Result<()>,
+    mut visit: impl FnMut(&[u8], &T) -> Result<()> + Send,
 ) -> Result<()> {
     const BLOCKS_ALONE: usize = 2;
-    const BLOCKS_AHEAD: usize = 8;
-    let mut blocks = Blocks::new(source);
-    let mut next = |(mut block, mut prepared): (Vec<u8>, T)| {
-        match blocks.fill(&mut block) {
-            Ok(true) => prepare(&mut prepared, &block),
-            Ok(false) => return None,
-            Err(error) => return Some(Err(error)),
-        }
-        Some(Ok((block, prepared)))
-    };
-    let mut buffers = Default::default();
+    let (mut blocks, mut block, mut prepared) = (Blocks::new(source), Vec::new(), T::default());
     for _ in 0..BLOCKS_ALONE {
-        let Some(filled) = next(buffers) else { return Ok(()) };
-        buffers = filled?;
-        visit(&buffers.0, &buffers.1)?;
-    }
-    std::thread::scope(|scope| {
-        let (send_filled, filled) = sync_channel(BLOCKS_AHEAD);
-        let (send_spare, spare) = channel();
-        std::thread::Builder::new().spawn_scoped(scope, move || {
-            while let Some(filled) = next(spare.try_recv().unwrap_or_default()) {
-                if filled.is_err() | send_filled.send(filled).is_err() {
-                    break;
-                }
-            }
-        })?;
-        for buffers in filled {
-            let buffers = buffers?;
-            visit(&buffers.0, &buffers.1)?;
-            // The other thread has ended if it has read everything.
-            _ = send_spare.send(buffers);
+        if !blocks.fill(&mut block)? {
+            return Ok(());
         }
-        Ok(())
+        prepare(&mut prepared, &block);
+        visit(&block, &prepared)?;
+    }
+
+    let ([read_here, read_there], [visit_here, visit_there]) =
+        (Turn::pair(blocks), Turn::pair(visit));
+    std::thread::scope(|scope| {
+        let there = || take_turns(read_there, &prepare, visit_there, (Vec::new(), T::default()));
+        let there = std::thread::Builder::new().spawn_scoped(scope, there)?;
+        let here = take_turns(read_here, &prepare, visit_here, (block, prepared));
+        here.and(there.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
+}
+
+/// One thread's hold on something that two pass back and forth.
+struct Turn<T> {
+    take: Receiver<T>,
+    pass: Sender<T>,
+}
+
+impl<T> Turn<T> {
+    /// The first of the two starts.
+    fn pair(shared: T) -> [Self; 2] {
+        let ((to_first, at_first), (to_second, at_second)) = (channel(), channel());
+        _ = to_first.send(shared);
+        [Self { take: at_first, pass: to_second }, Self { take: at_second, pass: to_first }]
+    }
+}
+
+/// Ends with the input, with an error, or when the other thread has ended and passes nothing on.
+fn take_turns<T>(
+    reading: Turn<Blocks<impl Read>>,
+    prepare: &impl Fn(&mut T, &[u8]),
+    visiting: Turn<impl FnMut(&[u8], &T) -> Result<()>>,
+    (mut block, mut prepared): (Vec<u8>, T),
+) -> Result<()> {
+    while let Ok(mut blocks) = reading.take.recv() {
+        let is_filled = blocks.fill(&mut block);
+        if let Ok(true) = is_filled {
+            _ = reading.pass.send(blocks);
+            prepare(&mut prepared, &block);
+        }
+        let Ok(mut visit) = visiting.take.recv() else { break };
+        if !is_filled? {
+            break;
+        }
+        visit(&block, &prepared)?;
+        _ = visiting.pass.send(visit);
+    }
+    Ok(())
 }
 
 /// One line of an input.

@@ -1,13 +1,18 @@
 //! Costs and shares as people read them.
 
+use std::fmt::{self, Write};
+
 use crate::model::{Cost, Event};
 
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: impl Into<i128>) -> String {
-    let number = number.into();
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(number.unsigned_abs());
-    let mut text = String::from(if number < 0 { "-" } else { "" });
+    let (number, mut buffer) = (number.into(), itoa::Buffer::new());
+    let digits = match u64::try_from(number.unsigned_abs()) {
+        Ok(small) => buffer.format(small),
+        Err(_) => buffer.format(number.unsigned_abs()),
+    };
+    let mut text = String::with_capacity(2 * digits.len());
+    text.extend((number < 0).then_some('-'));
     for (position, digit) in digits.chars().enumerate() {
         if position > 0 && (digits.len() - position).is_multiple_of(3) {
             text.push(',');
@@ -15,6 +20,19 @@ pub fn grouped(number: impl Into<i128>) -> String {
         text.push(digit);
     }
     text
+}
+
+/// A number with two decimals, printed several times faster than a float.
+pub struct Hundredths(pub f64);
+
+impl fmt::Display for Hundredths {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let count = (self.0.abs() * 100.0).round() as u64;
+        out.write_str(if self.0 < 0.0 { "-" } else { "" })?;
+        out.write_str(itoa::Buffer::new().format(count / 100))?;
+        out.write_char('.')?;
+        out.write_str(&itoa::Buffer::new().format(100 + count % 100)[1..])
+    }
 }
 
 /// A part of a total as a percentage, or 0 of nothing.

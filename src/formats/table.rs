@@ -1,6 +1,7 @@
 //! Text in aligned columns, fitted to a width.
 
 use std::borrow::Cow;
+use std::fmt::{Display, Write as _};
 use std::io::Write;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -8,7 +9,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use crate::error::Result;
 use crate::options::WriteOptions;
 
-const GAP: &str = "  ";
+const GAP: usize = 2;
 const NARROWEST_TEXT: usize = 12;
 /// With no width to fit, a longer text sticks out of its column instead of widening all rows.
 const WIDEST_PADDING: usize = 80;
@@ -37,52 +38,97 @@ pub enum Style {
 /// Printable text and its colour.
 pub struct Cell<'a>(pub Cow<'a, str>, pub Style);
 
-/// Writes the headings and rows. A column with no text in any row is left out.
+/// Writes a table whose rows are all at hand.
 pub fn write(
     columns: &[(&str, Column)],
     rows: &[Vec<Cell>],
     options: &WriteOptions,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let widest = |column: usize| rows.iter().map(|row| row[column].0.width()).max().unwrap_or(0);
-    let width_of = |(column, (heading, _)): (usize, &(&str, _))| match widest(column) {
-        0 => 0,
-        widest => widest.max(heading.width()),
-    };
-    let mut widths: Vec<_> = columns.iter().enumerate().map(width_of).collect();
-    match options.width {
-        Some(available) => narrow(columns, &mut widths, available),
-        None => widths.iter_mut().for_each(|width| *width = WIDEST_PADDING.min(*width)),
+    let mut table = Table::new(columns);
+    rows.iter().flatten().for_each(|Cell(text, style)| table.push(*style, text));
+    table.write(options, out)
+}
+
+/// Rows of cells under headings. A column with no text in any row is left out.
+pub struct Table<'a> {
+    columns: &'a [(&'a str, Column)],
+    /// The cells' texts, end to end.
+    text: String,
+    cells: Vec<Span>,
+    widths: Vec<usize>,
+}
+
+/// A cell as it is stored.
+struct Span {
+    end: usize,
+    width: u32,
+    style: Style,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(columns: &'a [(&'a str, Column)]) -> Self {
+        let mut table = Self {
+            columns,
+            text: String::new(),
+            cells: Vec::new(),
+            widths: vec![0; columns.len()],
+        };
+        columns.iter().for_each(|(heading, _)| table.push(Style::Bold, heading));
+        table.widths.fill(0);
+        table
     }
 
-    let headings: Vec<_> =
-        columns.iter().map(|&(heading, _)| Cell(heading.into(), Style::Bold)).collect();
-    let mut line = String::new();
-    for row in [&headings].into_iter().chain(rows).filter(|_| !rows.is_empty()) {
-        line.clear();
-        let cells = row.iter().zip(columns).zip(&widths).filter(|(_, width)| **width > 0);
-        for ((Cell(text, style), &(_, column)), &width) in cells {
-            let text = if options.width.is_some() {
-                cut(text, column, width)
-            } else {
-                Cow::Borrowed(&**text)
-            };
-            let padding = width.saturating_sub(text.width());
-            let (before, after) =
-                if column == Column::Number { (padding, 0) } else { (0, padding) };
-            line.extend(std::iter::repeat_n(' ', before));
-            match *style {
-                style if style == Style::Plain || !options.color || text.is_empty() => {
-                    line += &text
-                }
-                style => line += &format!("\x1b[{}m{text}\x1b[0m", style as u8),
-            }
-            line.extend(std::iter::repeat_n(' ', after));
-            line += GAP;
-        }
-        writeln!(out, "{}", line.trim_end())?;
+    /// Adds the next cell, row by row. Its text must be printable.
+    pub fn push(&mut self, style: Style, text: impl Display) {
+        let start = self.text.len();
+        _ = write!(self.text, "{text}");
+        let width = width_of(&self.text[start..]);
+        let widest = &mut self.widths[self.cells.len() % self.columns.len()];
+        *widest = width.max(*widest);
+        self.cells.push(Span { end: self.text.len(), width: width as u32, style });
     }
-    Ok(())
+
+    pub fn write(self, options: &WriteOptions, out: &mut dyn Write) -> Result<()> {
+        let Self { columns, text, cells, mut widths } = self;
+        for (width, heading) in widths.iter_mut().zip(&cells).filter(|(width, _)| **width > 0) {
+            *width = (*width).max(heading.width as usize);
+        }
+        match options.width {
+            Some(available) => narrow(columns, &mut widths, available),
+            None => widths.iter_mut().for_each(|width| *width = WIDEST_PADDING.min(*width)),
+        }
+
+        let (mut line, mut start) = (Vec::new(), 0);
+        for row in cells.chunks(columns.len()).filter(|_| cells.len() > columns.len()) {
+            line.clear();
+            for ((cell, &(_, column)), &width) in row.iter().zip(columns).zip(&widths) {
+                let mut shown =
+                    Cow::Borrowed(&text[std::mem::replace(&mut start, cell.end)..cell.end]);
+                let mut padding = width.saturating_sub(cell.width as usize);
+                if width == 0 {
+                    continue;
+                } else if options.width.is_some() && cell.width as usize > width {
+                    shown = cut(&shown, column, width).into();
+                    padding = width.saturating_sub(width_of(&shown));
+                }
+                let before = if column == Column::Number { padding } else { 0 };
+                line.resize(line.len() + before, b' ');
+                match options.color && cell.style != Style::Plain && !shown.is_empty() {
+                    true => write!(line, "\x1b[{}m{shown}\x1b[0m", cell.style as u8)?,
+                    false => line.extend_from_slice(shown.as_bytes()),
+                }
+                line.resize(line.len() + padding - before + GAP, b' ');
+            }
+            out.write_all(line.trim_ascii_end())?;
+            out.write_all(b"\n")?;
+        }
+        Ok(())
+    }
+}
+
+fn width_of(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.width() }
 }
 
 /// Takes width from paths and names until a row fits. A name keeps twice as much as a path.
@@ -91,9 +137,8 @@ fn narrow(columns: &[(&str, Column)], widths: &mut [usize], available: usize) {
         .iter_mut()
         .filter(|width| **width > available)
         .for_each(|width| *width = available.max(20));
-    let needed =
-        widths.iter().filter(|&&width| width > 0).map(|width| width + GAP.len()).sum::<usize>();
-    for _ in available + GAP.len()..needed {
+    let needed = widths.iter().filter(|&&width| width > 0).map(|width| width + GAP).sum::<usize>();
+    for _ in available + GAP..needed {
         let can_give =
             |&index: &usize| columns[index].1 != Column::Number && widths[index] > NARROWEST_TEXT;
         let excess =
@@ -103,15 +148,12 @@ fn narrow(columns: &[(&str, Column)], widths: &mut [usize], available: usize) {
     }
 }
 
-fn cut(text: &str, column: Column, width: usize) -> Cow<'_, str> {
-    if text.width() <= width {
-        return text.into();
-    }
+fn cut(text: &str, column: Column, width: usize) -> String {
     let room = width.saturating_sub(1);
     let head_room = if column == Column::Path { 0 } else { room * 2 / 3 };
     let head = bytes_within(text.chars(), head_room);
     let tail = bytes_within(text.chars().rev(), room - head_room);
-    format!("{}…{}", &text[..head], &text[text.len() - tail..]).into()
+    format!("{}…{}", &text[..head], &text[text.len() - tail..])
 }
 
 /// The length in bytes of as many of the characters as fit in `room` columns.

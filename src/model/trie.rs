@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use super::{Groups, Id, IdVec};
+use super::{Id, IdVec};
 
 /// Distinct sequences, each stored as a shorter one and one more item.
 ///
@@ -99,25 +99,22 @@ impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
 
     /// Walks the sequences that `is_wanted` accepts, and those that lead to them.
     pub fn depth_first(&self, is_wanted: impl Fn(I) -> bool, mut visit: impl FnMut(Visit<I, T>)) {
-        let mut is_needed = IdVec::<I, _>::filled(false, self.count());
+        let none = I::default();
+        // The first child and the next sibling of each sequence, among those that are needed.
+        let mut ways = IdVec::<I, (I, I)>::filled((none, none), self.count());
         for (id, parent, _) in self.links().rev() {
-            is_needed[id] |= is_wanted(id);
-            is_needed[parent] |= is_needed[id];
+            if ways[id].0 != none || is_wanted(id) {
+                ways[id].1 = std::mem::replace(&mut ways[parent].0, id);
+            }
         }
-        let needed = self.links().filter(|link| is_needed[link.0]);
-        let children =
-            Groups::new(self.count(), needed.map(|(id, parent, item)| (parent, (id, item))));
-
-        let (mut siblings, mut path) = (children[I::default()].iter(), Vec::new());
-        loop {
-            if let Some(&(id, item)) = siblings.next() {
-                visit(Visit::Enter(id, item));
-                path.push((std::mem::replace(&mut siblings, children[id].iter()), item));
-            } else if let Some((outer, item)) = path.pop() {
-                visit(Visit::Leave(item));
-                siblings = outer;
+        let (mut current, mut next) = (none, ways[none].0);
+        while (current, next) != (none, none) {
+            if next != none {
+                visit(Visit::Enter(next, self.links[next].item));
+                (current, next) = (next, ways[next].0);
             } else {
-                return;
+                visit(Visit::Leave(self.links[current].item));
+                (current, next) = (self.links[current].parent, ways[current].1);
             }
         }
     }

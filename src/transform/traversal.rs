@@ -13,6 +13,7 @@ pub enum Step<'a> {
 }
 
 /// Walks the stacks that have samples. With each step comes the sum of all samples before it.
+#[inline]
 pub fn traverse(stacks: &Stacks, columns: Columns, mut visit: impl FnMut(Step, &[Cost])) {
     let rows = stacks.rows();
     let samples = Groups::<StackId, u32>::new(

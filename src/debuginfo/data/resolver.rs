@@ -23,7 +23,7 @@ typed_id! {
 }
 
 /// Holds binaries for as long as a [`Resolver`] borrows from them.
-pub type Keep = typed_arena::Arena<Arc<Binary>>;
+pub type Keep = elsa::sync::FrozenVec<Arc<Binary>>;
 
 /// Addresses of a process that all belong to one object.
 #[derive(Clone, Debug)]
@@ -230,7 +230,7 @@ impl<'a> Resolver<'a> {
         known.map(ModuleId::from_index).unwrap_or_else(|| {
             // A library may define a type that was looked for in vain.
             self.layouts.clear();
-            self.modules.push(Module::new(self.keep.alloc(binary.clone()), is_users_own))
+            self.modules.push(Module::new(self.keep.push_get(binary.clone()), is_users_own))
         })
     }
 

@@ -12,7 +12,7 @@ use quick_xml::escape::escape;
 
 use self::color::{Color, NEUTRAL};
 use self::layout::{Layout, Placed};
-use super::numbers::{event_with_unit, grouped, percent};
+use super::numbers::{Hundredths, event_with_unit, grouped, percent};
 use super::{Report, printable};
 use crate::error::Result;
 use crate::limits::check_repeated_frames;
@@ -202,16 +202,5 @@ fn shortened(text: &str, characters: usize) -> Cow<'_, str> {
     {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
         None => text.into(),
-    }
-}
-
-/// A number with two decimals, printed several times faster than a float.
-struct Hundredths(f64);
-
-impl std::fmt::Display for Hundredths {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (sign, count) =
-            (if self.0 < 0.0 { "-" } else { "" }, (self.0.abs() * 100.0).round() as u64);
-        write!(out, "{sign}{}.{:02}", count / 100, count % 100)
     }
 }
