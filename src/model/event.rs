@@ -17,6 +17,11 @@ impl Event {
     pub fn new(name: impl Into<String>, unit: impl Into<String>) -> Self {
         Self { name: name.into(), unit: unit.into(), description: String::new() }
     }
+
+    /// Whether costs of the two may be added.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.name, &self.unit) == (&other.name, &other.unit)
+    }
 }
 
 /// A quantity to show: one event, or a weighted sum such as `CEst = Ir + 10 L1m`.

@@ -87,6 +87,11 @@ impl Part {
         self.headers.iter().find(|header| header.0 == key).map(|header| &*header.1)
     }
 
+    /// The thread that the part is of, if it is of one.
+    pub fn thread(&self) -> Option<i64> {
+        self.header("thread")?.parse().ok()
+    }
+
     /// Every site that the part refers to.
     pub fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
         let calls = self.calls.keys_mut().flat_map(|call| [&mut call.from, &mut call.to]);

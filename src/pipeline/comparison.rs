@@ -27,7 +27,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// Fails unless both have the same events and units.
+    /// Keeps the events that both have, and fails if there is none.
     pub fn new(mut base: Profile, mut profile: Profile) -> Result<Self> {
         align(&mut base, &mut profile)?;
         Ok(Self { base, profile })

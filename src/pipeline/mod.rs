@@ -57,14 +57,15 @@ impl Converter {
         self.filter(profile)
     }
 
-    /// The sum of these files, with names as they were recorded. `-` is standard input.
+    /// The sum of these files, with addresses looked up but symbols not yet mapped.
+    /// `-` is standard input.
     pub fn read(&mut self, paths: &[impl AsRef<Path>]) -> Result<Profile> {
         let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
         let (reader, notices) = self.reader();
         reader.read_files(&paths, notices)
     }
 
-    /// A profile from memory, a pipe or any other source, with names as they were recorded.
+    /// Like [`read`](Self::read), from memory, a pipe or any other source.
     pub fn read_from(&mut self, source: impl Read + Send) -> Result<Profile> {
         let (reader, notices) = self.reader();
         reader.read_stream(source, notices)
@@ -75,8 +76,9 @@ impl Converter {
         if self.options.map.raw || profile.data.is_some() {
             return Ok(());
         }
-        mapping::addresses::resolve(profile, &self.binaries, &self.options, &mut self.notices)?;
-        mapping::names::apply(profile, &self.options, &mut self.notices)
+
+        mapping::names::apply(profile, &self.options, &mut self.notices)?;
+        mapping::namesakes::merge_namesakes(profile)
     }
 
     /// Applies the filters that go by name. Those that go by origin were applied in reading.

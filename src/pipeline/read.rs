@@ -13,7 +13,7 @@ use crate::model::Profile;
 use crate::notice::Notices;
 use crate::options::{Options, View};
 use crate::parallel::in_order;
-use crate::transform::{Selection, Sum, split_threads};
+use crate::transform::{Selection, Sum};
 
 const EMPTY: &str = "the input is empty; did the profiled program finish?";
 
@@ -52,14 +52,14 @@ impl Reader<'_> {
             notices.append_about(&name, about_it);
             Ok(())
         })?;
-        total.finish(self.options, notices)
+        total.finish()
     }
 
     pub fn read_stream(&self, source: impl Read + Send, notices: &mut Notices) -> Result<Profile> {
         let profile = self.parse(source, None, notices)?.ok_or_else(|| Error::new(EMPTY))?;
         let mut total = Total::default();
         total.add("the input", profile, self.options)?;
-        total.finish(self.options, notices)
+        total.finish()
     }
 
     /// The profile in one input, unless that is empty.
@@ -82,6 +82,9 @@ impl Reader<'_> {
         }
         if options.read.by == View::Data && profile.data.is_none() {
             mapping::data::resolve(&mut profile, binaries, options, notices)?;
+        } else if !options.map.raw && profile.data.is_none() {
+            // Each input has its own load addresses, and may be of another build than the rest.
+            mapping::addresses::resolve(&mut profile, binaries, options, notices)?;
         }
         Ok(Some(profile))
     }
@@ -92,26 +95,18 @@ impl Reader<'_> {
 struct Total {
     sum: Sum,
     selection: Selection,
-    has_threads: bool,
 }
 
 impl Total {
     fn add(&mut self, name: &str, mut profile: Profile, options: &Options) -> Result<()> {
         self.selection.apply(&mut profile, &options.filter)?;
-        if options.filter.split_threads {
-            self.has_threads |= split_threads(&mut profile)?;
-        }
         self.sum.add(name, profile)
     }
 
-    fn finish(self, options: &Options, notices: &mut Notices) -> Result<Profile> {
+    fn finish(self) -> Result<Profile> {
         let profile =
             self.sum.finish()?.ok_or_else(|| Error::new("there is no input that is not empty"))?;
         self.selection.finish()?;
-        if options.filter.split_threads && !self.has_threads {
-            notices
-                .warn("--split-threads changes nothing: the profile does not tell threads apart");
-        }
         Ok(profile)
     }
 }

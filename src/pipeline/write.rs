@@ -28,6 +28,11 @@ pub fn write(
         (Writer::Stacks(_), _) => stacks(base, profile, None, &mut caveats)?,
         (Writer::Tree(_), _) => stacks(base, profile, Some(&metric), &mut caveats)?,
         (Writer::Summary { .. }, _) | (Writer::Data(_), None) => Cow::Borrowed(profile),
+        (Writer::Lines(_), _) if profile.data.is_some() => {
+            return Err(Error::new(
+                "a profile of data has no source lines; write cachelines instead",
+            ));
+        }
         (Writer::Graph(_) | Writer::Lines(_), None) => graph_of(profile)?,
         (Writer::Graph(_) | Writer::Lines(_) | Writer::Data(_), Some(_)) => {
             let name = format.name();

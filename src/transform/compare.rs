@@ -2,18 +2,21 @@
 
 use foldhash::HashMap;
 
+use super::columns::{keep_events, rewrite_costs};
+use super::matching::make_comparable;
 use super::sum::translate_graph;
 use super::translate::{EventOrder, Translation};
 use crate::error::Result;
 use crate::model::{
-    Body, Cost, Function, FunctionId, IdVec, Label, LabelValue, Profile, Rows, Stacks, SymbolEdit,
-    Tally,
+    Body, Cost, Function, FunctionId, IdVec, Label, LabelValue, Profile, Stacks, SymbolEdit,
 };
 
 /// Gives both profiles the same events and symbol tables, in which a name is one function.
 ///
 /// Hashes, load addresses and build folders differ between builds; names do not.
 pub fn align(base: &mut Profile, profile: &mut Profile) -> Result<()> {
+    keep_common_events(base, profile)?;
+    make_comparable([base, profile])?;
     let order = EventOrder::matching(("the base", &base.events), ("the input", &profile.events))?;
     let translation = Translation::new(&base.symbols, &mut profile.symbols, order);
     let body = match &base.body {
@@ -28,6 +31,22 @@ pub fn align(base: &mut Profile, profile: &mut Profile) -> Result<()> {
     *base = Profile { metadata, ..profile.with_body(profile.symbols.clone(), body) };
     base.edit_symbols(merge_by_name)?;
     profile.edit_symbols(merge_by_name)
+}
+
+/// With none in common, both stay as they are, and so fail to match.
+fn keep_common_events(base: &mut Profile, profile: &mut Profile) -> Result<()> {
+    let shared = |own: &Profile, other: &Profile| {
+        let is_shared = |column: &usize| {
+            other.events.iter().any(|event| event.is_same_as(&own.events[*column]))
+        };
+        (0..own.events.len()).filter(is_shared).collect::<Vec<_>>()
+    };
+    let (in_base, in_profile) = (shared(base, profile), shared(profile, base));
+    if in_profile.is_empty() {
+        return Ok(());
+    }
+    keep_events(base, &in_base)?;
+    keep_events(profile, &in_profile)
 }
 
 fn merge_by_name(edit: &mut SymbolEdit) {
@@ -64,53 +83,23 @@ pub fn difference(base: &Profile, mut profile: Profile) -> Result<Profile> {
 
 /// Scales each event of a profile so that its total is the one in `wanted`.
 pub fn normalize(profile: &mut Profile, wanted: &[Cost]) -> Result<()> {
-    let totals = profile.totals();
-    let scaler = || Scaler { totals: &totals, wanted, so_far: vec![0; totals.len()] };
-    let scale_stacks = |stacks: &mut Stacks| {
-        let (mut scaler, mut samples) = (scaler(), Tally::default());
-        stacks
-            .rows()
-            .iter()
-            .try_for_each(|(&sample, costs)| samples.add(sample, &scaler.next(costs)).map(drop))?;
-        stacks.samples = samples;
-        Ok(())
-    };
-    match &mut profile.body {
-        Body::Stacks(stacks) => scale_stacks(stacks),
-        Body::Graph(graph) => {
-            let (mut costs, mut calls) = (scaler(), scaler());
-            for part in &mut graph.parts {
-                (part.costs, part.calls) = (costs.rows(&part.costs)?, calls.rows(&part.calls)?);
-            }
-            graph.exact_stacks.as_mut().map_or(Ok(()), scale_stacks)
-        }
-    }
-}
-
-/// Rounds running sums instead of rows, so that many small rows keep their total.
-struct Scaler<'a> {
-    totals: &'a [Cost],
-    wanted: &'a [Cost],
-    so_far: Vec<i128>,
-}
-
-impl Scaler<'_> {
-    fn next(&mut self, costs: &[Cost]) -> Vec<Cost> {
-        let scale = |(event, &cost): (usize, &Cost)| {
-            let (total, wanted) = (i128::from(self.totals[event]), i128::from(self.wanted[event]));
-            let scaled = |sum: i128| {
-                (sum.saturating_mul(wanted) + total / 2).checked_div(total).unwrap_or(0)
+    let totals = &profile.totals();
+    rewrite_costs(&mut profile.body, || {
+        // Rounding running sums instead of rows lets many small rows keep their total.
+        let mut so_far = vec![0i128; totals.len()];
+        move |costs: &[Cost]| {
+            let scale = |(event, &cost): (usize, &Cost)| {
+                let (total, wanted) = (i128::from(totals[event]), i128::from(wanted[event]));
+                let scaled = |sum: i128| {
+                    (sum.saturating_mul(wanted).saturating_add(total / 2))
+                        .checked_div(total)
+                        .unwrap_or(0)
+                };
+                let before = so_far[event];
+                so_far[event] += i128::from(cost);
+                Cost::try_from(scaled(so_far[event]) - scaled(before)).unwrap_or(Cost::MAX)
             };
-            let before = self.so_far[event];
-            self.so_far[event] += i128::from(cost);
-            Cost::try_from(scaled(self.so_far[event]) - scaled(before)).unwrap_or(Cost::MAX)
-        };
-        costs.iter().enumerate().map(scale).collect()
-    }
-
-    fn rows<K: Copy>(&mut self, rows: &Rows<K>) -> Result<Rows<K>> {
-        let mut scaled = Rows::default();
-        rows.iter().try_for_each(|(&key, costs)| scaled.push(key, &self.next(costs)))?;
-        Ok(scaled)
-    }
+            costs.iter().enumerate().map(scale).collect()
+        }
+    })
 }

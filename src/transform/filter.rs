@@ -4,13 +4,15 @@ use foldhash::HashMap;
 use regex::Regex;
 
 use super::reconstruct::into_stacks;
+use super::select::split_threads;
 use crate::demangle::shorten;
 use crate::error::Result;
 use crate::model::{Body, FrameId, IdVec, Profile, Sample, StackId, Stacks, SymbolEdit, Symbols};
 use crate::notice::Notices;
 use crate::options::FilterOptions;
 
-/// Applies `focus`, `ignore` and `hide` as Go's pprof does, then shortens names and folds recursion.
+/// Applies `focus`, `ignore` and `hide` as Go's pprof does, then shortens names, folds recursion
+/// and splits threads.
 ///
 /// A call graph becomes stacks if an option needs them.
 pub fn filter(
@@ -61,7 +63,7 @@ pub fn filter(
         (profile, stacks) = into_stacks(profile)?;
         profile.body = Body::Stacks(fold_recursion(&profile.symbols, &stacks)?);
     }
-    Ok(profile)
+    if options.split_threads { split_threads(profile, notices) } else { Ok(profile) }
 }
 
 /// The frames whose function's name, file or object matches.

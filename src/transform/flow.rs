@@ -39,7 +39,12 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub fn new(graph: &CallGraph, parts: &[Part], function_count: usize, columns: Columns) -> Self {
+    pub fn new(
+        graph: &CallGraph,
+        parts: &[&Part],
+        function_count: usize,
+        columns: Columns,
+    ) -> Self {
         let (nodes, width) = (graph.nodes.map(|&node| node), columns.width());
         let (mut own, mut totals) = (Matrix::zeroed(nodes.len(), width), vec![0; width]);
         for (site, costs) in parts.iter().flat_map(|part| part.costs.iter()) {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::columns::keep_events;
 use super::matrix::Columns;
 use super::traversal::{Inclusive, Step, traverse};
 use crate::error::Result;
@@ -35,7 +36,13 @@ pub fn graph_of(profile: &Profile) -> Result<Cow<'_, Profile>> {
     });
     result?;
     let graph = builder.finish(&mut symbols)?;
-    Ok(Cow::Owned(profile.with_body(symbols, Body::Graph(graph))))
+    let mut result = profile.with_body(symbols, Body::Graph(graph));
+
+    // The viewers of call graphs open on the first event.
+    let mut order: Vec<_> = (0..profile.events.len()).collect();
+    order.sort_by_key(|&column| Some(&profile.events[column].name) != profile.main_event.as_ref());
+    keep_events(&mut result, &order)?;
+    Ok(Cow::Owned(result))
 }
 
 struct Builder {

@@ -1,9 +1,11 @@
 //! Changes to a profile's costs or shape, each written once for every input and output.
 
+mod columns;
 mod compare;
 mod filter;
 mod flow;
 mod graph;
+mod matching;
 mod matrix;
 mod reconstruct;
 mod select;
@@ -17,7 +19,7 @@ pub use compare::{align, difference, normalize};
 pub use filter::filter;
 pub use graph::graph_of;
 pub use reconstruct::stacks_of;
-pub use select::{Selection, split_threads};
+pub use select::Selection;
 pub use sum::Sum;
 pub use summary::summarize;
 pub use tree::call_tree;

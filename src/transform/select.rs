@@ -1,16 +1,16 @@
-//! Choosing and separating processes, threads and parts, which is done before inputs are summed.
+//! Choosing and separating processes, threads and parts.
 
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::matrix::Columns;
-use super::reconstruct::{Outcome, reconstruct};
+use super::reconstruct::into_stacks;
 use crate::error::{Error, Result};
 use crate::model::{
     Body, CallGraph, IdVec, Label, LabelSetId, LabelValue, ObjectId, Part, Profile, Sample,
     StackId, Stacks, Symbols,
 };
+use crate::notice::Notices;
 use crate::options::FilterOptions;
 
 /// Where a sample or a part comes from.
@@ -47,7 +47,7 @@ impl Origin {
             last = Self {
                 command: program.map(str::to_owned).or(last.command.take()),
                 pid: number("pid").or(last.pid),
-                thread: number("thread"),
+                thread: part.thread(),
                 part: number("part").or(Some(position)),
             };
             last.clone()
@@ -143,50 +143,27 @@ impl Selection {
     }
 }
 
-/// Puts the stacks of each thread under a frame of its own. Returns whether there were threads.
-pub fn split_threads(profile: &mut Profile) -> Result<bool> {
-    let (symbols, mut split) = (&mut profile.symbols, Stacks::default());
-    match &profile.body {
-        Body::Stacks(stacks) => {
-            let threads: IdVec<LabelSetId, _> = stacks
-                .label_sets
-                .iter()
-                .map(|(labels, _)| Origin::of_labels(symbols, stacks, labels).thread)
-                .collect();
-            if threads.iter().all(Option::is_none) {
-                return Ok(false);
-            }
-            split.label_sets = stacks.label_sets.clone();
-            let mut frames = Vec::new();
-            for (sample, costs) in stacks.rows().iter() {
-                let root = thread_root(symbols, &mut split, threads[sample.labels]);
-                frames.clear();
-                frames.extend(stacks.frames(sample.stack));
-                let stack = split.descend(root, frames.iter().rev().copied());
-                split.samples.add(Sample { stack, ..*sample }, costs)?;
-            }
-        }
-        Body::Graph(graph) => {
-            let (origins, mut outcome) = (Origin::of_parts(graph), Outcome::default());
-            if origins.iter().all(|origin| origin.thread.is_none()) {
-                return Ok(false);
-            }
-            for (part, origin) in graph.parts.chunks(1).zip(origins) {
-                let (stacks, of_part) =
-                    reconstruct(symbols, graph, part, Columns::All(profile.events.len()))?;
-                let root = thread_root(symbols, &mut split, origin.thread);
-                let moved = stacks.inherit(root, |&parent, frame| split.child(parent, frame));
-                for (sample, costs) in stacks.rows().iter() {
-                    split.samples.add(Sample { stack: moved[sample.stack], ..*sample }, costs)?;
-                }
-                outcome = outcome.worst(of_part);
-            }
-            let caveats = outcome.caveats(profile);
-            profile.metadata.comments.extend(caveats);
-        }
+/// Puts the stacks of each thread under a frame of its own.
+pub fn split_threads(profile: Profile, notices: &mut Notices) -> Result<Profile> {
+    let (mut profile, stacks) = into_stacks(profile)?;
+    let symbols = &mut profile.symbols;
+    let origins =
+        stacks.label_sets.iter().map(|(labels, _)| Origin::of_labels(symbols, &stacks, labels));
+    let threads: IdVec<LabelSetId, _> = origins.map(|origin| origin.thread).collect();
+    if threads.iter().all(Option::is_none) {
+        notices.warn("--split-threads changes nothing: the profile does not tell threads apart");
     }
-    profile.body = Body::Stacks(split);
-    Ok(true)
+    let (mut split, mut frames) = (Stacks::default(), Vec::new());
+    split.label_sets = stacks.label_sets.clone();
+    let roots: IdVec<LabelSetId, _> =
+        threads.iter().map(|&thread| thread_root(symbols, &mut split, thread)).collect();
+    for (sample, costs) in stacks.rows().iter() {
+        frames.clear();
+        frames.extend(stacks.frames(sample.stack));
+        let stack = split.descend(roots[sample.labels], frames.iter().rev().copied());
+        split.samples.add(Sample { stack, ..*sample }, costs)?;
+    }
+    Ok(Profile { body: Body::Stacks(split), ..profile })
 }
 
 fn thread_root(symbols: &mut Symbols, stacks: &mut Stacks, thread: Option<i64>) -> StackId {

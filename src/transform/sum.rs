@@ -1,5 +1,7 @@
 //! Adding profiles up, in memory that follows the distinct sites and stacks of the sum.
 
+use std::collections::BTreeMap;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
@@ -69,9 +71,9 @@ impl Sum {
 
 fn put_back(rows: Option<GraphRows>, sum: &mut Profile) -> Result<()> {
     if let (Some(rows), Body::Graph(graph)) = (rows, &mut sum.body) {
-        graph.parts = vec![rows.into_part()?];
+        graph.parts = rows.into_parts()?;
     }
-    Ok(())
+    sum.check_totals()
 }
 
 fn add_metadata(sum: &mut Metadata, addend: Metadata) {
@@ -89,13 +91,13 @@ fn add_metadata(sum: &mut Metadata, addend: Metadata) {
     }
 }
 
-/// A graph in another profile's terms, as one part.
+/// A graph in another profile's terms.
 pub fn translate_graph(graph: &CallGraph, translation: &Translation) -> Result<CallGraph> {
     let exact_stacks = graph.exact_stacks.as_ref().map(|_| Stacks::default());
     let (mut result, mut rows) =
-        (CallGraph { exact_stacks, ..CallGraph::default() }, GraphRows::new());
+        (CallGraph { exact_stacks, ..CallGraph::default() }, GraphRows::default());
     add_graph(&mut result, &mut rows, graph, translation)?;
-    result.parts = vec![rows.into_part()?];
+    result.parts = rows.into_parts()?;
     Ok(result)
 }
 
@@ -128,8 +130,35 @@ fn add_graph(
     Ok(())
 }
 
-/// One part in the making, with a row for each distinct site, call and jump.
-struct GraphRows {
+/// The parts of a sum in the making, one for each thread.
+#[derive(Default)]
+struct GraphRows(BTreeMap<Option<i64>, PartRows>);
+
+impl GraphRows {
+    fn take_from(graph: &mut CallGraph, events: usize) -> Result<Self> {
+        let mut rows = Self::default();
+        for part in std::mem::take(&mut graph.parts) {
+            rows.add(&part, &EventOrder((0..events).collect()), |site| site)?;
+        }
+        Ok(rows)
+    }
+
+    fn add(&mut self, part: &Part, order: &EventOrder, moved: impl Fn(Site) -> Site) -> Result<()> {
+        self.0.entry(part.thread()).or_insert_with(PartRows::new).add(part, order, moved)
+    }
+
+    fn into_parts(self) -> Result<Vec<Part>> {
+        let part = |(thread, rows): (Option<i64>, PartRows)| {
+            let headers =
+                thread.iter().map(|thread| ("thread".to_owned(), thread.to_string())).collect();
+            Ok(Part { headers, ..rows.into_part()? })
+        };
+        self.0.into_iter().map(part).collect()
+    }
+}
+
+/// A row for each distinct site, call and jump.
+struct PartRows {
     positions: Positions,
     costs: Tally<Site>,
     calls: Tally<(Site, Site)>,
@@ -139,19 +168,11 @@ struct GraphRows {
     jumps: IndexMap<(Site, Site, bool), [u64; 2], RandomState>,
 }
 
-impl GraphRows {
+impl PartRows {
     fn new() -> Self {
         let (costs, calls, call_counts, jumps) = Default::default();
         let positions = Positions { instruction: false, block: false, line: false };
         Self { positions, costs, calls, call_counts, jumps }
-    }
-
-    fn take_from(graph: &mut CallGraph, events: usize) -> Result<Self> {
-        let mut rows = Self::new();
-        for part in std::mem::take(&mut graph.parts) {
-            rows.add(&part, &EventOrder((0..events).collect()), |site| site)?;
-        }
-        Ok(rows)
     }
 
     fn add(&mut self, part: &Part, order: &EventOrder, moved: impl Fn(Site) -> Site) -> Result<()> {

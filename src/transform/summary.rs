@@ -99,7 +99,12 @@ impl ByFunction {
     }
 
     fn of_graph(symbols: &Symbols, graph: &CallGraph, columns: Columns) -> Self {
-        let flow = Flow::new(graph, &graph.parts, symbols.functions.len(), columns);
+        let flow = Flow::new(
+            graph,
+            &graph.parts.iter().collect::<Vec<_>>(),
+            symbols.functions.len(),
+            columns,
+        );
         Self {
             own: flow.own_by_function(),
             inclusive: flow.inclusive_by_function(),

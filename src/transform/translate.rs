@@ -94,10 +94,7 @@ impl EventOrder {
     ) -> Result<Self> {
         let mut is_taken = vec![false; into.len()];
         let mut column_of = |event: &Event| {
-            let is_same = |&column: &usize| {
-                !is_taken[column]
-                    && (&into[column].name, &into[column].unit) == (&event.name, &event.unit)
-            };
+            let is_same = |&column: &usize| !is_taken[column] && into[column].is_same_as(event);
             let column = (0..into.len()).find(is_same)?;
             is_taken[column] = true;
             Some(column)

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::formats::printable;
 use crate::model::{
     Address, CallGraph, Cost, FrameId, Function, Id, IdVec, NodeId, ObjectId, Part, Positions,
-    Runs, Site, Symbols, TextId,
+    Runs, Symbols, TextId,
 };
 use crate::parallel::in_order;
 
@@ -175,8 +175,11 @@ impl<'a> Piece<'a> {
             // Readers differ on the file of a callee that has none stated.
             self.file_line("cfi=", callee.file);
             self.node_line("cfn=", call.to.node);
+            let mut entry = self.writer.places[call.to.frame];
+            // The entry's line is read as one of the callee's file, which mapping may have changed.
+            entry.line = if entry.file == callee.file { entry.line } else { callee.line };
             // With a count of 0, callgrind_annotate takes the call's cost for self cost.
-            self.target_line("calls=", call.count.max(1), None, call.to);
+            self.target_line("calls=", call.count.max(1), None, entry);
             self.cost_line(call.from.frame, costs)?;
         }
         for jump in index.jumps.positions(node).map(|row| &index.part.jumps[row]) {
@@ -189,8 +192,8 @@ impl<'a> Piece<'a> {
                 self.node_line("jfn=", jump.to.node);
             }
             let key = if jump.executed.is_some() { "jcnd=" } else { "jump=" };
-            self.target_line(key, jump.taken, jump.executed, jump.to);
-            self.position(jump.from.frame);
+            self.target_line(key, jump.taken, jump.executed, self.writer.places[jump.to.frame]);
+            self.position(self.writer.places[jump.from.frame]);
             self.last = Some(self.writer.places[jump.from.frame]);
             self.text.push(b'\n');
         }
@@ -207,7 +210,7 @@ impl<'a> Piece<'a> {
 
     #[inline]
     fn cost_line(&mut self, frame: FrameId, costs: &[Cost]) -> Result<()> {
-        self.position(frame);
+        self.position(self.writer.places[frame]);
         self.last = Some(self.writer.places[frame]);
         for &cost in if costs.is_empty() { &[0] } else { costs } {
             let cost = u64::try_from(cost).map_err(|_| {
@@ -220,7 +223,7 @@ impl<'a> Piece<'a> {
         Ok(())
     }
 
-    fn target_line(&mut self, key: &str, count: u64, out_of: Option<u64>, target: Site) {
+    fn target_line(&mut self, key: &str, count: u64, out_of: Option<u64>, target: Place) {
         self.text.extend_from_slice(key.as_bytes());
         self.number(count);
         if let Some(out_of) = out_of {
@@ -228,14 +231,14 @@ impl<'a> Piece<'a> {
             self.number(out_of);
         }
         self.text.push(b' ');
-        self.position(target.frame);
+        self.position(target);
         self.text.push(b'\n');
     }
 
     #[inline]
-    fn position(&mut self, frame: FrameId) {
+    fn position(&mut self, place: Place) {
         let Positions { instruction, block, line } = self.index.part.positions;
-        let (place, last) = (self.writer.places[frame], self.last);
+        let last = self.last;
         let block_of = |place: Place| place.address.wrapping_sub(place.block_offset as u64);
         if instruction {
             self.subposition(place.address, last.map(|last| last.address), true);

@@ -77,6 +77,8 @@ struct File {
     last_blank_line: u64,
     is_cut_short: bool,
     has_no_counts: bool,
+    /// There is a header that Cachegrind's format lacks.
+    has_later_headers: bool,
 }
 
 struct Reader<'a> {
@@ -143,6 +145,7 @@ impl Reader<'_> {
             self.file.stage = Stage::Header;
         }
         let file = &mut self.file;
+        file.has_later_headers |= matches!(header, Header::Version(_) | Header::Positions(_));
         match header {
             Header::Version(version)
                 if version.starts_with("0") || version.split('.').next() == Some("1") => {}
@@ -301,10 +304,11 @@ impl File {
         self.writer = line;
     }
 
-    /// Cachegrind names no creator and no object, and always a command.
+    /// Cachegrind always names a command, and never a creator or an object.
     fn may_be_cachegrind(&self) -> bool {
         let part = &self.body.part;
         self.writer.is_empty()
+            && !self.has_later_headers
             && self.body.symbols.objects.len() == 1
             && part.header("cmd").is_some()
             && part.calls.is_empty()
@@ -312,8 +316,7 @@ impl File {
 
     /// Whether the part's producer always writes a closing line that has not come.
     fn lacks_its_end(&self) -> bool {
-        if self.body.call_log.as_ref().is_some_and(CallLog::is_regular)
-            || self.may_be_cachegrind() && self.body.part.header("desc").is_some()
+        if self.body.call_log.as_ref().is_some_and(CallLog::is_regular) || self.may_be_cachegrind()
         {
             return self.body.part.summary.is_none() && self.stage != Stage::Ended;
         }

@@ -43,10 +43,9 @@ pub fn recognises(head: &[u8]) -> bool {
     let banner = lines.iter().take(MAX_BANNER_LINES).take_while(|line| line.is_none()).count();
     let stacks: Vec<_> = lines.iter().flatten().map(|&(stack, _)| stack).collect();
     let has_callers = |stack: &&[u8]| stack.contains(&b';') && !stack.ends_with(b"=");
-    let is_one_word = |stack: &&[u8]| !stack.contains(&b' ');
     let mostly_stacks = stacks.len() * 3 >= (lines.len() - banner) * 2;
     mostly_stacks && stacks.iter().any(has_callers)
-        || stacks.len() == lines.len() && stacks.iter().all(is_one_word)
+        || stacks.len() == lines.len() && !stacks.iter().any(|stack| stack.ends_with(b"="))
 }
 
 pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {

@@ -133,7 +133,8 @@ pub fn find_time(line: &[u8]) -> Option<Range<usize>> {
         let is_word = matches!(line[..start].last(), None | Some(b' '))
             && matches!(line.get(colon + 1), None | Some(b' '));
         let (_, _, fraction) = whole((digit1, char('.'), digit1), &line[start..colon])?;
-        (is_word && fraction.len() >= 3).then_some(start..colon)
+        let follows_id = || Word::last(&line[..start]).is_some_and(|word| is_field(word.text));
+        (is_word && (fraction.len() >= 3 || follows_id())).then_some(start..colon)
     })
 }
 

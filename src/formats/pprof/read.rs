@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use prost::Message;
 
 use super::fields::{End, Field, Fields, SAMPLE};
@@ -108,8 +108,7 @@ impl Builder {
         builder.strings = tables.string_table.iter().map(|text| texts.intern_bytes(text)).collect();
         let mappings = tables.mapping.iter().map(|each| Ok((each.id, builder.mapping(each)?)));
         let mappings: HashMap<_, _> = mappings.collect::<Result<_>>()?;
-        let functions = tables.function.iter().map(|each| Ok((each.id, builder.function(each)?)));
-        let functions: HashMap<_, _> = functions.collect::<Result<_>>()?;
+        let functions = builder.functions(&tables.function)?;
         for location in &tables.location {
             builder.location(location, mappings.get(&location.mapping_id).copied(), &functions)?;
         }
@@ -158,6 +157,21 @@ impl Builder {
         }))
     }
 
+    /// Each function by its id, with the file of its lines.
+    ///
+    /// A line has no file but its function's, so a function with code from other files is entered
+    /// again for each, with no start line. Those entries are one function.
+    fn functions(&self, entries: &[wire::Function]) -> Result<HashMap<u64, (Function, TextId)>> {
+        let mut by_name = HashMap::with_capacity(entries.len());
+        let mut by_id = HashMap::with_capacity(entries.len());
+        for entry in entries {
+            let own = self.function(entry)?;
+            let first = *by_name.entry((own.name, own.symbol)).or_insert(own);
+            by_id.insert(entry.id, (if own.line == 0 { first } else { own }, own.file));
+        }
+        Ok(by_id)
+    }
+
     /// The function in no object yet: that depends on the location.
     fn function(&self, function: &wire::Function) -> Result<Function> {
         let (name, symbol) = (self.text(function.name)?, self.text(function.system_name)?);
@@ -174,7 +188,7 @@ impl Builder {
         &mut self,
         location: &wire::Location,
         mapping: Option<MappingId>,
-        functions: &HashMap<u64, Function>,
+        functions: &HashMap<u64, (Function, TextId)>,
     ) -> Result<()> {
         let object = mapping.map_or(ObjectId::UNKNOWN, |id| self.symbols.mappings[id].object);
         let address = match (location.address, mapping) {
@@ -185,9 +199,11 @@ impl Builder {
         let start = self.location_frames.len();
         let no_line = location.line.is_empty().then_some(wire::Line::default());
         for (depth, line) in location.line.iter().chain(&no_line).rev().enumerate() {
-            let mut function = match functions.get(&line.function_id) {
-                Some(&function) => Function { object, ..function },
-                None if line.function_id == 0 => Function { object, ..Function::default() },
+            let (mut function, file) = match functions.get(&line.function_id) {
+                Some(&(function, file)) => (Function { object, ..function }, file),
+                None if line.function_id == 0 => {
+                    (Function { object, ..Function::default() }, TextId::EMPTY)
+                }
                 None => return Err(undefined("function", line.function_id)),
             };
             if function.name == TextId::EMPTY {
@@ -196,7 +212,7 @@ impl Builder {
             }
             self.location_frames.push(self.symbols.frames.intern(Frame {
                 function: self.symbols.functions.intern(function),
-                file: function.file,
+                file,
                 line: line.line.try_into().unwrap_or(0),
                 address,
                 inlined: depth > 0,

@@ -110,10 +110,8 @@ impl<'a> Tables<'a> {
         let frame = self.symbols.frames[frame];
         let function = self.symbols.functions[frame.function];
         let is_declared = function.line != 0;
-        if is_declared {
-            // Keeps the declaration in the file even if all costs lie elsewhere.
-            self.function(frame.function, function.file);
-        }
+        // A function's own file comes first, even if all its costs lie elsewhere.
+        self.function(frame.function, function.file);
         let has_no_place = (frame.file, frame.line) == (TextId::EMPTY, 0);
         let file = if has_no_place && is_declared { function.file } else { frame.file };
         wire::Line { function_id: self.function(frame.function, file), line: frame.line.into() }

@@ -20,6 +20,8 @@ pub enum Outcome {
     Wrong(PathBuf),
     /// Nothing shows that the file at the object's path is the one that was recorded.
     Unproved,
+    /// That file's symbols contradict the profile.
+    Different,
     Missing,
 }
 
@@ -128,16 +130,20 @@ impl<'a> Chooser<'a> {
                     report.replaced.extend(other.map(|other| (other, source.path().to_owned())));
                 }
                 Outcome::Wrong(path) => report.wrong.push(path.clone()),
-                Outcome::Unproved if lacks_names(subject) => {
+                Outcome::Different if !lacks_names(subject) => {
+                    report.different.push(subject.path.into())
+                }
+                Outcome::Unproved | Outcome::Different if lacks_names(subject) => {
                     report.unproved.push(subject.path.into())
                 }
                 Outcome::Missing if lacks_names(subject) => {
                     report.missing.push(subject.path.into())
                 }
-                Outcome::Unproved | Outcome::Missing => {}
+                Outcome::Unproved | Outcome::Different | Outcome::Missing => {}
             }
         }
         let used: Vec<_> = outcomes.iter().filter_map(Outcome::source).collect();
+        used.iter().for_each(|source| notices.mark_used(source.path()));
         report.unused.extend(self.unused(&used).map(Path::to_owned));
         report.tell(notices);
     }
@@ -175,7 +181,8 @@ fn unproved(binary: Arc<Binary>, subject: &Subject) -> Outcome {
     let source = Source::binary(binary);
     match verdict(&source, subject) {
         Verdict::Agrees => Outcome::Used(source),
-        Verdict::Contradicts | Verdict::NoEvidence => Outcome::Unproved,
+        Verdict::Contradicts => Outcome::Different,
+        Verdict::NoEvidence => Outcome::Unproved,
     }
 }
 

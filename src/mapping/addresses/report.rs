@@ -14,6 +14,8 @@ pub struct Report {
     pub wrong: Vec<PathBuf>,
     /// Such files, each with the right one that was found elsewhere.
     pub replaced: Vec<(PathBuf, PathBuf)>,
+    /// Files that were found for frames that have names, and do not agree with those.
+    pub different: Vec<PathBuf>,
     pub unproved: Vec<PathBuf>,
     pub missing: Vec<PathBuf>,
     /// Files that the user named.
@@ -35,6 +37,12 @@ impl Report {
                  the recorded build is {right}"
             ));
         }
+        if let Some(files) = listed(&self.different) {
+            notices.note(format!(
+                "not used for lines and inline frames, because it does not match the recording: \
+                 {files}; if it was rebuilt, pass the recorded build with --symbols"
+            ));
+        }
         if let Some(files) = listed(&self.unproved) {
             notices.warn(format!(
                 "not used, because it may have been rebuilt and the profile has no build id to \
@@ -51,8 +59,10 @@ impl Report {
         }
         let explained = || self.wrong.iter().chain(self.replaced.iter().map(|(wrong, _)| wrong));
         self.unused.retain(|file| explained().all(|other| other != file));
-        if let Some(files) = listed(&self.unused) {
-            notices.warn(format!("not used, because no address in the profile is in it: {files}"));
+        for file in &self.unused {
+            let text =
+                format!("not used, because no address in the profile is in it: {}", file.display());
+            notices.warn_unused(file, text);
         }
     }
 }

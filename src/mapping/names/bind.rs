@@ -88,9 +88,12 @@ impl<'a> Bindings<'a> {
             // A program often has both a debug and a release nimcache.
             if build.is_named || !bindings.nim_schemes.contains_key(&object) {
                 let path = build.path.display();
-                notices.warn(format!(
-                    "{path} is not used: it is from another build than the profile ({reason})"
-                ));
+                notices.warn_unused(
+                    &build.path,
+                    format!(
+                        "{path} is not used: it is from another build than the profile ({reason})"
+                    ),
+                );
             }
         }
         bindings

@@ -82,6 +82,7 @@ impl Mapper {
         scripts.find_for_functions(symbols, options, notices);
 
         let bindings = Bindings::new(&files.builds, symbols, &programs, notices);
+        bindings.accepted.iter().for_each(|build| notices.mark_used(&build.path));
         let judged = bindings.accepted.iter().chain(&bindings.rejected);
         accounted_for.extend(judged.flat_map(|build| &build.units).map(|unit| unit.path.clone()));
 
@@ -105,7 +106,10 @@ impl Mapper {
             let absolute = paths::absolute(named);
             if !used.iter().any(|path| path.starts_with(named) || path.starts_with(&absolute)) {
                 let path = named.display();
-                notices.warn(format!("{path} is not used: it describes no function of the input"));
+                notices.warn_unused(
+                    named,
+                    format!("{path} is not used: it describes no function of the input"),
+                );
             }
         }
     }

@@ -14,12 +14,16 @@ mod split;
 mod walks;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::flow::Flow;
-use super::matrix::Columns;
+use super::matrix::{Columns, Matrix};
 use crate::error::Result;
 use crate::model::{
-    Address, Body, CallGraph, Frame, FrameId, IdVec, Metric, Part, Profile, Stacks, Symbols,
+    Address, Body, CallGraph, Cost, Frame, FrameId, FunctionId, Id, IdVec, Label, LabelValue,
+    Metric, Profile, Stacks, Symbols, add_costs,
 };
 
 /// With more self costs than this, those of a line's instructions are added up.
@@ -47,7 +51,7 @@ pub fn stacks_of<'a>(
         return Ok(Cow::Owned(profile.with_body(symbols, Body::Stacks(stacks.clone()))));
     }
     let columns = only.map_or(Columns::All(profile.events.len()), Columns::One);
-    let (stacks, outcome) = reconstruct(&mut symbols, graph, &graph.parts, columns)?;
+    let (stacks, outcome) = reconstruct(&mut symbols, graph, columns)?;
 
     let mut result = profile.with_body(symbols, Body::Stacks(stacks));
     if let Some(metric) = only {
@@ -73,30 +77,36 @@ pub fn into_stacks(profile: Profile) -> Result<(Profile, Stacks)> {
 }
 
 /// What a reconstruction gave up.
-#[derive(Clone, Copy, Default)]
-pub struct Outcome {
+#[derive(Default)]
+struct Outcome {
     has_calls: bool,
     dropped_addresses: bool,
-    /// The largest error in a function's inclusive cost, as a share of the total, and its event.
-    deviation: (f64, usize),
+    totals: Vec<Cost>,
+    /// How far each function's inclusive cost is from the graph's, by event.
+    errors: HashMap<(usize, FunctionId), Cost>,
 }
 
 impl Outcome {
-    /// The worse of two outcomes in each respect.
-    pub fn worst(self, other: Self) -> Self {
-        Self {
-            has_calls: self.has_calls | other.has_calls,
-            dropped_addresses: self.dropped_addresses | other.dropped_addresses,
-            deviation: if other.deviation.0 > self.deviation.0 {
-                other.deviation
-            } else {
-                self.deviation
-            },
+    fn add(&mut self, flow: &Flow, wanted: &Matrix<FunctionId>, got: &Matrix<FunctionId>) {
+        self.has_calls |= !flow.edges.is_empty();
+        self.totals.resize(flow.width, 0);
+        add_costs(&mut self.totals, &flow.totals);
+        for function in (0..flow.function_count).map(FunctionId::from_index) {
+            for (event, (got, wanted)) in
+                got[function].iter().zip(&wanted[function]).enumerate().filter(|(_, (a, b))| a != b)
+            {
+                *self.errors.entry((event, function)).or_default() += got - wanted;
+            }
         }
     }
 
-    pub fn caveats(self, profile: &Profile) -> impl Iterator<Item = String> + use<> {
-        let (share, event) = self.deviation;
+    fn caveats(self, profile: &Profile) -> impl Iterator<Item = String> + use<> {
+        let shares = self
+            .errors
+            .iter()
+            .map(|(&(event, _), error)| (error.abs() as f64 / self.totals[event] as f64, event));
+        let (share, event) =
+            shares.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1))).unwrap_or_default();
         let inclusive = match share > 0.0 {
             true => format!(
                 "inclusive costs are within {:.3}% of the total (the worst is in {})",
@@ -117,15 +127,14 @@ impl Outcome {
     }
 }
 
-/// The stacks of some of a graph's parts.
-pub fn reconstruct(
+/// The stacks of a graph. With all events they are labelled by thread, where parts have one.
+fn reconstruct(
     symbols: &mut Symbols,
     graph: &CallGraph,
-    parts: &[Part],
     columns: Columns,
 ) -> Result<(Stacks, Outcome)> {
     let by_instruction =
-        parts.iter().filter(|part| part.positions.instruction || part.positions.block);
+        graph.parts.iter().filter(|part| part.positions.instruction || part.positions.block);
     let detail = match columns {
         Columns::One(_) => Detail::Function,
         _ if by_instruction.map(|part| part.costs.len()).sum::<usize>() > MAX_INSTRUCTION_SITES => {
@@ -134,24 +143,30 @@ pub fn reconstruct(
         _ => Detail::Instruction,
     };
     let places = coarsen(symbols, graph, detail);
-    let flow = Flow::new(graph, parts, symbols.functions.len(), columns);
-    let wanted = flow.inclusive_by_function();
-    let settled = settle::settle(&flow, &wanted)?;
+    let mut threads = BTreeMap::<_, Vec<_>>::new();
+    for part in &graph.parts {
+        threads.entry(part.thread().filter(|_| detail != Detail::Function)).or_default().push(part);
+    }
 
-    let stacks =
-        pour::pour(&flow, &settled, pour::Sites { graph, parts, columns, places: &places })?;
-
-    let mut outcome = Outcome {
-        has_calls: !flow.edges.is_empty(),
-        dropped_addresses: detail == Detail::Line,
-        deviation: (0.0, 0),
-    };
-    for function in flow.nodes.iter().map(|node| node.function) {
-        for (event, &total) in flow.totals.iter().enumerate().filter(|&(_, &total)| total > 0) {
-            let error = settled.inclusive[function][event].abs_diff(wanted[function][event]);
-            outcome = outcome
-                .worst(Outcome { deviation: (error as f64 / total as f64, event), ..outcome });
-        }
+    let mut stacks = Stacks::default();
+    let mut outcome = Outcome { dropped_addresses: detail == Detail::Line, ..Outcome::default() };
+    for (thread, parts) in &threads {
+        let label = thread.map(|thread| Label {
+            key: symbols.texts.intern(Label::THREAD),
+            value: LabelValue::number(thread),
+        });
+        let labels = stacks.label_sets.intern(label.into_iter().collect());
+        let flow = Flow::new(graph, parts, symbols.functions.len(), columns);
+        let wanted = flow.inclusive_by_function();
+        let settled = settle::settle(&flow, &wanted)?;
+        pour::pour(
+            &flow,
+            &settled,
+            pour::Sites { graph, parts, columns, places: &places },
+            labels,
+            &mut stacks,
+        )?;
+        outcome.add(&flow, &wanted, &settled.inclusive);
     }
     Ok((stacks, outcome))
 }

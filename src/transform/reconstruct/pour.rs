@@ -9,7 +9,8 @@ use super::walks::{PathId, Turn};
 use crate::error::Result;
 use crate::limits::check_reconstructed_stacks;
 use crate::model::{
-    CallGraph, Cost, FrameId, Groups, Id, IdVec, NodeId, Part, Runs, Sample, StackId, Stacks,
+    CallGraph, Cost, FrameId, Groups, Id, IdVec, LabelSetId, NodeId, Part, Runs, Sample, StackId,
+    Stacks,
 };
 use crate::transform::flow::{EdgeId, Flow};
 use crate::transform::matrix::{Columns, is_zero};
@@ -18,7 +19,7 @@ use crate::transform::matrix::{Columns, is_zero};
 #[derive(Clone, Copy)]
 pub struct Sites<'a> {
     pub graph: &'a CallGraph,
-    pub parts: &'a [Part],
+    pub parts: &'a [&'a Part],
     pub columns: Columns<'a>,
     pub places: &'a IdVec<FrameId, FrameId>,
 }
@@ -36,17 +37,19 @@ type Arrivals = IdVec<NodeId, Option<Amounts<StackId>>>;
 struct Pouring<'a> {
     flow: &'a Flow,
     sites: Sites<'a>,
-    stacks: Stacks,
+    stacks: &'a mut Stacks,
     arrivals: Arrivals,
 }
 
-pub fn pour(flow: &Flow, settled: &Settled, sites: Sites) -> Result<Stacks> {
-    let mut pouring = Pouring {
-        flow,
-        sites,
-        stacks: Stacks::default(),
-        arrivals: flow.nodes.iter().map(|_| None).collect(),
-    };
+pub fn pour(
+    flow: &Flow,
+    settled: &Settled,
+    sites: Sites,
+    labels: LabelSetId,
+    stacks: &mut Stacks,
+) -> Result<()> {
+    let mut pouring =
+        Pouring { flow, sites, stacks, arrivals: flow.nodes.iter().map(|_| None).collect() };
     let mut outlets = Outlets::new(flow, sites);
     for component in flow.members.ids().rev() {
         let members = &flow.members[component];
@@ -64,7 +67,7 @@ pub fn pour(flow: &Flow, settled: &Settled, sites: Sites) -> Result<Stacks> {
                         let (stacks, frames) = (&mut pouring.stacks, sites.graph.chain(&place));
                         let stack =
                             frames.iter().fold(stack, |stack, &frame| stacks.append(stack, frame));
-                        stacks.samples.append(Sample { stack, ..Sample::default() }, costs)
+                        stacks.samples.append(Sample { stack, labels }, costs)
                     }
                     Outlet::Call(edge) => {
                         let stack = pouring.call(stack, edge);
@@ -76,7 +79,7 @@ pub fn pour(flow: &Flow, settled: &Settled, sites: Sites) -> Result<Stacks> {
             check_reconstructed_stacks(pouring.stacks.count())?;
         }
     }
-    Ok(pouring.stacks)
+    Ok(())
 }
 
 impl Pouring<'_> {
