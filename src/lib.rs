@@ -23,6 +23,7 @@
 mod debuginfo;
 mod demangle;
 mod error;
+mod files;
 mod formats;
 mod limits;
 mod mapping;

@@ -9,7 +9,7 @@ pub const MAX_LINE_BYTES: usize = 16 << 20;
 pub const MAX_STACK_DEPTH: usize = 1 << 20;
 
 /// Events in one profile.
-pub const MAX_EVENTS: usize = 1024;
+const MAX_EVENTS: usize = 1024;
 
 /// Bytes in an input that must be held whole, such as a pprof file, after decompression.
 pub const MAX_WHOLE_INPUT_BYTES: u64 = 1 << 30;
@@ -17,8 +17,23 @@ pub const MAX_WHOLE_INPUT_BYTES: u64 = 1 << 30;
 /// Frames in an output that repeats whole stacks: pprof, folded and speedscope.
 pub const MAX_REPEATED_FRAMES: u64 = 1_000_000_000;
 
-/// Distinct stacks reconstructed from one call graph.
-pub const MAX_RECONSTRUCTED_STACKS: usize = 50_000_000;
+/// Distinct stacks and their beginnings, where a small input can stand for very many: in a pprof
+/// file, or reconstructed from a call graph.
+const MAX_STACKS: usize = 30_000_000;
+
+/// Entries in the tables of a pprof file: locations, functions, strings and the like.
+pub const MAX_PPROF_ENTRIES: usize = 4_000_000;
+
+/// Functions inlined into each other at one address.
+pub const MAX_INLINE_DEPTH: usize = 512;
+
+/// Fails if a profile that has this many events can take no more.
+pub fn check_room_for_event(events: usize) -> Result<()> {
+    if events < MAX_EVENTS {
+        return Ok(());
+    }
+    Err(Error::new(format!("more than the limit of {MAX_EVENTS} events")))
+}
 
 /// Refuses an output that would spell out more than [`MAX_REPEATED_FRAMES`] frames.
 pub fn check_repeated_frames(frames: u64, format: &str) -> Result<()> {
@@ -31,14 +46,13 @@ pub fn check_repeated_frames(frames: u64, format: &str) -> Result<()> {
     )))
 }
 
-/// Stops a reconstruction that has made more than [`MAX_RECONSTRUCTED_STACKS`] stacks.
+/// Fails past [`MAX_STACKS`].
 #[inline]
-pub fn check_reconstructed_stacks(count: usize) -> Result<()> {
-    if count <= MAX_RECONSTRUCTED_STACKS {
+pub fn check_stack_count(count: usize) -> Result<()> {
+    if count <= MAX_STACKS {
         return Ok(());
     }
     Err(Error::new(format!(
-        "the call graph needs more than the limit of {MAX_RECONSTRUCTED_STACKS} stacks; write \
-         callgrind or top, which need none"
+        "the profile comes to more than the limit of {MAX_STACKS} distinct stacks"
     )))
 }

@@ -71,7 +71,7 @@ pub struct Args {
     remap_path: Vec<(String, String)>,
 
     /// Leave names as they were read
-    #[arg(long, conflicts_with_all = ["maps", "remap_path", "rewrite_text"], help_heading = "Names")]
+    #[arg(long, conflicts_with_all = ["maps", "no_inline", "remap_path", "rewrite_text"], help_heading = "Names")]
     raw: bool,
 
     /// Book inlined code to the function it was inlined into

@@ -13,6 +13,8 @@ use super::args::Args;
 use super::staging::{Staging, probe, real_path};
 
 const ROWS_ON_A_TERMINAL: usize = 30;
+/// Paths to files that the shell has opened, perhaps for appending.
+const OPEN_DESCRIPTORS: [&str; 3] = ["/dev/fd", "/proc/self/fd", "/dev/stderr"];
 const BUFFER_BYTES: usize = 64 << 10;
 
 pub struct Output {
@@ -52,6 +54,9 @@ impl Output {
             _ if path == "-" || path == "/dev/stdout" => Destination::Standard,
             Ok(existing) if existing.is_dir() => {
                 return Err(Error::new("cannot write: it is a folder").in_file(path).into());
+            }
+            _ if OPEN_DESCRIPTORS.iter().any(|start| path.starts_with(start)) => {
+                Destination::Special(path.to_owned())
             }
             Ok(existing) if !existing.is_file() => Destination::Special(path.to_owned()),
             _ => Destination::File(path.to_owned()),
@@ -129,7 +134,9 @@ pub fn write_all(
     for output in outputs {
         let sink: io::Result<Box<dyn Write>> = match &output.destination {
             Destination::Standard => Ok(Box::new(io::stdout().lock())),
-            Destination::Special(path) => File::create(path).map(|file| Box::new(file) as _),
+            Destination::Special(path) => {
+                File::options().append(true).open(path).map(|file| Box::new(file) as _)
+            }
             Destination::File(path) => staging.stage(path).map(|file| Box::new(file) as _),
         };
         let mut out = BufWriter::with_capacity(

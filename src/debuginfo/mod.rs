@@ -21,7 +21,7 @@ pub use binary::Binary;
 pub use elf::{Dwarf, Reader, hex};
 pub use jit::{JitCode, is_jitdump_name, perf_map_path, perf_map_pid};
 pub use kernel::{KERNEL, RunningKernel, VDSO};
-pub use placeholder::{file_name, is_placeholder, name_at_offset};
+pub use placeholder::{is_placeholder, name_at_offset, object_name};
 pub use source::{Declaration, SourceFrame};
 pub use symbol_list::SymbolList;
 pub use symbol_table::{Symbol, SymbolTable};

@@ -20,12 +20,12 @@ pub fn is_placeholder(symbol: &str, object_path: &str) -> bool {
 }
 
 fn short_name(object_path: &str) -> &str {
-    if object_path.starts_with(KERNEL) { KERNEL } else { file_name(object_path) }
+    if object_path.starts_with(KERNEL) { KERNEL } else { object_name(object_path) }
 }
 
 /// The last component of an object's path.
-pub fn file_name(path: &str) -> &str {
-    without_deleted(path).rsplit('/').next().unwrap_or_default()
+pub fn object_name(path: &str) -> &str {
+    crate::files::file_name(without_deleted(path))
 }
 
 /// An object's path less the remark that the kernel adds once the file is gone.

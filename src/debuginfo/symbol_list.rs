@@ -16,8 +16,9 @@ use super::jit::is_jit_file;
 use super::kernel::KALLSYMS;
 use super::search::{perf_cache_entry, same_build};
 use super::symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
-use super::{Binaries, RunningKernel, file_name};
+use super::{Binaries, RunningKernel, object_name};
 use crate::error::{Error, Result};
+use crate::files::read_regular;
 
 const UNKNOWN_KIND: &str = "--symbols takes an ELF file, perf-PID.map, jit-PID.dump, or a list \
     of functions with their addresses (nm, System.map, or kallsyms as root reads it)";
@@ -44,8 +45,8 @@ struct Entry<'a> {
 impl SymbolList {
     /// Nothing if the file is no such list, or its addresses were hidden.
     pub fn read(path: &Path) -> Option<Self> {
-        let text = path.is_file().then(|| std::fs::read(path).ok())??;
-        let lines = without_byte_order_mark(&text).lines();
+        let text = read_regular(path)?;
+        let lines = text.lines();
         let mut entries: Vec<_> =
             lines.filter_map(|line| entry(line.trim_ascii()).ok()).map(|it| it.1).collect();
         entries.sort_by_key(|entry| entry.symbol.address);
@@ -152,7 +153,7 @@ fn function_binding(kind: char) -> Option<Binding> {
 }
 
 fn is_named_after(list: &Path, object_path: &str) -> bool {
-    list.file_stem().is_some_and(|stem| stem == file_name(object_path))
+    list.file_stem().is_some_and(|stem| stem == object_name(object_path))
 }
 
 fn entry(line: &[u8]) -> IResult<&[u8], Entry<'_>, ()> {
@@ -172,8 +173,4 @@ pub(super) fn hex_number(input: &[u8]) -> IResult<&[u8], u64, ()> {
     let value = |digit: u8| u64::from((digit & 0xf) + (digit >> 6) * 9);
     let number = |digits: &[u8]| digits.iter().fold(0, |sum, &digit| sum << 4 | value(digit));
     preceded(opt(tag("0x")), digits).map(number).parse(input)
-}
-
-pub(super) fn without_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }

@@ -4,10 +4,8 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use crate::error::{Error, Result};
-use crate::limits::MAX_WHOLE_INPUT_BYTES;
+use crate::files::decoded;
 
 /// How much of an input its format is told from.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -34,7 +32,10 @@ impl<'a> Input<'a> {
         let mut source: Stream = Box::new(source);
         let mut magic = Vec::new();
         source.by_ref().take(ZSTD_MAGIC.len() as u64).read_to_end(&mut magic)?;
-        let (gzip, zstd) = (magic.starts_with(GZIP_MAGIC), magic.starts_with(ZSTD_MAGIC));
+        // pzstd starts with a frame that decoders skip.
+        let is_skippable_frame = matches!(magic[..], [0x50..=0x5f, 0x2a, 0x4d, 0x18]);
+        let (gzip, zstd) =
+            (magic.starts_with(GZIP_MAGIC), magic == ZSTD_MAGIC || is_skippable_frame);
         source = Box::new(Cursor::new(magic).chain(source));
         if gzip {
             let buffered = BufReader::with_capacity(HEAD_BYTES as usize, source);
@@ -42,8 +43,7 @@ impl<'a> Input<'a> {
         } else if zstd {
             source = Box::new(zstd::Decoder::new(source)?);
         }
-        let text =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+        let text = decoded(source);
 
         let mut input = Self {
             head: Cursor::default(),
@@ -79,17 +79,6 @@ impl<'a> Input<'a> {
     /// Whether reading met the end of a compressed stream too early.
     pub fn is_cut_short(&self) -> bool {
         self.cut_short
-    }
-
-    /// All the content, for formats that cannot be streamed.
-    pub fn read_whole(&mut self) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.take(MAX_WHOLE_INPUT_BYTES + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > MAX_WHOLE_INPUT_BYTES {
-            let limit = MAX_WHOLE_INPUT_BYTES >> 20;
-            return Err(Error::new(format!("the content is larger than the limit of {limit} MiB")));
-        }
-        Ok(bytes)
     }
 
     /// The content as a file to seek in: the input itself, or else a temporary copy.

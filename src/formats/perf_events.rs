@@ -1,11 +1,11 @@
-//! What perf's binary and text forms share: the names of events and of unknown frames.
+//! What perf's binary and text forms share: labels, and the names of events and unknown frames.
 
 use std::cmp::Reverse;
 
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 
-use crate::model::{Event, Metric, Profile};
+use crate::model::{Event, Label, LabelValue, Metric, Profile, Texts};
 
 /// The letters that perf accepts after an event's name.
 const MODIFIERS: &str = "ukhIGHpPSDWebRX";
@@ -43,6 +43,36 @@ pub fn set_events(profile: &mut Profile, recorded: &[RecordedEvent]) {
     let singles = profile.events.iter().zip(recorded.iter().map(|event| event.samples));
     let most_sampled = sums.chain(singles).min_by_key(|&(_, samples)| Reverse(samples));
     profile.main_event = most_sampled.map(|(event, _)| event.name.clone());
+}
+
+/// What a sample says of the data that it accessed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub address: Option<u64>,
+    pub source: Option<u64>,
+    pub weight: Option<u64>,
+}
+
+/// The labels of a sample, from those of its facts that are known.
+pub fn labels(
+    texts: &mut Texts,
+    command: &[u8],
+    [pid, thread]: [Option<i64>; 2],
+    access: Access,
+) -> Box<[Label]> {
+    let command = (!command.is_empty()).then(|| texts.intern_bytes(command));
+    let bits = |value: Option<u64>| value.map(|bits| LabelValue::number(bits.cast_signed()));
+    let values = [
+        (Label::PROCESS, command.map(LabelValue::Text)),
+        (Label::PID, pid.map(LabelValue::number)),
+        (Label::THREAD, thread.map(LabelValue::number)),
+        (Label::DATA_ADDRESS, bits(access.address)),
+        (Label::DATA_SOURCE, bits(access.source)),
+        (Label::DATA_WEIGHT, bits(access.weight)),
+    ];
+    let label =
+        |(key, value): (_, Option<_>)| Some(Label { value: value?, key: texts.intern(key) });
+    values.into_iter().filter_map(label).collect()
 }
 
 /// The name of a frame with no symbol: `[libc.so.6]`, or `[unknown]` if it has no object either.

@@ -2,17 +2,17 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use foldhash::HashMap;
 
 use super::numbers::{event_with_unit, grouped, percent};
 use super::table::{self, Cell, Column, Style};
 use super::{Report, printable};
 use crate::error::Result;
+use crate::files::read_regular;
 use crate::model::{CallGraph, Cost, FunctionId, TextId};
 
 /// Lines shown before and after each one with a cost.
@@ -121,11 +121,7 @@ fn file_costs(report: &Report, graph: &CallGraph) -> HashMap<TextId, FileCosts> 
 
 fn read_source(path: &Path) -> Option<Vec<u8>> {
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SOURCE_BYTES)?;
-    let file = std::fs::File::open(path).ok()?;
-    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    let mut text = Vec::new();
-    decoder.take(MAX_SOURCE_BYTES).read_to_end(&mut text).ok()?;
-    Some(text)
+    read_regular(path)
 }
 
 struct Listing<'a> {

@@ -1,5 +1,9 @@
 //! Changing a profile's symbols while its costs stay as they are.
 
+use std::num::NonZeroU32;
+
+use foldhash::HashMap;
+
 use super::{
     Body, CallGraph, Frame, FrameId, Function, FunctionId, Id, IdVec, Mapping, Node, Object,
     ObjectId, Profile, Stacks, Symbols, Table, Texts,
@@ -104,7 +108,22 @@ impl Stacks {
 
 impl CallGraph {
     fn move_functions(&mut self, moved: &IdVec<FunctionId, FunctionId>) {
-        let nodes = self.nodes.map(|&node| Node { function: moved[node.function], ..node });
+        // The variants that each new function has so far.
+        let mut counts = IdVec::<FunctionId, u32>::filled(0, moved.len());
+        let mut variants = HashMap::default();
+        self.edit_nodes(|node| {
+            let function = moved[node.function];
+            let variant = *variants.entry((node.function, node.variant)).or_insert_with(|| {
+                counts[function] += 1;
+                NonZeroU32::new(counts[function] - 1)
+            });
+            Node { function, variant, ..node }
+        });
+    }
+
+    /// Changes every node. Those that come out equal become one.
+    pub(crate) fn edit_nodes(&mut self, mut change: impl FnMut(Node) -> Node) {
+        let nodes = self.nodes.map(|&node| change(node));
         if let Some(moved) = replace(&mut self.nodes, &nodes) {
             let sites = self.parts.iter_mut().flat_map(|part| part.sites_mut());
             sites.for_each(|site| site.node = moved[site.node]);

@@ -1,5 +1,7 @@
 //! The body of a callgrind profile: self costs and calls, with no stacks.
 
+use std::num::NonZeroU32;
+
 use foldhash::HashMap;
 
 use super::{Cost, FrameId, FunctionId, Rows, Stacks, Table, TextId, typed_id};
@@ -17,12 +19,15 @@ pub struct Node {
     pub level: u32,
     /// The callers' symbols, innermost first, each after an apostrophe. Usually empty.
     pub context: TextId,
+    /// Tells apart functions that were merged after the recording, such as `f<int>` and `f<char>`.
+    /// Each has levels of its own, so one may run inside another unmarked.
+    pub variant: Option<NonZeroU32>,
 }
 
 impl Node {
     /// The outermost level of a function, in no particular context.
     pub fn plain(function: FunctionId) -> Self {
-        Self { function, level: 1, context: TextId::EMPTY }
+        Self { function, level: 1, context: TextId::EMPTY, variant: None }
     }
 }
 

@@ -60,29 +60,28 @@ impl<I: Id, T> Index<I> for Groups<I, T> {
     }
 }
 
-/// The positions in a list that belong to each id. Compact when they mostly lie together.
-#[derive(Clone, Debug)]
-pub struct Runs<I>(Groups<I, (u32, u32)>);
-
-impl<I: Id> Runs<I> {
-    /// Indexes a list, given the id of each of its entries. The ids are below `count`.
-    pub fn new(count: usize, ids: impl Iterator<Item = I>) -> Self {
-        let mut runs: Vec<(I, (u32, u32))> = Vec::new();
-        for (position, id) in (0..).zip(ids) {
-            match runs.last_mut() {
-                Some((last, (_, end))) if *last == id => *end += 1,
-                _ => runs.push((id, (position, position + 1))),
-            }
+/// The runs of equal ids in a list, each with its positions.
+pub fn runs<I: Id>(ids: impl Iterator<Item = I>) -> Vec<(I, Run)> {
+    let mut runs: Vec<(I, Run)> = Vec::new();
+    for (position, id) in (0..).zip(ids) {
+        match runs.last_mut() {
+            Some((last, run)) if *last == id => run.end += 1,
+            _ => runs.push((id, Run { start: position, end: position + 1 })),
         }
-        Self(Groups::new(count, runs))
     }
+    runs
+}
 
-    pub fn count(&self, id: I) -> usize {
-        self.0[id].iter().map(|(start, end)| (end - start) as usize).sum()
-    }
+/// Neighbouring positions in a list.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    start: u32,
+    end: u32,
+}
 
+impl Run {
     #[inline]
-    pub fn positions(&self, id: I) -> impl Iterator<Item = usize> {
-        self.0[id].iter().flat_map(|&(start, end)| start as usize..end as usize)
+    pub fn positions(self) -> Range<usize> {
+        self.start as usize..self.end as usize
     }
 }

@@ -1,6 +1,7 @@
 //! Where to point a reader who wants to see a function.
 
 use super::{Body, FunctionId, IdVec, Profile, Symbols, TextId};
+use crate::files::file_name;
 
 /// A file and a line. Either may be missing, as empty or 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,7 +18,7 @@ impl Symbols {
         Location { file, line }: Location,
     ) -> String {
         match (&self.texts[file], line) {
-            ("", _) => self.object_path(function).rsplit('/').next().unwrap_or_default().to_owned(),
+            ("", _) => file_name(self.object_path(function)).to_owned(),
             (file, 0) => file.to_owned(),
             (file, line) => format!("{file}:{line}"),
         }

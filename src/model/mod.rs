@@ -25,7 +25,7 @@ pub use costs::{Cost, Rows, Tally, add_costs};
 pub use edit::SymbolEdit;
 pub use event::{Event, Metric};
 pub use graph::{Call, CallGraph, Jump, Node, NodeId, Part, Positions, Site};
-pub use groups::{Groups, Runs};
+pub use groups::{Groups, Run, runs};
 pub use labels::{Label, LabelSetId, LabelValue};
 pub use location::Location;
 pub use profile::{Body, Metadata, Profile};

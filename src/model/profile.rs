@@ -3,7 +3,7 @@
 use super::costs::overflow;
 use super::{CallGraph, Cost, Event, FrameId, IdVec, Metric, Stacks, Symbols};
 use crate::error::{Error, Result};
-use crate::limits::MAX_EVENTS;
+use crate::limits::check_room_for_event;
 
 /// The costs of a profile, in the shape that its input had.
 #[derive(Clone, Debug)]
@@ -64,9 +64,7 @@ impl Profile {
         if let Some(column) = self.events.iter().position(|known| known.name == event.name) {
             return Ok(column);
         }
-        if self.events.len() == MAX_EVENTS {
-            return Err(Error::new(format!("more than the limit of {MAX_EVENTS} events")));
-        }
+        check_room_for_event(self.events.len())?;
         self.events.push(event);
         Ok(self.events.len() - 1)
     }

@@ -7,6 +7,7 @@ use super::matching::make_comparable;
 use super::sum::translate_graph;
 use super::translate::{EventOrder, Translation};
 use crate::error::Result;
+use crate::files::file_name;
 use crate::model::{
     Body, Cost, Function, FunctionId, IdVec, Label, LabelValue, Profile, Stacks, SymbolEdit,
 };
@@ -55,8 +56,7 @@ fn merge_by_name(edit: &mut SymbolEdit) {
     let merged: IdVec<FunctionId, _> = edit.functions.iter().map(first).collect();
     // pprof would otherwise show a function once for each folder that it was built in.
     for frame in edit.frames.iter_mut() {
-        let (file, base_name) =
-            (merged[frame.function].file, |file| edit.texts[file].rsplit('/').next());
+        let (file, base_name) = (merged[frame.function].file, |file| file_name(&edit.texts[file]));
         if base_name(frame.file) == base_name(file) {
             frame.file = file;
         }

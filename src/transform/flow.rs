@@ -5,8 +5,7 @@ use petgraph::graph::DiGraph;
 
 use super::matrix::{Columns, Matrix, is_zero};
 use crate::model::{
-    CallGraph, Cost, FrameId, FunctionId, Groups, Id, IdVec, Node, NodeId, Part, add_costs,
-    typed_id,
+    Cost, FrameId, FunctionId, Groups, Id, IdVec, Node, NodeId, Part, add_costs, typed_id,
 };
 
 typed_id!(pub EdgeId);
@@ -40,12 +39,12 @@ pub struct Flow {
 
 impl Flow {
     pub fn new(
-        graph: &CallGraph,
+        nodes: IdVec<NodeId, Node>,
         parts: &[&Part],
         function_count: usize,
         columns: Columns,
     ) -> Self {
-        let (nodes, width) = (graph.nodes.map(|&node| node), columns.width());
+        let width = columns.width();
         let (mut own, mut totals) = (Matrix::zeroed(nodes.len(), width), vec![0; width]);
         for (site, costs) in parts.iter().flat_map(|part| part.costs.iter()) {
             columns.add(&mut own[site.node], costs);
@@ -122,6 +121,18 @@ impl Flow {
             }
         }
         [leaving, entering]
+    }
+
+    /// The functions with a variant that may run inside another of them.
+    pub fn nested_variants(&self) -> impl Iterator<Item = FunctionId> {
+        let is_nested = |&(id, node): &(NodeId, &Node)| {
+            node.variant.is_some()
+                && self.incoming[id]
+                    .iter()
+                    .chain(&self.outgoing[id])
+                    .any(|&edge| self.is_internal(edge))
+        };
+        self.nodes.entries().filter(is_nested).map(|(_, node)| node.function)
     }
 
     /// The self cost of each function.

@@ -64,15 +64,16 @@ fn drop_unstable_qualifiers(sides: &mut [&mut Profile; 2]) -> Result<()> {
 /// A mapping file may fit only one side, whose names then have a module that the other's lack.
 fn drop_one_sided_modules(sides: &mut [&mut Profile; 2]) -> Result<()> {
     let [base, profile] = sides.each_ref().map(|side| names_in(side));
-    let mut bare = HashSet::default();
-    for (own, other) in [(&base, &profile), (&profile, &base)] {
-        let is_bare_there = |name: &&&str| {
-            without_module(name).is_some_and(|rest| other.contains(rest) && !own.contains(rest))
-        };
-        bare.extend(own.difference(other).filter(is_bare_there).map(|name| name.to_string()));
-    }
+    let [gone, new] = [(&base, &profile), (&profile, &base)].map(|(own, other)| {
+        own.difference(other).map(|name| without_module(name)).collect::<HashSet<_>>()
+    });
+    let one_sided = base.symmetric_difference(&profile);
+    let is_on_both =
+        |name: &&&str| [&gone, &new].iter().all(|side| side.contains(without_module(name)));
+    let paired: HashSet<String> =
+        one_sided.filter(is_on_both).map(|name| name.to_string()).collect();
     rename(sides, |name, is_mapped| {
-        without_module(name).filter(|_| is_mapped && bare.contains(name))
+        (is_mapped && paired.contains(name)).then(|| without_module(name))
     })
 }
 
@@ -98,27 +99,21 @@ fn rename(
     })
 }
 
-fn unqualified(mut name: &str) -> &str {
-    loop {
-        let place =
-            name.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")).filter(|(_, place)| {
-                place.rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok())
-            });
-        let id = name
-            .strip_suffix(']')
-            .and_then(|rest| rest.rsplit_once(" ["))
-            .filter(|(_, id)| !id.contains(['=', ']']));
-        match place.or(id) {
-            Some((rest, _)) => name = rest,
-            None => return name,
-        }
+fn unqualified(name: &str) -> &str {
+    let start = [" (", " ["].iter().filter_map(|opening| name.find(opening)).min();
+    let bare = &name[..start.unwrap_or(name.len())];
+    // In C++ and Rust those also open parts of the name itself.
+    if bare.contains("::") || bare.contains('(') || !name.ends_with([')', ']']) {
+        name
+    } else {
+        bare
     }
 }
 
-fn without_module(name: &str) -> Option<&str> {
+fn without_module(name: &str) -> &str {
     let is_module =
         |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_');
-    name.split_once('.').filter(|(module, _)| is_module(module)).map(|(_, rest)| rest)
+    name.split_once('.').filter(|(module, _)| is_module(module)).map_or(name, |(_, rest)| rest)
 }
 
 /// If each side has one process that the other lacks, as with Cargo's `bench-HASH`, it is the same.

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::reconstruct::into_stacks;
 use crate::error::{Error, Result};
+use crate::files::file_name;
 use crate::model::{
     Body, CallGraph, IdVec, Label, LabelSetId, LabelValue, ObjectId, Part, Profile, Sample,
     StackId, Stacks, Symbols,
@@ -41,9 +42,8 @@ impl Origin {
         let mut last = Self::default();
         let origin = |(position, part): (i64, &Part)| {
             let number = |key| part.header(key)?.parse().ok();
-            let program = part
-                .header("cmd")
-                .and_then(|command| command.split(' ').next()?.rsplit('/').next());
+            let program =
+                part.header("cmd").and_then(|command| command.split(' ').next().map(file_name));
             last = Self {
                 command: program.map(str::to_owned).or(last.command.take()),
                 pid: number("pid").or(last.pid),

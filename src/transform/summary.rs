@@ -25,7 +25,7 @@ pub fn summarize(
         Body::Graph(graph) => match &graph.exact_stacks {
             Some(stacks) => (ByFunction::of_stacks(symbols, stacks, columns), Some(graph)),
             None if graph.inline_chains.is_empty() => {
-                (ByFunction::of_graph(symbols, graph, columns), Some(graph))
+                (ByFunction::of_graph(profile, graph, caveats)?, Some(graph))
             }
             // The graph has no edges into inlined functions.
             None => {
@@ -98,18 +98,26 @@ impl ByFunction {
         }
     }
 
-    fn of_graph(symbols: &Symbols, graph: &CallGraph, columns: Columns) -> Self {
-        let flow = Flow::new(
-            graph,
-            &graph.parts.iter().collect::<Vec<_>>(),
-            symbols.functions.len(),
-            columns,
-        );
-        Self {
-            own: flow.own_by_function(),
-            inclusive: flow.inclusive_by_function(),
-            physical: Vec::new(),
+    fn of_graph(profile: &Profile, graph: &CallGraph, caveats: &mut Vec<String>) -> Result<Self> {
+        let (nodes, parts) =
+            (graph.nodes.map(|&node| node), graph.parts.iter().collect::<Vec<_>>());
+        let columns = Columns::All(profile.events.len());
+        let flow = Flow::new(nodes, &parts, profile.symbols.functions.len(), columns);
+        let mut inclusive = flow.inclusive_by_function();
+
+        // Only stacks tell how much of one variant's cost lies inside another's.
+        let nested: Vec<_> = flow.nested_variants().collect();
+        if !nested.is_empty() {
+            let reconstructed = stacks_of(profile, None, caveats)?;
+            let Body::Stacks(stacks) = &reconstructed.body else {
+                unreachable!("`stacks_of` gives stacks")
+            };
+            let by_stacks = Self::of_stacks(&reconstructed.symbols, stacks, columns).inclusive;
+            nested
+                .into_iter()
+                .for_each(|function| inclusive[function].copy_from_slice(&by_stacks[function]));
         }
+        Ok(Self { own: flow.own_by_function(), inclusive, physical: Vec::new() })
     }
 
     fn totals(&self, symbols: &Symbols, width: usize) -> Vec<i64> {

@@ -144,6 +144,15 @@ mod in_a_shell {
     }
 
     #[test]
+    fn a_log_that_the_shell_opened_is_appended_to() {
+        let (scratch, script) = (
+            Scratch::new(),
+            "echo old >log; echo 'f 1' | symconv - --to folded -o /dev/fd/3 3>>log; cat log",
+        );
+        assert_eq!(bash(scratch.root(), script).ok().stdout, "old\nf 1\n");
+    }
+
+    #[test]
     fn a_closed_pipe_ends_the_run_quietly() {
         let scratch = Scratch::new();
         let run =

@@ -5,6 +5,7 @@ mod command;
 mod data_profiles;
 mod docs;
 mod layers;
+mod limits;
 mod mapping;
 mod native;
 mod stack_inputs;

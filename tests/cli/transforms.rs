@@ -175,3 +175,98 @@ fn threads_can_be_split() {
     );
     assert_eq!(folded(PARTS, "--split-threads"), "[thread 1];f 1\n[thread 2];f 2\n");
 }
+
+#[test]
+fn the_threads_of_callgrind_files_reach_pprof_through_a_sum() {
+    let pprof = on_files(&[PARTS], "0 0 --to pprof").ok().bytes;
+    assert_eq!(piped(pprof, &["-", "--thread", "2", "--to", "folded"]).ok().stdout, "f 4\n");
+}
+
+/// One input has inline frames of its own, and the other gets them from the binary.
+#[test]
+fn a_sum_equals_its_parts_when_addresses_are_looked_up() {
+    let scratch = Scratch::new();
+    let (data, pprof) = ("samples/native/fp.perf.data", scratch.path("a.pprof"));
+    let stacks = |inputs: &[&str]| {
+        symconv(&[inputs, &["--symbols", "samples/native/orbit", "--to", "folded"]].concat())
+            .ok()
+            .stacks()
+    };
+    symconv(&[data, "--symbols", "samples/native/orbit", "-o", &pprof]).ok();
+    let mut doubled = stacks(&[data]);
+    doubled.values_mut().for_each(|cost| *cost *= 2);
+    assert_eq!(stacks(&[data, &pprof]), doubled);
+}
+
+#[test]
+fn a_function_is_one_row_across_processes_spellings_and_cachegrind_files() {
+    let rows = |a: &str, b: &str| {
+        on_files(&[a, b], "0 1 --to json").ok().json()["functions"].as_array().unwrap().len()
+    };
+    let script = |frame: &str| format!("vm 1 1.000000: 1 cycles:\n\t7 {frame}\n\n");
+    assert_eq!(
+        rows(&script("JS:f (/tmp/perf-99000001.map)"), &script("JS:f (/tmp/perf-99000002.map)")),
+        1
+    );
+    assert_eq!(rows(&script("_Z4spinl (/gone/app)"), &script("spin(long) (/gone/app)")), 1);
+    let cachegrind = |more| format!("cmd: a\nevents: Ir\nfl=a.c\nfn=f\n1 5\n{more}summary: 5\n");
+    assert_eq!(rows(&cachegrind(""), &cachegrind("fl=a.h\nfn=f\n1 0\n")), 1);
+}
+
+#[test]
+fn merged_overloads_that_call_each_other_count_once() {
+    let call = |from, to, cost| format!("fn={from}\ncfn={to}\ncalls=1 0\n0 {cost}\n");
+    let calls = [
+        call("main", "apply<1>()", 10),
+        call("apply<1>()", "run()", 10),
+        call("run()", "apply<2>()", 10),
+        call("main", "run()", 50),
+    ];
+    let input = format!("events: Ir\n{}fn=run()\n0 50\nfn=apply<2>()\n0 10\n", calls.concat());
+    let (_, inclusive) =
+        on_files(&[&input], "0 --short-names --to json").ok().functions("Ir")["apply"];
+    assert!(
+        (10..=19).contains(&inclusive),
+        "the two overloads add up to 20, and overlap: {inclusive}"
+    );
+}
+
+#[test]
+fn nim_ids_and_a_mapping_of_one_side_are_no_change() {
+    let nim = |first, second| {
+        format!("NimMainModule;star___vec_u{first} 1\nNimMainModule;star___vec_u{second} 2\n")
+    };
+    assert!(
+        on_files(&[&nim(28, 31), &nim(25, 28)], "0 --base 1")
+            .ok()
+            .stdout
+            .contains("No function changed.")
+    );
+
+    let (scratch, profile) = (Scratch::new(), "samples/mapping/nim/callgrind.out");
+    let mapped = scratch.path("mapped.pprof");
+    symconv(&[profile, "--map", "samples/mapping/nim/nimcache", "-o", &mapped]).ok();
+    let top = symconv(&[&mapped, "--base", profile]).ok().stdout;
+    assert!(
+        !top.lines().any(|row| row.contains("vec.") && !row.trim_start().starts_with("0 ")),
+        "{top}"
+    );
+}
+
+#[test]
+fn inline_frames_of_one_side_and_a_renamed_program_are_no_change() {
+    let before = "app-1 1 1.000000: 5 cycles:\n\t7 main (/gone/app)\n\n";
+    let after = "app-2 2 1.000000: 5 cycles:\n\t7 step (inlined)\n\t7 main (/gone/app)\n\n";
+    assert_eq!(
+        on_files(&[after, before], "0 --base 1 --to folded").ok().stdout,
+        "app-2;main 5 5\n"
+    );
+}
+
+#[test]
+fn a_comparison_keeps_the_events_that_both_sides_have() {
+    let run =
+        on_files(&[GRAPH, "events: Dr\nfl=a.c\nfn=main\n1 4\n"], "0 --base 1 --to folded").ok();
+    assert_eq!(run.stdout, "main 4 3\nmain;parse 0 7\n");
+    on_files(&[GRAPH, "main 1\n"], "0 --base 1").fails_with("the events do not agree");
+}

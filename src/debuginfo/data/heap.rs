@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use foldhash::HashSet;
 use nom::Parser;
 use nom::bytes::complete::{tag, tag_no_case};
@@ -16,6 +15,7 @@ use nom::combinator::{all_consuming, opt, rest};
 use nom::sequence::preceded;
 
 use crate::error::{Error, Result, quoted};
+use crate::files::decoded;
 use crate::limits::MAX_LINE_BYTES;
 use crate::model::{TextId, Texts};
 use crate::notice::Notices;
@@ -135,9 +135,7 @@ impl Heap {
 }
 
 fn read_blocks(path: &Path, names: &mut Texts, notices: &mut Notices) -> Result<HashSet<Block>> {
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    let mut log =
-        BufReader::new(decoder.utf8_passthru(true).strip_bom(true).build(File::open(path)?));
+    let mut log = BufReader::new(decoded(File::open(path)?));
     let (mut blocks, mut line) = (HashSet::default(), Vec::new());
     for number in 1.. {
         line.clear();

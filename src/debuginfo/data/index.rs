@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use gimli::{AttributeValue, DwAt, DwTag, Operation, UnitOffset, UnitRef, UnitType};
 
 use crate::debuginfo::{Dwarf, Reader};
+use crate::files::file_name;
 
 pub type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
 
@@ -171,7 +172,7 @@ impl<'a> Index<'a> {
     /// The name of the source file that was compiled into an entry's unit.
     pub fn unit_name(&self, die: Die) -> String {
         let path = self.units[die.unit].name.map(text).unwrap_or_default();
-        path.rsplit('/').next().unwrap_or_default().to_owned()
+        file_name(&path).to_owned()
     }
 
     /// The definitions of the types with this name, which may lack its outer namespaces.

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use rangemap::RangeMap;
 
-use super::{Binaries, SymbolList, file_name};
+use super::{Binaries, SymbolList, object_name};
+use crate::files::read_regular;
 use crate::model::{Address, Frame, FrameId, Function, Symbols, TextId};
 
 /// LLVM and V8 add this to the address of every line, because an old `perf inject` put the code
@@ -99,12 +100,9 @@ impl Binaries {
     pub fn jit_code(&self, pid: i32, jitdump: Option<&str>, profile: Option<&Path>) -> JitCode {
         let read = |recorded: &str| {
             let mut paths = self.search.offered_for(recorded);
-            paths.extend(profile.map(|profile| profile.with_file_name(file_name(recorded))));
+            paths.extend(profile.map(|profile| profile.with_file_name(object_name(recorded))));
             paths.push(PathBuf::from(recorded));
-            paths
-                .into_iter()
-                .filter(|path| path.is_file())
-                .find_map(|path| std::fs::read(path).ok())
+            paths.iter().find_map(|path| read_regular(path))
         };
         let map = perf_map_path(pid);
         let dumped = jitdump.and_then(read).map(|bytes| dump::loads(&bytes)).unwrap_or_default();
@@ -131,7 +129,7 @@ pub(super) fn is_jit_file(path: &Path) -> bool {
 }
 
 fn loads_in(path: &Path) -> Vec<Load> {
-    let bytes = std::fs::read(path).unwrap_or_default();
+    let bytes = read_regular(path).unwrap_or_default();
     Some(dump::loads(&bytes)).filter(|it| !it.is_empty()).unwrap_or_else(|| perf_map::loads(&bytes))
 }
 
@@ -142,11 +140,11 @@ pub fn perf_map_path(pid: i32) -> String {
 
 /// The process whose perf map has this path.
 pub fn perf_map_pid(path: &str) -> Option<i32> {
-    file_name(path).strip_prefix("perf-")?.strip_suffix(".map")?.parse().ok()
+    object_name(path).strip_prefix("perf-")?.strip_suffix(".map")?.parse().ok()
 }
 
 /// Whether a path ends in `jit-PID.dump`.
 pub fn is_jitdump_name(path: &str) -> bool {
-    let name = file_name(path);
+    let name = object_name(path);
     name.starts_with("jit-") && name.ends_with(".dump")
 }

@@ -6,7 +6,7 @@ use nom::character::complete::space1;
 use nom::combinator::rest;
 
 use super::Load;
-use crate::debuginfo::symbol_list::{hex_number, without_byte_order_mark};
+use crate::debuginfo::symbol_list::hex_number;
 
 /// The functions in the order they were written. A name with a line feed in it, as of a regular
 /// expression, runs on into lines that are no entries and is known by its first line.
@@ -16,5 +16,5 @@ pub fn loads(text: &[u8]) -> Vec<Load> {
             (hex_number, space1, hex_number, space1, rest).parse(line).ok()?;
         (!name.is_empty()).then(|| Load { start, size, name: name.into(), ..Load::default() })
     };
-    without_byte_order_mark(text).lines().map(<[u8]>::trim_ascii).filter_map(load).collect()
+    text.lines().map(<[u8]>::trim_ascii).filter_map(load).collect()
 }

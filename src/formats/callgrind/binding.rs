@@ -6,7 +6,9 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use crate::error::Result;
-use crate::model::{Function, FunctionId, IdVec, Node, NodeId, Profile, Symbols, Table, TextId};
+use crate::model::{
+    Body, Function, FunctionId, IdVec, Node, NodeId, Profile, SymbolEdit, Symbols, Table, TextId,
+};
 
 /// What the file has shown of a node.
 #[derive(Clone, Copy, Default)]
@@ -48,7 +50,7 @@ pub fn apply(profile: &mut Profile, bound: &IdVec<FunctionId, FunctionId>) -> Re
     if bound.entries().all(|(id, &to)| id == to) {
         return Ok(());
     }
-    profile.edit_symbols(|edit| {
+    merge(profile, |edit| {
         for frame in edit.frames.iter_mut().filter(|frame| bound[frame.function] != frame.function)
         {
             if frame.file == edit.functions[frame.function].file {
@@ -62,14 +64,19 @@ pub fn apply(profile: &mut Profile, bound: &IdVec<FunctionId, FunctionId>) -> Re
 }
 
 /// Cachegrind books inlined code under `fl=`, so there a symbol is one function whatever its file.
-/// It keeps a file only if it has no other.
 pub fn merge_by_symbol(profile: &mut Profile) -> Result<()> {
-    profile.edit_symbols(|edit| {
-        let files = unique(edit.functions.iter().map(|function| (function.symbol, function.file)));
-        for function in edit.functions.iter_mut() {
-            function.file = files[&function.symbol].unwrap_or(TextId::EMPTY);
-        }
+    merge(profile, |edit| {
+        edit.functions.iter_mut().for_each(|function| function.file = TextId::EMPTY)
     })
+}
+
+/// The functions that `change` makes equal were one all along.
+fn merge(profile: &mut Profile, change: impl FnOnce(&mut SymbolEdit)) -> Result<()> {
+    profile.edit_symbols(change)?;
+    if let Body::Graph(graph) = &mut profile.body {
+        graph.edit_nodes(|node| Node { variant: None, ..node });
+    }
+    Ok(())
 }
 
 /// Each key with its value, or with none if it came more than once.

@@ -9,8 +9,8 @@ use super::names::callers;
 use crate::error::{Error, Result};
 use crate::formats::printable;
 use crate::model::{
-    Address, CallGraph, Cost, FrameId, Function, Id, IdVec, NodeId, ObjectId, Part, Positions,
-    Runs, Symbols, TextId,
+    Address, Call, CallGraph, Cost, FrameId, Function, Id, IdVec, Jump, NodeId, ObjectId, Part,
+    Positions, Run, Symbols, TextId, runs,
 };
 use crate::parallel::in_order;
 
@@ -35,14 +35,22 @@ struct Place {
     file: TextId,
 }
 
-/// The rows of a part by node.
-struct PartIndex<'a> {
+/// The kinds of row, in the order that a block has them.
+#[derive(Clone, Copy)]
+enum RowKind {
+    Cost,
+    Call,
+    Jump,
+}
+
+/// Rows of one kind that belong to one node.
+type Stretch = (NodeId, RowKind, Run);
+
+/// The order in which a part is written.
+struct Plan<'a> {
     part: &'a Part,
-    costs: Runs<NodeId>,
-    calls: Runs<NodeId>,
-    jumps: Runs<NodeId>,
     /// The piece that first needs each node's name, and so spells it out.
-    naming_piece: IdVec<NodeId, usize>,
+    naming_piece: HashMap<NodeId, usize>,
 }
 
 impl<'a> BlockWriter<'a> {
@@ -65,59 +73,72 @@ impl<'a> BlockWriter<'a> {
     }
 
     pub fn write(&self, part: &Part, out: &mut dyn Write) -> Result<()> {
-        let count = self.graph.nodes.len();
-        let mut index = PartIndex {
-            part,
-            costs: Runs::new(count, part.costs.iter().map(|(site, _)| site.node)),
-            calls: Runs::new(count, part.calls.iter().map(|(call, _)| call.from.node)),
-            jumps: Runs::new(count, part.jumps.iter().map(|jump| jump.from.node)),
-            naming_piece: IdVec::filled(usize::MAX, count),
-        };
-        let pieces = index.cut_into_pieces();
-        let encode = |number, nodes: &Vec<NodeId>| {
-            let mut piece = Piece::new(self, &index, number);
-            nodes.iter().try_for_each(|&node| piece.block(node))?;
+        let stretches = stretches(part);
+        let pieces = cut_into_pieces(&stretches);
+        let plan = Plan::new(part, &pieces);
+        let encode = |number, stretches: &&[Stretch]| {
+            let mut piece = Piece::new(self, &plan, number);
+            stretches.chunk_by(|a, b| a.0 == b.0).try_for_each(|block| piece.block(block))?;
             Ok(piece.text)
         };
         in_order(&pieces, encode, |text| Ok(out.write_all(&text)?))
     }
 }
 
-impl PartIndex<'_> {
-    /// Divides the nodes that have rows among pieces, in the order of their first rows.
-    fn cut_into_pieces(&mut self) -> Vec<Vec<NodeId>> {
-        let part = self.part;
-        let mut nodes: Vec<_> = self.naming_piece.entries().map(|(node, _)| node).collect();
-        nodes.sort_by_cached_key(|&node| self.costs.positions(node).next().unwrap_or(usize::MAX));
-        let (mut pieces, mut lines) = (Vec::<Vec<NodeId>>::new(), LINES_PER_PIECE);
-        for node in nodes {
-            let own_lines = [&self.costs, &self.calls, &self.jumps]
-                .map(|rows| rows.count(node))
-                .iter()
-                .sum::<usize>();
-            if own_lines == 0 {
-                continue;
-            } else if lines >= LINES_PER_PIECE {
-                pieces.push(Vec::new());
-                lines = 0;
-            }
-            lines += own_lines;
-            let number = pieces.len() - 1;
-            pieces[number].push(node);
-            let callees = self.calls.positions(node).map(|row| part.calls.row(row).0.to.node);
-            let jumped = self.jumps.positions(node).map(|row| part.jumps[row].to.node);
-            for named in callees.chain(jumped).chain([node]) {
-                self.naming_piece[named] = number.min(self.naming_piece[named]);
+/// All rows of a part, node by node in the order that the nodes first come.
+fn stretches(part: &Part) -> Vec<Stretch> {
+    let by_kind = [
+        (RowKind::Cost, runs(part.costs.iter().map(|(site, _)| site.node))),
+        (RowKind::Call, runs(part.calls.iter().map(|(call, _)| call.from.node))),
+        (RowKind::Jump, runs(part.jumps.iter().map(|jump| jump.from.node))),
+    ];
+    let with_kind = |(kind, runs): (RowKind, Vec<_>)| {
+        runs.into_iter().map(move |(node, run)| (node, kind, run))
+    };
+    let mut stretches: Vec<Stretch> = by_kind.into_iter().flat_map(with_kind).collect();
+    let mut ranks = HashMap::default();
+    stretches.sort_by_cached_key(|&(node, ..)| {
+        let next = ranks.len();
+        *ranks.entry(node).or_insert(next)
+    });
+    stretches
+}
+
+fn cut_into_pieces(stretches: &[Stretch]) -> Vec<&[Stretch]> {
+    let mut lines = 0;
+    let stays_together = |last: &Stretch, next: &Stretch| {
+        lines += last.2.positions().len();
+        let is_cut = last.0 != next.0 && lines >= LINES_PER_PIECE;
+        lines = if is_cut { 0 } else { lines };
+        !is_cut
+    };
+    stretches.chunk_by(stays_together).collect()
+}
+
+impl<'a> Plan<'a> {
+    fn new(part: &'a Part, pieces: &[&[Stretch]]) -> Self {
+        let mut naming_piece = HashMap::default();
+        for (number, stretches) in pieces.iter().enumerate() {
+            let mut need = |node| _ = naming_piece.entry(node).or_insert(number);
+            for &(node, kind, run) in *stretches {
+                need(node);
+                match kind {
+                    RowKind::Cost => {}
+                    RowKind::Call => {
+                        run.positions().for_each(|row| need(part.calls.row(row).0.to.node))
+                    }
+                    RowKind::Jump => run.positions().for_each(|row| need(part.jumps[row].to.node)),
+                }
             }
         }
-        pieces
+        Self { part, naming_piece }
     }
 }
 
 /// A run of blocks that depends on earlier ones only for the names of nodes.
 struct Piece<'a> {
     writer: &'a BlockWriter<'a>,
-    index: &'a PartIndex<'a>,
+    plan: &'a Plan<'a>,
     number: usize,
     text: Vec<u8>,
     named_objects: HashSet<ObjectId>,
@@ -130,11 +151,11 @@ struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
-    fn new(writer: &'a BlockWriter, index: &'a PartIndex, number: usize) -> Self {
+    fn new(writer: &'a BlockWriter, plan: &'a Plan, number: usize) -> Self {
         let (text, named_objects, named_files, named_nodes) = Default::default();
         Self {
             writer,
-            index,
+            plan,
             number,
             text,
             named_objects,
@@ -150,8 +171,9 @@ impl<'a> Piece<'a> {
         self.writer.symbols.functions[self.writer.graph.nodes[node].function]
     }
 
-    fn block(&mut self, node: NodeId) -> Result<()> {
-        let (index, function) = (self.index, self.function(node));
+    fn block(&mut self, stretches: &[Stretch]) -> Result<()> {
+        let (part, node) = (self.plan.part, stretches[0].0);
+        let function = self.function(node);
         self.text.push(b'\n');
         if self.object.replace(function.object) != Some(function.object)
             && self.writer.symbols.objects.len() > 1
@@ -162,42 +184,53 @@ impl<'a> Piece<'a> {
         self.node_line("fn=", node);
         (self.file, self.last) = (function.file, None);
 
-        for (site, costs) in index.costs.positions(node).map(|row| index.part.costs.row(row)) {
-            self.enter_file(site.frame);
-            self.cost_line(site.frame, costs)?;
-        }
-        for (call, costs) in index.calls.positions(node).map(|row| index.part.calls.row(row)) {
-            self.enter_file(call.from.frame);
-            let callee = self.function(call.to.node);
-            if callee.object != function.object {
-                self.object_line("cob=", callee.object);
+        for &(_, kind, run) in stretches {
+            let mut rows = run.positions();
+            match kind {
+                RowKind::Cost => {
+                    rows.map(|row| part.costs.row(row)).try_for_each(|(site, costs)| {
+                        self.enter_file(site.frame);
+                        self.cost_line(site.frame, costs)
+                    })?
+                }
+                RowKind::Call => rows.try_for_each(|row| self.call(part.calls.row(row)))?,
+                RowKind::Jump => rows.for_each(|row| self.jump(&part.jumps[row])),
             }
-            // Readers differ on the file of a callee that has none stated.
-            self.file_line("cfi=", callee.file);
-            self.node_line("cfn=", call.to.node);
-            let mut entry = self.writer.places[call.to.frame];
-            // The entry's line is read as one of the callee's file, which mapping may have changed.
-            entry.line = if entry.file == callee.file { entry.line } else { callee.line };
-            // With a count of 0, callgrind_annotate takes the call's cost for self cost.
-            self.target_line("calls=", call.count.max(1), None, entry);
-            self.cost_line(call.from.frame, costs)?;
-        }
-        for jump in index.jumps.positions(node).map(|row| &index.part.jumps[row]) {
-            self.enter_file(jump.from.frame);
-            let file = self.writer.places[jump.to.frame].file;
-            if file != self.file {
-                self.file_line("jfi=", file);
-            }
-            if jump.to.node != node {
-                self.node_line("jfn=", jump.to.node);
-            }
-            let key = if jump.executed.is_some() { "jcnd=" } else { "jump=" };
-            self.target_line(key, jump.taken, jump.executed, self.writer.places[jump.to.frame]);
-            self.position(self.writer.places[jump.from.frame]);
-            self.last = Some(self.writer.places[jump.from.frame]);
-            self.text.push(b'\n');
         }
         Ok(())
+    }
+
+    fn call(&mut self, (call, costs): (&Call, &[Cost])) -> Result<()> {
+        self.enter_file(call.from.frame);
+        let callee = self.function(call.to.node);
+        if Some(callee.object) != self.object {
+            self.object_line("cob=", callee.object);
+        }
+        // Readers differ on the file of a callee that has none stated.
+        self.file_line("cfi=", callee.file);
+        self.node_line("cfn=", call.to.node);
+        let mut entry = self.writer.places[call.to.frame];
+        // The entry's line is read as one of the callee's file, which mapping may have changed.
+        entry.line = if entry.file == callee.file { entry.line } else { callee.line };
+        // With a count of 0, callgrind_annotate takes the call's cost for self cost.
+        self.target_line("calls=", call.count.max(1), None, entry);
+        self.cost_line(call.from.frame, costs)
+    }
+
+    fn jump(&mut self, jump: &Jump) {
+        self.enter_file(jump.from.frame);
+        let [from, to] = [jump.from, jump.to].map(|site| self.writer.places[site.frame]);
+        if to.file != self.file {
+            self.file_line("jfi=", to.file);
+        }
+        if jump.to.node != jump.from.node {
+            self.node_line("jfn=", jump.to.node);
+        }
+        let key = if jump.executed.is_some() { "jcnd=" } else { "jump=" };
+        self.target_line(key, jump.taken, jump.executed, to);
+        self.position(from);
+        self.last = Some(from);
+        self.text.push(b'\n');
     }
 
     #[inline]
@@ -237,7 +270,7 @@ impl<'a> Piece<'a> {
 
     #[inline]
     fn position(&mut self, place: Place) {
-        let Positions { instruction, block, line } = self.index.part.positions;
+        let Positions { instruction, block, line } = self.plan.part.positions;
         let last = self.last;
         let block_of = |place: Place| place.address.wrapping_sub(place.block_offset as u64);
         if instruction {
@@ -290,7 +323,7 @@ impl<'a> Piece<'a> {
 
     /// Each node has an id of its own, since KCachegrind binds an id to its first file and object.
     fn node_line(&mut self, key: &str, id: NodeId) {
-        let is_new = self.index.naming_piece[id] == self.number && self.named_nodes.insert(id);
+        let is_new = self.plan.naming_piece[&id] == self.number && self.named_nodes.insert(id);
         self.name_line(key, id.index(), is_new.then(|| self.function(id).name));
         if is_new {
             let writer = self.writer;

@@ -47,6 +47,9 @@ pub struct Body {
     pub evidence: IdVec<NodeId, Evidence>,
     pub part: Part,
     pub call_log: Option<CallLog>,
+    /// Valgrind makes a position relative to the last self cost, even where a call or jump came
+    /// between. Other writers, and the format's readers, take the last line of any kind.
+    pub is_valgrind_dump: bool,
     /// The profile's column for each cost on a line.
     columns: Vec<usize>,
     columns_in_order: bool,
@@ -146,7 +149,9 @@ impl Body {
         if !self.columns_in_order {
             costs = self.in_columns(&costs).into();
         }
-        self.position = position;
+        if self.pending.is_none() || !self.is_valgrind_dump {
+            self.position = position;
+        }
         let block = self.current_block()?;
         let place = Place { function: block.function, file: self.file, position };
         let from = Site { node: block.node, frame: self.frame(place, Role::Source) };
@@ -304,7 +309,12 @@ impl Body {
             return node;
         }
         let function = self.symbols.functions.intern(Function::new(object, name.symbol, file));
-        let node = self.nodes.intern(Node { function, level: name.level, context: name.context });
+        let node = self.nodes.intern(Node {
+            function,
+            level: name.level,
+            context: name.context,
+            variant: None,
+        });
         if node.index() == self.evidence.len() {
             self.evidence.push(Evidence::default());
         }

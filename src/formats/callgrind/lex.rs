@@ -172,7 +172,10 @@ impl Tokens {
             [b'c', b'o', b'b', b'=', ..] => (Kind::Name(Subject::CalledObject), 4),
             [b'j', b'f', b'i', b'=', ..] => (Kind::Name(Subject::JumpFile), 4),
             [b'j', b'f', b'n', b'=', ..] => (Kind::Name(Subject::JumpFunction), 4),
-            [b'#', ..] => return (Kind::Comment, start..line_end(block, start)),
+            // `bb=` is Valgrind's debugging aid, and holds no cost.
+            [b'#', ..] | [b'b', b'b', b'=', ..] => {
+                return (Kind::Comment, start..line_end(block, start));
+            }
             _ => return (Kind::Other, start..line_end(block, start)),
         };
         let mut at = start + key_length;

@@ -7,6 +7,9 @@ use super::UNKNOWN;
 use super::lex::compression_id;
 use crate::model::{IdVec, NodeId, ObjectId, Symbols, TextId, Texts, typed_id};
 
+/// A name that ids would spell out longer than this stays as it is written.
+const MAX_EXPANDED_BYTES: usize = 1 << 16;
+
 typed_id!(pub NameId);
 
 /// A function's name on an `fn=` line, taken apart.
@@ -82,7 +85,9 @@ impl Names {
             }
             _ => part.parse::<u32>().is_ok().then_some(part),
         });
-        Some(parts.collect::<Option<Vec<_>>>()?.join("'"))
+        let parts = parts.collect::<Option<Vec<_>>>()?;
+        (parts.iter().map(|part| part.len()).sum::<usize>() <= MAX_EXPANDED_BYTES)
+            .then(|| parts.join("'"))
     }
 
     fn undefined<T: Default>(&mut self) -> T {

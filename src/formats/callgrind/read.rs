@@ -13,7 +13,7 @@ use super::lex::{Kind, Numbers, Tokens, overflowing_number};
 use crate::error::{Error, Result, quoted};
 use crate::formats::lines::for_each_block;
 use crate::formats::{Input, ReadContext};
-use crate::limits::MAX_EVENTS;
+use crate::limits::check_room_for_event;
 use crate::model::{self, CallGraph, Cost, Event, Node, Part, Profile};
 use crate::notice::Notices;
 
@@ -120,11 +120,11 @@ impl Reader<'_> {
         let is_header_like = text
             .split_once_str(": ")
             .is_some_and(|(key, _)| key.iter().all(u8::is_ascii_alphabetic));
+        let is_meant_as_header =
+            text.starts_with(b"events:") || text.starts_with(b"event:") && text.contains(&b'=');
         match Header::parse(text) {
             // Text above the profile may look like a header by chance.
-            None | Some(Err(_))
-                if self.file.stage == Stage::Banner && !text.starts_with(b"events:") =>
-            {
+            None | Some(Err(_)) if self.file.stage == Stage::Banner && !is_meant_as_header => {
                 Ok(())
             }
             Some(header) => self.header(header?),
@@ -164,12 +164,8 @@ impl Reader<'_> {
             }
             Header::Event(declaration) => {
                 if !file.declarations.contains(&declaration) {
+                    check_room_for_event(file.declarations.len())?;
                     file.declarations.push(declaration);
-                }
-                if file.declarations.len() > MAX_EVENTS {
-                    return Err(Error::new(format!(
-                        "more than the limit of {MAX_EVENTS} `event:` lines"
-                    )));
                 }
             }
             Header::Unit { event, unit } => _ = file.units.insert(event, unit),
@@ -177,7 +173,12 @@ impl Reader<'_> {
             Header::Totals(costs) => self.check_totals(&costs),
             Header::Note(note) if note == COUNTS_NOT_MEASURED => file.has_no_counts = true,
             Header::Note(note) => file.profile.metadata.comments.push(note),
-            Header::Kept(key, value) => file.body.part.headers.push((key, value)),
+            Header::Kept(key, value) => {
+                // Only Valgrind's own dumps have this line.
+                file.body.is_valgrind_dump |=
+                    file.writer.starts_with("callgrind") && value.starts_with("Timerange:");
+                file.body.part.headers.push((key, value));
+            }
             Header::NewRun => {}
         }
         Ok(())
@@ -301,6 +302,7 @@ impl File {
         if self.profile.metadata.creator.is_empty() {
             self.profile.metadata.creator = creator.to_owned();
         }
+        self.body.is_valgrind_dump = false;
         self.writer = line;
     }
 

@@ -37,6 +37,13 @@ impl Step {
     }
 }
 
+/// Stands for the user's frames, which come in a later record. A cookie follows it, not an address.
+const PERF_CONTEXT_USER_DEFERRED: u64 = -640i64 as u64;
+
+pub fn is_deferred(sample: &Sample) -> bool {
+    sample.call_chain.iter().rev().nth(1) == Some(&PERF_CONTEXT_USER_DEFERRED.to_le_bytes())
+}
+
 /// Replaces `steps` with those that the kernel recorded, innermost first.
 #[inline]
 pub fn recorded(sample: &Sample, steps: &mut Vec<Step>) {
@@ -49,7 +56,9 @@ pub fn recorded(sample: &Sample, steps: &mut Vec<Step>) {
     // The first address after a marker is where the code was interrupted, and no return address.
     let (mut owner, mut after_call) = (sampled, false);
     for address in sample.call_chain.iter().map(|&word| u64::from_le_bytes(word)) {
-        if address < PERF_CONTEXT_MAX {
+        if address == PERF_CONTEXT_USER_DEFERRED {
+            break;
+        } else if address < PERF_CONTEXT_MAX {
             steps.push(Step { address, owner, after_call });
             after_call = true;
             continue;

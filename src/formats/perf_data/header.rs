@@ -18,7 +18,7 @@ use super::stream::{Record, kind};
 use super::{Parsed, or_damaged, until_nul};
 use crate::debuginfo::hex;
 use crate::error::{Error, Result};
-use crate::limits::MAX_EVENTS;
+use crate::limits::check_room_for_event;
 
 pub const MAGIC: &[u8] = b"PERFILE2";
 pub const PIPE_HEADER_BYTES: u64 = 16;
@@ -129,9 +129,7 @@ impl Header {
     }
 
     fn add_event(&mut self, attr: Attr, ids: &[u8]) -> Result<()> {
-        if self.attrs.len() == MAX_EVENTS {
-            return Err(Error::new(format!("more than the limit of {MAX_EVENTS} events")));
-        }
+        check_room_for_event(self.attrs.len())?;
         let ids = ids.as_chunks().0.iter().map(|&id| u64::from_le_bytes(id));
         self.events.extend(ids.map(|id| (id, self.attrs.len())));
         self.attrs.push(attr);

@@ -1,10 +1,12 @@
 //! The files that were mapped, and which files on this machine they provably are.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 use linux_perf_event_reader::CpuMode;
 
 use super::header::Header;
@@ -97,6 +99,21 @@ impl<'a> Objects<'a> {
             file_offset: region.file_offset,
         });
         *self.details[id].mapping.insert(mapping)
+    }
+
+    /// The paths with samples at which more than one file was mapped, as far as inodes tell.
+    pub fn replaced_paths(&self) -> BTreeSet<String> {
+        let mut first = HashMap::default();
+        let sampled = self
+            .regions
+            .iter()
+            .filter(|&(id, region)| region.executable && self.details[id].mapping.is_some());
+        let differs = |(_, region): (_, &FileRegion)| {
+            let FileIdentity::Inode(inode) = region.identity else { return None };
+            (*first.entry(region.path.clone()).or_insert(inode) != inode)
+                .then(|| region.path.clone())
+        };
+        sampled.filter_map(differs).collect()
     }
 
     /// The binary that was mapped, and the linked address of the byte `inside` the mapping.

@@ -1,5 +1,6 @@
 //! Applying records, in the order of their times, to make a profile.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -8,6 +9,7 @@ use indexmap::IndexMap;
 use linux_perf_event_reader::{AttrFlags, CpuMode};
 
 use super::callers::RegisterSet;
+use super::callers::is_deferred;
 use super::frames::{Moment, StackBuilder, ThreadTrail};
 use super::header::Header;
 use super::machine::Region;
@@ -18,8 +20,10 @@ use super::stream::Record;
 use crate::debuginfo::is_jitdump_name;
 use crate::error::{Error, Result};
 use crate::formats::ReadContext;
+use crate::formats::perf_events::{Access, labels};
 use crate::formats::perf_events::{RecordedEvent, set_events};
-use crate::model::{self, Body, Cost, Label, LabelSetId, LabelValue, Metadata, Profile, Stacks};
+use crate::model::TextId;
+use crate::model::{self, Body, Cost, LabelSetId, Metadata, Profile, Stacks};
 use crate::notice::Notices;
 use crate::options::View;
 
@@ -37,6 +41,7 @@ struct Losses {
     samples: u64,
     of_unknown_events: u64,
     stacks_not_unwound: bool,
+    deferred_stacks: bool,
 }
 
 pub struct Session<'a> {
@@ -136,6 +141,8 @@ impl<'a> Session<'a> {
         self.losses.stacks_not_unwound |=
             !sample.user_stack.is_empty() && RegisterSet::of(&header.architecture).is_none();
 
+        self.losses.deferred_stacks |= is_deferred(&sample);
+
         let task = sample.task.unwrap_or(Task { pid: -1, tid: -1 });
         let jit_time = sample.time.filter(|_| attr.flags.contains(AttrFlags::USE_CLOCKID));
         let thread = self.threads.entry(task).or_default();
@@ -143,8 +150,22 @@ impl<'a> Session<'a> {
         let stack =
             self.builder.stack(&mut self.stacks, moment, attr, &sample, &mut thread.trail)?;
         let labels = thread.labels.filter(|_| !self.by_data).unwrap_or_else(|| {
-            let access = self.by_data.then_some(&sample);
-            self.stacks.label_sets.intern(labels(&mut self.builder, task, access))
+            let access = Access {
+                address: sample.data_address,
+                source: sample.data_source,
+                weight: sample.weight,
+            };
+            let access = if self.by_data { access } else { Access::default() };
+            let (command, ids) = (
+                self.builder.machine.name(task.tid),
+                [task.pid, task.tid].map(|id| Some(id.into())),
+            );
+            self.stacks.label_sets.intern(labels(
+                &mut self.builder.symbols.texts,
+                &command,
+                ids,
+                access,
+            ))
         });
         thread.labels = Some(labels);
 
@@ -222,6 +243,7 @@ impl<'a> Session<'a> {
         }
         self.report(header, samples);
 
+        let replaced = self.builder.objects.replaced_paths();
         let mut profile = Profile {
             symbols: self.builder.symbols,
             body: Body::Stacks(self.stacks),
@@ -229,6 +251,7 @@ impl<'a> Session<'a> {
             ..Profile::default()
         };
         set_events(&mut profile, &events);
+        distrust(&mut profile, &replaced, self.notices)?;
         Ok(profile)
     }
 
@@ -247,6 +270,9 @@ impl<'a> Session<'a> {
                 "{of_unknown_events} samples belong to none of the events and were left out"
             ));
         }
+        if self.losses.deferred_stacks {
+            self.notices.warn("deferred user stacks are not read; record without `defer`, or convert the output of `perf script`");
+        }
         if self.losses.stacks_not_unwound {
             let architecture = &header.architecture;
             self.notices.warn(format!(
@@ -262,22 +288,19 @@ impl<'a> Session<'a> {
     }
 }
 
-/// The labels of a thread, and those of a sample's `access` to data.
-fn labels(builder: &mut StackBuilder, task: Task, access: Option<&Sample>) -> Box<[Label]> {
-    let texts = &mut builder.symbols.texts;
-    let name = LabelValue::Text(texts.intern_bytes(&builder.machine.name(task.tid)));
-    let number = |value: Option<u64>| value.map(|value| LabelValue::number(value.cast_signed()));
-    let values = [
-        (Label::PROCESS, Some(name)),
-        (Label::PID, Some(LabelValue::number(task.pid.into()))),
-        (Label::THREAD, Some(LabelValue::number(task.tid.into()))),
-        (Label::DATA_ADDRESS, number(access.and_then(|sample| sample.data_address))),
-        (Label::DATA_SOURCE, number(access.and_then(|sample| sample.data_source))),
-        (Label::DATA_WEIGHT, number(access.and_then(|sample| sample.weight))),
-    ];
-    let labels = values.into_iter().filter_map(|(key, value)| Some((key, value?)));
-    let labels = labels.map(|(key, value)| Label { key: texts.intern(key), value });
-    labels.collect()
+/// Takes the build id from objects whose path stood for several files. perf records one for a path.
+fn distrust(profile: &mut Profile, paths: &BTreeSet<String>, notices: &mut Notices) -> Result<()> {
+    if paths.is_empty() {
+        return Ok(());
+    }
+    for path in paths {
+        notices.warn(format!("{path} was more than one file during the recording; `perf record --buildid-mmap` tells them apart"));
+    }
+    profile.edit_symbols(|edit| {
+        let replaced =
+            edit.objects.iter_mut().filter(|object| paths.contains(&edit.texts[object.path]));
+        replaced.for_each(|object| object.build_id = TextId::EMPTY);
+    })
 }
 
 fn metadata(header: &Header, times: Option<(u64, u64)>) -> Metadata {

@@ -5,11 +5,11 @@ use foldhash::HashMap;
 
 use super::frames::{Frames, Link};
 use super::header::{Header, Task};
-use super::tail::Access;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::formats::perf_events::RecordedEvent;
-use crate::limits::MAX_EVENTS;
-use crate::model::{Cost, Label, LabelSetId, LabelValue, Sample, overflow};
+use crate::formats::perf_events::{Access, labels};
+use crate::limits::check_room_for_event;
+use crate::model::{Cost, LabelSetId, Sample, overflow};
 
 /// The text of a task may differ in every sample, since it can hold the time of day.
 const MAX_REMEMBERED_TASKS: usize = 1 << 14;
@@ -62,9 +62,7 @@ impl Samples {
         if let Some(&column) = self.columns.get(&start.event) {
             return Ok(column);
         }
-        if self.events.len() == MAX_EVENTS {
-            return Err(Error::new(format!("more than the limit of {MAX_EVENTS} events")));
-        }
+        check_room_for_event(self.events.len())?;
         let name = match (&start.event[..], start.period) {
             ([], None) => "samples".into(),
             ([], Some(_)) => "events".into(),
@@ -80,21 +78,10 @@ impl Samples {
         if reusable && let Some(&labels) = self.tasks.get(&start.task) {
             return labels;
         }
-        let (task, access, texts) = (start.task(), start.access, &mut frames.symbols.texts);
-        let command = (!task.command.is_empty()).then(|| texts.intern_bytes(task.command));
-        let bits = |value: Option<u64>| value.map(|bits| LabelValue::number(bits.cast_signed()));
-        let values = [
-            (Label::PROCESS, command.map(LabelValue::Text)),
-            (Label::PID, task.pid.map(LabelValue::number)),
-            (Label::THREAD, task.thread.map(LabelValue::number)),
-            (Label::DATA_ADDRESS, bits(access.address)),
-            (Label::DATA_SOURCE, bits(access.source)),
-            (Label::DATA_WEIGHT, bits(access.weight)),
-        ];
-        let label =
-            |(key, value): (_, Option<_>)| Some(Label { value: value?, key: texts.intern(key) });
+        let task = start.task();
         let labels =
-            frames.stacks.label_sets.intern(values.into_iter().filter_map(label).collect());
+            labels(&mut frames.symbols.texts, task.command, [task.pid, task.thread], start.access);
+        let labels = frames.stacks.label_sets.intern(labels);
         if reusable {
             if self.tasks.len() == MAX_REMEMBERED_TASKS {
                 self.tasks.clear();

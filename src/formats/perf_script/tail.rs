@@ -1,20 +1,13 @@
 //! What follows the event on a sample's first line: a tracepoint's arguments, the data that was
 //! accessed, and the sampled instruction if there is no call chain.
 
+use crate::formats::perf_events::Access;
 use bstr::ByteSlice;
 use nom::character::complete::u64;
 
 use super::chain::{is_trailer, split_offset};
 use super::words::{COLUMN, Word, words};
 use crate::formats::parsers::{hex, whole};
-
-/// The memory access that a sample stands for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Access {
-    pub address: Option<u64>,
-    pub source: Option<u64>,
-    pub weight: Option<u64>,
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tail<'a> {

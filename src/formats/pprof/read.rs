@@ -8,8 +8,10 @@ use prost::Message;
 use super::fields::{End, Field, Fields, SAMPLE};
 use super::wire;
 use crate::error::{Error, Result};
+use crate::files::{file_name, read_whole};
 use crate::formats::trail::{Trail, check_depth};
 use crate::formats::{Input, ReadContext};
+use crate::limits::{MAX_INLINE_DEPTH, MAX_LINE_BYTES, MAX_PPROF_ENTRIES, check_stack_count};
 use crate::model::{
     Address, Body, Event, Frame, FrameId, Function, Label, LabelSetId, LabelValue, Mapping,
     MappingId, Metadata, Object, ObjectId, Profile, Sample, StackId, Stacks, Symbols, TextId,
@@ -33,10 +35,12 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
-    let bytes = input.read_whole()?;
+    let bytes = read_whole(&mut *input, 0)?;
     let (mut fields, mut tables) = (Fields::new(&bytes), wire::Profile::default());
-    for field in fields.by_ref().filter(|field| field.number != SAMPLE) {
-        tables.merge(field.encoded).map_err(|cause| invalid(cause).at_offset(field.offset))?;
+    for (count, field) in fields.by_ref().filter(|field| field.number != SAMPLE).enumerate() {
+        let merged =
+            check_size(count, &field).and_then(|()| tables.merge(field.encoded).map_err(invalid));
+        merged.map_err(|error| error.at_offset(field.offset))?;
     }
     if fields.end == End::Invalid {
         return Err(invalid("no field starts here").at_offset(fields.offset()));
@@ -50,6 +54,21 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
         Error::new("the profile is cut short before the tables that name its samples")
             .at_offset(fields.offset())
     })
+}
+
+/// Decoding makes an entry many times larger than it is in the file.
+fn check_size(earlier_entries: usize, field: &Field) -> Result<()> {
+    if earlier_entries >= MAX_PPROF_ENTRIES {
+        return Err(Error::new(format!(
+            "the tables have more than the limit of {MAX_PPROF_ENTRIES} entries"
+        )));
+    } else if field.content.len() > MAX_LINE_BYTES {
+        return Err(Error::new(format!(
+            "an entry is larger than the limit of {} MiB",
+            MAX_LINE_BYTES >> 20
+        )));
+    }
+    Ok(())
 }
 
 fn invalid(cause: impl std::fmt::Display) -> Error {
@@ -79,7 +98,8 @@ fn build<'a>(tables: &wire::Profile, samples: impl Iterator<Item = Field<'a>>) -
     for field in samples {
         sample.clear();
         let added =
-            sample.merge(field.content).map_err(invalid).and_then(|()| builder.add(&sample));
+            check_size(0, &field).and_then(|()| sample.merge(field.content).map_err(invalid));
+        let added = added.and_then(|()| builder.add(&sample));
         added.map_err(|error| error.at_offset(field.offset))?;
     }
     if builder.stacks.rows().is_empty() || profile.events.is_empty() {
@@ -196,6 +216,11 @@ impl Builder {
             (address, Some(mapping)) => Address::Mapped { address, mapping },
             (address, None) => Address::Runtime(address),
         };
+        if location.line.len() > MAX_INLINE_DEPTH {
+            return Err(Error::new(format!(
+                "a location has more than the limit of {MAX_INLINE_DEPTH} inlined frames"
+            )));
+        }
         let start = self.location_frames.len();
         let no_line = location.line.is_empty().then_some(wire::Line::default());
         for (depth, line) in location.line.iter().chain(&no_line).rev().enumerate() {
@@ -228,7 +253,7 @@ impl Builder {
     fn address_name(&mut self, address: Address) -> TextId {
         let in_object = |address: u64, mapping: Mapping| {
             let path = &self.symbols.texts[self.symbols.objects[mapping.object].path];
-            let base_name = path.rsplit(['/', '\\']).next().filter(|name| !name.is_empty())?;
+            let base_name = Some(file_name(path)).filter(|name| !name.is_empty())?;
             let offset = address.checked_sub(mapping.start)?.checked_add(mapping.file_offset)?;
             Some(format!("{base_name}+{offset:#x}"))
         };
@@ -249,6 +274,7 @@ impl Builder {
         }
         let labels = self.labels(&sample.label)?;
         let stack = self.stack(&sample.location_id)?;
+        check_stack_count(self.stacks.count())?;
         self.stacks.samples.add(Sample { stack, labels }, &sample.value).map(drop)
     }
 

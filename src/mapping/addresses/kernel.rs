@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::Subject;
 use super::proof::PAGE_MASK;
 use super::source::{Layout, Names, Source};
-use crate::debuginfo::{Binaries, Binary, KERNEL, SymbolList, file_name};
+use crate::debuginfo::{Binaries, Binary, KERNEL, SymbolList, object_name};
 use crate::model::{Address, Mapping};
 
 /// What is known of the kernel that a profile was recorded on.
@@ -77,7 +77,7 @@ impl<'a> Kernel<'a> {
         if let Some(file) = self.binaries.trusted(subject.path, subject.build_id) {
             return Some(Source { names: Names::Binary(file), layout: Layout::From(0) });
         }
-        let name = file_name(subject.path).trim_matches(['[', ']']);
+        let name = object_name(subject.path).trim_matches(['[', ']']);
         let name = name.split(".ko").next().unwrap_or(name).replace('-', "_");
         let mapping = mapping_of(subject)?;
         let has_it_there = |list: &&Arc<SymbolList>| {

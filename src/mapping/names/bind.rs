@@ -6,11 +6,11 @@ use foldhash::HashMap;
 
 use super::files::{Build, Definition, Generator, Unit};
 use super::fit::{Fit, Trial};
-use super::paths::file_name;
 use super::programs::{Program, Programs};
 use crate::demangle::as_generated;
 use crate::demangle::cython::Role;
 use crate::demangle::nim::{Scheme, Survey, lookup_key};
+use crate::files::file_name;
 use crate::model::{FunctionId, IdVec, ObjectId, Symbols, TextId};
 use crate::notice::Notices;
 

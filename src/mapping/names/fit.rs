@@ -6,11 +6,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::bind::{Lines, Match};
 use super::files::{Build, Definition, Generator, Unit};
-use super::paths::{file_name, is_suffix};
+use super::paths::is_suffix;
 use super::programs::Programs;
 use crate::demangle::as_generated;
 use crate::demangle::cython::Role;
 use crate::demangle::nim::{Scheme, Symbol};
+use crate::files::file_name;
 use crate::model::{FunctionId, ObjectId, Symbols, TextId};
 
 /// A build may lack one in this many of a module's symbols, or of a file's lines: a nimcache can be

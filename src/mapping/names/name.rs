@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::paths::file_name;
+use crate::files::file_name;
 use crate::model::{FunctionId, IdVec, Symbols};
 
 /// A line of source. The line is 0 if only the file is known.

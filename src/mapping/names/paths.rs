@@ -5,16 +5,9 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::limits::MAX_WHOLE_INPUT_BYTES;
+use crate::files::{SEPARATORS, decoded, file_name};
 use crate::options::MapOptions;
-
-const SEPARATORS: [char; 2] = ['/', '\\'];
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit(SEPARATORS).next().unwrap_or(path)
-}
 
 /// The file's name up to its last dot.
 pub fn file_stem(path: &str) -> &str {
@@ -65,25 +58,9 @@ pub fn local(recorded: &str, options: &MapOptions) -> PathBuf {
     options.remap_path(recorded).unwrap_or_else(|| recorded.to_owned()).into()
 }
 
-/// Up to `limit` bytes of a file's text, in UTF-8 if it has a byte order mark.
+/// Up to `limit` bytes of a file's text.
 pub fn read_start(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let mut text = Vec::with_capacity(file.metadata()?.len().min(limit) as usize + 1);
-    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    decoder.take(limit).read_to_end(&mut text)?;
+    let mut text = Vec::with_capacity(limit as usize);
+    decoded(File::open(path)?).take(limit).read_to_end(&mut text)?;
     Ok(text)
-}
-
-pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
-    let text = read_start(path, MAX_WHOLE_INPUT_BYTES + 1)?;
-    if text.len() as u64 > MAX_WHOLE_INPUT_BYTES {
-        let limit = MAX_WHOLE_INPUT_BYTES >> 20;
-        return Err(io::Error::other(format!("the file is larger than the limit of {limit} MiB")));
-    }
-    Ok(text)
-}
-
-/// The text of a file that a profile or a mapping file names, if it is a readable, regular file.
-pub fn read_regular(path: &Path) -> Option<Vec<u8>> {
-    path.is_file().then(|| read_text(path).ok())?
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::files::{Build, Generator, Unit};
-use super::paths::{absolute, common_suffix, file_name, is_suffix, local, read_regular};
+use super::paths::{absolute, common_suffix, is_suffix, local};
+use crate::files::{file_name, read_regular};
 use crate::model::Symbols;
 use crate::options::MapOptions;
 

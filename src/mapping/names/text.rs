@@ -8,12 +8,12 @@ use bstr::ByteSlice;
 
 use super::files::byte_set;
 use super::languages::{JitSymbol, Position};
-use super::paths::file_name;
 use super::programs::Setting;
 use super::{Mapped, Mapper};
 use crate::demangle::is_word_byte;
 use crate::demangle::nim::Scheme;
 use crate::error::Result;
+use crate::files::file_name;
 use crate::limits::MAX_LINE_BYTES;
 use crate::model::{FunctionId, ObjectId, Symbols};
 use crate::notice::Notices;

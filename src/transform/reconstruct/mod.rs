@@ -23,7 +23,7 @@ use super::matrix::{Columns, Matrix};
 use crate::error::Result;
 use crate::model::{
     Address, Body, CallGraph, Cost, Frame, FrameId, FunctionId, Id, IdVec, Label, LabelValue,
-    Metric, Profile, Stacks, Symbols, add_costs,
+    Metric, Node, NodeId, Profile, Stacks, Symbols, add_costs,
 };
 
 /// With more self costs than this, those of a line's instructions are added up.
@@ -81,6 +81,7 @@ pub fn into_stacks(profile: Profile) -> Result<(Profile, Stacks)> {
 struct Outcome {
     has_calls: bool,
     dropped_addresses: bool,
+    has_variants: bool,
     totals: Vec<Cost>,
     /// How far each function's inclusive cost is from the graph's, by event.
     errors: HashMap<(usize, FunctionId), Cost>,
@@ -121,9 +122,16 @@ impl Outcome {
         let addresses = format!(
             "Costs are by line, with no addresses: the graph has more than {MAX_INSTRUCTION_SITES} costs by instruction."
         );
-        [(self.has_calls, stacks), (self.dropped_addresses, addresses)]
-            .into_iter()
-            .filter_map(|(applies, text)| applies.then_some(text))
+        let variants =
+            "Some functions are several that were merged; how much those overlap is inferred."
+                .to_owned();
+        [
+            (self.has_calls, stacks),
+            (self.has_calls && self.has_variants, variants),
+            (self.dropped_addresses, addresses),
+        ]
+        .into_iter()
+        .filter_map(|(applies, text)| applies.then_some(text))
     }
 }
 
@@ -148,15 +156,20 @@ fn reconstruct(
         threads.entry(part.thread().filter(|_| detail != Detail::Function)).or_default().push(part);
     }
 
+    let (nodes, function_count) = with_variants_apart(graph, symbols.functions.len());
     let mut stacks = Stacks::default();
-    let mut outcome = Outcome { dropped_addresses: detail == Detail::Line, ..Outcome::default() };
+    let mut outcome = Outcome {
+        dropped_addresses: detail == Detail::Line,
+        has_variants: function_count > symbols.functions.len(),
+        ..Outcome::default()
+    };
     for (thread, parts) in &threads {
         let label = thread.map(|thread| Label {
             key: symbols.texts.intern(Label::THREAD),
             value: LabelValue::number(thread),
         });
         let labels = stacks.label_sets.intern(label.into_iter().collect());
-        let flow = Flow::new(graph, parts, symbols.functions.len(), columns);
+        let flow = Flow::new(nodes.clone(), parts, function_count, columns);
         let wanted = flow.inclusive_by_function();
         let settled = settle::settle(&flow, &wanted)?;
         pour::pour(
@@ -169,6 +182,18 @@ fn reconstruct(
         outcome.add(&flow, &wanted, &settled.inclusive);
     }
     Ok((stacks, outcome))
+}
+
+/// The nodes with each variant as a function of its own, and the number of functions that makes.
+fn with_variants_apart(graph: &CallGraph, functions: usize) -> (IdVec<NodeId, Node>, usize) {
+    let mut ids = HashMap::default();
+    let nodes = graph.nodes.map(|&node| {
+        let next = FunctionId::from_index(functions + ids.len());
+        let function =
+            node.variant.map(|variant| *ids.entry((node.function, variant)).or_insert(next));
+        Node { function: function.unwrap_or(node.function), ..node }
+    });
+    (nodes, functions + ids.len())
 }
 
 /// For each frame, the one that stands for it at this level of detail.

@@ -7,10 +7,10 @@ use super::settle::Settled;
 use super::split::{Amounts, Slot, split};
 use super::walks::{PathId, Turn};
 use crate::error::Result;
-use crate::limits::check_reconstructed_stacks;
+use crate::limits::check_stack_count;
 use crate::model::{
-    CallGraph, Cost, FrameId, Groups, Id, IdVec, LabelSetId, NodeId, Part, Runs, Sample, StackId,
-    Stacks,
+    CallGraph, Cost, FrameId, Groups, Id, IdVec, LabelSetId, NodeId, Part, Run, Sample, StackId,
+    Stacks, runs,
 };
 use crate::transform::flow::{EdgeId, Flow};
 use crate::transform::matrix::{Columns, is_zero};
@@ -76,7 +76,7 @@ pub fn pour(
                     }
                 }
             })?;
-            check_reconstructed_stacks(pouring.stacks.count())?;
+            check_stack_count(pouring.stacks.count())?;
         }
     }
     Ok(())
@@ -132,7 +132,7 @@ impl Pouring<'_> {
                         placed[path] = Some((caller, stack));
                     }
                     self.arrive(exit, stack, costs);
-                    check_reconstructed_stacks(self.stacks.count())
+                    check_stack_count(self.stacks.count())
                 },
             )?;
         }
@@ -144,8 +144,8 @@ impl Pouring<'_> {
 struct Outlets<'a> {
     flow: &'a Flow,
     sites: Sites<'a>,
-    rows: Vec<Runs<NodeId>>,
-    parts_of: Groups<NodeId, u32>,
+    /// The self costs of each node.
+    rows: Groups<NodeId, (&'a Part, Run)>,
     /// The slot that each place last had.
     slots: IdVec<FrameId, Slot>,
     current: Amounts<Outlet>,
@@ -153,25 +153,16 @@ struct Outlets<'a> {
 
 impl<'a> Outlets<'a> {
     fn new(flow: &'a Flow, sites: Sites<'a>) -> Self {
-        let count = flow.nodes.len();
-        let rows: Vec<_> = sites
-            .parts
-            .iter()
-            .map(|part| Runs::new(count, part.costs.iter().map(|(site, _)| site.node)))
-            .collect();
-        let present = rows.iter().zip(0..).flat_map(|(rows, part)| {
-            flow.nodes
-                .entries()
-                .filter(|&(node, _)| rows.count(node) > 0)
-                .map(move |(node, _)| (node, part))
-        });
-        let parts_of = Groups::new(count, present);
+        let runs_of = |&part: &&'a Part| {
+            let runs = runs(part.costs.iter().map(|(site, _)| site.node));
+            runs.into_iter().map(move |(node, run)| (node, (part, run)))
+        };
+        let rows = Groups::new(flow.nodes.len(), sites.parts.iter().flat_map(runs_of));
         let places = sites.places.iter().max().map_or(0, |last| last.index() + 1);
         Self {
             flow,
             sites,
             rows,
-            parts_of,
             slots: IdVec::filled(Slot::default(), places),
             current: Amounts::new(flow.width),
         }
@@ -180,10 +171,8 @@ impl<'a> Outlets<'a> {
     fn of(&mut self, node: NodeId, settled: &Settled) -> &Amounts<Outlet> {
         let Self { current, slots, sites, .. } = self;
         current.clear();
-        for part in self.parts_of[node].iter().map(|&part| part as usize) {
-            for (site, costs) in
-                self.rows[part].positions(node).map(|row| sites.parts[part].costs.row(row))
-            {
+        for &(part, run) in &self.rows[node] {
+            for (site, costs) in run.positions().map(|row| part.costs.row(row)) {
                 if sites.columns.is_zero(costs) {
                     continue;
                 }

@@ -7,7 +7,7 @@ use super::fit::{Problem, Trait, sum_by_feature};
 use super::split::{Amounts, apportion};
 use super::walks::{PathId, Paths, Turn, Walker};
 use crate::error::Result;
-use crate::limits::check_reconstructed_stacks;
+use crate::limits::check_stack_count;
 use crate::model::{Cost, FunctionId, Id, IdVec, NodeId, Table, Visit, typed_id};
 use crate::transform::flow::{ComponentId, Flow};
 use crate::transform::matrix::Matrix;
@@ -190,7 +190,7 @@ fn draw(
                 found.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() as u32)).collect();
             drawn[event].choices.push(Choice { exit, amount: demand[exit][event], paths });
         }
-        check_reconstructed_stacks(paths.count())?;
+        check_stack_count(paths.count())?;
     }
     Ok(drawn)
 }

@@ -64,3 +64,25 @@ fn a_cut_gzip_stream_gives_its_whole_records() {
     assert_eq!(run.stdout, "f 1000\n");
     run.says("cut short");
 }
+
+#[test]
+fn a_cachegrind_file_with_no_summary_is_cut_short() {
+    let run = convert("cmd: ./a\nevents: Ir\nfl=a.c\nfn=f\n1 500\n2 6", "folded");
+    assert_eq!(run.stdout, "f 500\n");
+    run.says("cut short");
+}
+
+#[test]
+fn a_formula_that_cannot_be_read_is_no_banner() {
+    piped("event: D = A - B\nevents: A B\nfn=f\n1 1\n", &["-"]).fails_with(":1: malformed header");
+}
+
+#[test]
+fn ids_cannot_double_a_name_without_end() {
+    let doubling: String = (1..60).map(|id| format!("fn=({}) ({id})'({id})\n", id + 1)).collect();
+    let run = convert(
+        format!("creator: callgrind-3\nevents: Ir\nfn=(1) a:\n{doubling}0 1\ntotals: 1\n"),
+        "folded",
+    );
+    assert!(run.bytes.len() < 1 << 17);
+}

@@ -158,3 +158,35 @@ fn xdebug_gives_exact_stacks_through_a_shared_function() {
     let expected = "load 10000\nload;map 20000\nload;map;read 70000\nstore 10000\nstore;map 20000\nstore;map;write 70000\n";
     assert_eq!((&*run.stdout, &*run.stderr), (expected, ""));
 }
+
+#[test]
+fn valgrind_counts_positions_from_the_last_self_cost() {
+    let body = "events: Ir\nfl=a.c\nfn=f\n6 2\ncfn=f\ncalls=0 1\n+8 9\n+9 3\ntotals: 5\n";
+    let written = |header: &str| {
+        convert(format!("creator: callgrind-3.19.0\n{header}{body}"), "callgrind").stdout
+    };
+    assert!(written("desc: Timerange: Basic block 0 - 9\n").contains("\n6 2\n+9 3\n"));
+    assert!(written("").contains("\n6 2\n+17 3\n"));
+}
+
+#[test]
+fn a_function_with_cost_in_several_files_is_one_after_pprof() {
+    let sample = fs::read(project().join("samples/callgrind/callgrind.out.wordfreq")).unwrap();
+    let costliest = |run: crate::support::Run| {
+        ["name", "file", "self", "inclusive"].map(|key| run.json()["functions"][0][key].clone())
+    };
+    assert_eq!(
+        costliest(convert(convert(&sample, "pprof").bytes, "json")),
+        costliest(convert(&sample, "json"))
+    );
+}
+
+#[test]
+fn zstd_may_start_with_a_frame_to_skip() {
+    let input = [
+        b"\x50\x2a\x4d\x18\x01\0\0\0x",
+        &zstd::encode_all(TWO_FUNCTIONS.as_bytes(), 1).unwrap()[..],
+    ]
+    .concat();
+    assert_eq!(convert(input, "folded").stdout, "main 30\nmain;parse 70\n");
+}

@@ -74,3 +74,14 @@ fn a_function_that_is_outermost_and_called_gets_a_common_root() {
         convert(convert("main;f 3\nf 4\n", "callgrind").stdout, "json").functions("samples");
     assert_eq!(functions, table([("(root)", 0, 7), ("main", 0, 3), ("f", 7, 7)]));
 }
+
+#[test]
+fn the_main_event_comes_first() {
+    let script = "a 1 1.000000: 1 faults:\n\t7 f (/gone)\n\n".to_owned()
+        + &"a 1 1.000000: 5 cycles:\n\t7 f (/gone)\n\n".repeat(2);
+    let written = convert(script, "callgrind").stdout;
+    assert!(
+        written.contains("\nevents: cycles faults\n") && written.contains("\ntotals: 10 1\n"),
+        "{written}"
+    );
+}

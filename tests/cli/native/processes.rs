@@ -1,7 +1,7 @@
 //! Following processes, threads and their memory through time.
 
 use super::assert_stacks;
-use super::recording::{BRANCHES, IN_USER, Recording, pair, words};
+use super::recording::{BRANCHES, IN_USER, Recording, USER_MODE, pair, words};
 
 #[test]
 fn a_fork_inherits_and_an_exec_replaces() {
@@ -53,4 +53,26 @@ fn the_processors_record_of_calls_gives_the_callers() {
     let branches = words(&[2, 0x7200, 0x7000, 0, 0x7300, 0x71f0, 0]);
     recording.sample_with(pair(1, 1), &[IN_USER, 0x7010], &branches);
     assert_stacks(&recording.folded(&[]), &[("p;a+0x300;a+0x200;a+0x10", 1)]);
+}
+
+#[test]
+fn the_cookie_of_a_deferred_stack_is_no_frame() {
+    const DEFERRED: u64 = -640_i64 as u64;
+    let mut recording = Recording::new();
+    recording.exec(1, "sh").map(1, 0x7000, 0x1000, "/gone/sh");
+    recording.sample_with(pair(1, 1), &[IN_USER, 0x7010, DEFERRED, 0x7020], &[]);
+    let run = recording.folded(&[]);
+    assert_stacks(&run, &[("sh;sh+0x1010", 1)]);
+    run.says("deferred user stacks are not read");
+}
+
+#[test]
+fn a_path_that_was_two_files_is_reported() {
+    const MMAP2: u32 = 10;
+    let mut recording = Recording::new();
+    for (pid, inode) in [(1, 71), (2, 72)] {
+        let fields = [pair(pid, pid), 0x7000, 0x1000, 0, 0, inode, 0, pair(5, 2)];
+        recording.side_record(MMAP2, USER_MODE, &fields, "/gone/x").sample(pid, &[0x7010]);
+    }
+    recording.folded(&[]).says("/gone/x was more than one file during the recording");
 }

@@ -179,10 +179,10 @@ fn perf_script_uses_a_binary_that_its_symbols_prove() {
 #[test]
 fn perf_script_keeps_its_names_if_a_symbol_has_moved_or_the_binary_is_gone() {
     let moved = script_of_local_binary().replace("simulate+0x23", "simulate+0x13");
-    for script in [moved.into_bytes(), sample(SCRIPT)] {
+    for (script, is_reported) in [(moved.into_bytes(), true), (sample(SCRIPT), false)] {
         let run = piped(script, &["-", "--to", "folded"]).ok();
         assert_stacks(&run, &[("orbit;_start;main;simulate;energy", 62_500_000)]);
-        assert_eq!(run.stderr, "");
+        assert_eq!(run.stderr.contains("does not match the recording"), is_reported);
     }
 }
 

@@ -8,7 +8,7 @@ use quick_xml::{Reader, XmlVersion};
 
 use super::unit::{Definition, FileTable, Generator, Marker, Unit};
 use crate::error::{Error, Result};
-use crate::mapping::names::paths::file_name;
+use crate::files::file_name;
 
 /// Functions that Cython adds. Their lines count from the start of a template, not of the module.
 const ADDED_FUNCTIONS: &[&str] = &["__reduce_cython__", "__setstate_cython__", "__pyx_unpickle_"];

@@ -18,7 +18,8 @@ use super::outline::{Function, Outline};
 use super::unit::{Definition, FileTable, Generator, Marker, Spot, Unit, last_marker};
 use crate::demangle::cython::{Role, Scopes};
 use crate::demangle::is_word_byte;
-use crate::mapping::names::paths::{common_suffix, file_name};
+use crate::files::file_name;
+use crate::mapping::names::paths::common_suffix;
 
 /// Places that Nim gives to code which it made up.
 const NIM_STAND_INS: &[&str] = &["generated_not_to_break_here", "iterators.nim", "???"];

@@ -20,8 +20,9 @@ pub use self::outline::byte_set;
 pub use self::rules::Rules;
 pub use self::source_map::ScriptMap;
 pub use self::unit::{Definition, Generator, Unit};
-use super::paths::{read_start, read_text};
+use super::paths::read_start;
 use crate::error::{Error, Result};
+use crate::files::read_file;
 use crate::notice::Notices;
 
 /// How much of a file in a folder is looked at before it is passed over.
@@ -81,7 +82,7 @@ impl MappingFiles {
             match result {
                 Ok(file) => file.into_iter().for_each(|file| self.add(file, is_named)),
                 // People write these, and want to hear of mistakes. Tools leave the others about.
-                Err(error) if read_text(path).is_ok_and(|text| rules::detect(&text)) => {
+                Err(error) if read_file(path).is_ok_and(|text| rules::detect(&text)) => {
                     return Err(error);
                 }
                 Err(error) => notices.warn(format!("{error}; the file is not used")),
@@ -124,7 +125,7 @@ fn files_below(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
 }
 
 fn read_named(path: &Path) -> Result<MappingFile> {
-    let text = read_text(path)?;
+    let text = read_file(path)?;
     if let Some(file) = parse(path, &text)? {
         return Ok(file);
     }
@@ -162,7 +163,7 @@ fn read_if_mapping(path: &Path) -> Result<Option<MappingFile>> {
             return Ok(None);
         }
     }
-    parse(path, &read_text(path)?)
+    parse(path, &read_file(path)?)
 }
 
 fn parse(path: &Path, text: &[u8]) -> Result<Option<MappingFile>> {

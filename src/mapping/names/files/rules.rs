@@ -14,8 +14,9 @@ use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 
 use crate::error::{Error, Result};
+use crate::files::file_name;
 use crate::mapping::names::name::Place;
-use crate::mapping::names::paths::{file_name, is_suffix};
+use crate::mapping::names::paths::is_suffix;
 
 const VERSION: u64 = 1;
 

@@ -7,7 +7,8 @@ use sourcemap::{DecodedMap, SourceMap};
 
 use super::rules::located;
 use crate::error::{Error, Result};
-use crate::mapping::names::paths::{absolute, from_url, read_regular, resolve};
+use crate::files::read_regular;
+use crate::mapping::names::paths::{absolute, from_url, resolve};
 
 /// A source map, and where it and its script lie on this machine.
 pub struct ScriptMap {

@@ -7,11 +7,10 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use sourcemap::Token;
 
+use crate::files::read_regular;
 use crate::mapping::names::files::ScriptMap;
 use crate::mapping::names::name::{Language, Name, Place, bracketed, place_qualifier};
-use crate::mapping::names::paths::{
-    common_suffix, file_stem, from_url, local, read_regular, resolve,
-};
+use crate::mapping::names::paths::{common_suffix, file_stem, from_url, local, resolve};
 use crate::mapping::names::sources::Sources;
 use crate::model::Symbols;
 use crate::notice::Notices;

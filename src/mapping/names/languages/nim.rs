@@ -3,9 +3,10 @@
 use super::nim_source::Declaration;
 use super::{Context, Subject};
 use crate::demangle::nim::{Scheme, Symbol, is_generated_file};
+use crate::files::file_name;
 use crate::mapping::names::files::Generator;
 use crate::mapping::names::name::{Language, Name, Place, bracketed, place_qualifier};
-use crate::mapping::names::paths::{file_name, file_stem};
+use crate::mapping::names::paths::file_stem;
 
 const C_EXTENSIONS: &[&str] = &[".c", ".cc", ".cpp", ".cxx"];
 
