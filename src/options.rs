@@ -29,6 +29,9 @@ pub enum View {
 #[non_exhaustive]
 pub struct ReadOptions {
     pub by: View,
+    /// No output needs lines or addresses, so a reader may add up the costs of a function's
+    /// instructions. That saves most of the time and memory on a large callgrind file.
+    pub by_function: bool,
     /// Keep the samples of sleeping threads, where the input marks them (Julia).
     pub keep_sleeping: bool,
     /// A log of the heap blocks that the program allocated, for [`View::Data`].

@@ -1,7 +1,5 @@
 //! The command: arguments, files, progress and messages. Nothing else in the crate prints.
 
-#[cfg(target_os = "linux")]
-mod allocator;
 mod args;
 mod inputs;
 mod messages;

@@ -19,7 +19,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let read = [&inputs[..], &bases, &args.maps, &args.symbols, args.alloc_log.as_slice()].concat();
     output::check(&outputs, &read)?;
 
-    let mut converter = Converter::new(args.options())?;
+    let mut options = args.options();
+    options.read.by_function = !outputs.iter().any(|output| output.format.shows_lines());
+    let mut converter = Converter::new(options)?;
     converter.input_format = args.from;
     let result = match args.rewrite_text {
         true => rewrite_text(&mut converter, &inputs, &outputs),

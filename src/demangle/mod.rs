@@ -54,8 +54,13 @@ pub fn split_clone(symbol: &str) -> (&str, &str) {
 
 /// A function's symbol as generated C spells it, without what the C or C++ compiler added.
 pub fn as_generated(symbol: &str) -> &str {
-    let symbol = split_clone(symbol).0;
-    cpp::generated_name(symbol).unwrap_or(symbol)
+    as_generated_and_clone(symbol).0
+}
+
+/// [`as_generated`], and the suffix of [`split_clone`].
+pub fn as_generated_and_clone(symbol: &str) -> (&str, &str) {
+    let (symbol, clone) = split_clone(symbol);
+    (cpp::generated_name(symbol).unwrap_or(symbol), clone)
 }
 
 /// Splits off `@plt` or `@@GLIBCXX_3.4`.

@@ -125,6 +125,11 @@ impl OutputFormat {
         by_ending.or(name.starts_with("callgrind.out").then_some(Self::CALLGRIND))
     }
 
+    /// Whether the output tells the lines of a function apart.
+    pub fn shows_lines(self) -> bool {
+        !matches!(self.writer, Writer::Tree(_) | Writer::Summary { .. })
+    }
+
     /// The format's name for `--to`.
     pub fn name(self) -> &'static str {
         self.name

@@ -167,6 +167,12 @@ impl<K: Copy + Eq + Hash> Tally<K> {
         self.add_from(key, event, &[cost])
     }
 
+    /// Adds costs to a row that [`Tally::add`] has returned.
+    #[inline]
+    pub fn add_to_row(&mut self, row: usize, costs: &[Cost]) -> Result<()> {
+        self.rows.add(row, 0, costs)
+    }
+
     /// Adds a row for a key that is hardly ever met twice, without the cost of looking it up.
     #[inline]
     pub fn append(&mut self, key: K, costs: &[Cost]) -> Result<()> {

@@ -1,13 +1,12 @@
 //! The body of a part: the lines that name a place, and the costs, calls and jumps booked to it.
 
-use foldhash::HashMap;
-
 use super::UNKNOWN;
 use super::binding::Evidence;
 use super::call_log::CallLog;
 use super::lex::{Kind, Numbers, Subject};
 use super::names::{NameId, Names};
 use super::places::{Place, Places, Position, Role};
+use super::row_index::RowIndex;
 use crate::error::{Error, Result};
 use crate::model::{
     Call, Cost, FrameId, Function, FunctionId, Id, IdVec, Jump, Node, NodeId, ObjectId, Part,
@@ -50,6 +49,9 @@ pub struct Body {
     /// Valgrind makes a position relative to the last self cost, even where a call or jump came
     /// between. Other writers, and the format's readers, take the last line of any kind.
     pub is_valgrind_dump: bool,
+    /// A part by instruction may lose its addresses and jumps, and have a row for each run of
+    /// costs in one function and file. Its lines still become frames, which mapping judges by.
+    pub needs_no_addresses: bool,
     /// The profile's column for each cost on a line.
     columns: Vec<usize>,
     columns_in_order: bool,
@@ -67,8 +69,9 @@ pub struct Body {
     pending: Option<Pending>,
 
     places: Places,
-    cost_rows: HashMap<Site, usize>,
-    call_rows: HashMap<(Site, Site), usize>,
+    last_run: Option<(NodeId, TextId)>,
+    cost_rows: RowIndex<Site>,
+    call_rows: RowIndex<(Site, Site)>,
 }
 
 impl Body {
@@ -103,9 +106,11 @@ impl Body {
     pub fn end_part(&mut self) -> Part {
         self.parts_ended += 1;
         (self.block, self.pending) = (None, None);
-        self.cost_rows.clear();
-        self.call_rows.clear();
+        (self.last_run, self.cost_rows, self.call_rows) = Default::default();
         let next = Part { positions: self.part.positions, ..Part::default() };
+        if self.is_coarse() {
+            self.part.positions = Positions::default();
+        }
         std::mem::replace(&mut self.part, next)
     }
 
@@ -153,10 +158,12 @@ impl Body {
             self.position = position;
         }
         let block = self.current_block()?;
-        let place = Place { function: block.function, file: self.file, position };
+        let place =
+            Place { function: block.function, file: self.file, position: self.kept(position) };
         let from = Site { node: block.node, frame: self.frame(place, Role::Source) };
         match self.pending {
             None => return self.add_costs(block, from, &costs),
+            Some(Pending::Jump { .. }) if self.is_coarse() && costs.is_empty() => {}
             Some(Pending::Call { to, count }) => {
                 self.add_call(block, Call { from, to, count }, &costs)?
             }
@@ -228,6 +235,20 @@ impl Body {
         numbers.count(index).ok_or_else(|| Error::new("the call or jump has no count"))
     }
 
+    #[inline]
+    fn is_coarse(&self) -> bool {
+        self.needs_no_addresses && self.part.positions.instruction
+    }
+
+    #[inline]
+    fn kept(&self, position: Position) -> Position {
+        if self.is_coarse() {
+            Position { line: position.line, ..Position::default() }
+        } else {
+            position
+        }
+    }
+
     /// The position that a line starts with, and how many numbers that takes.
     #[inline(always)]
     fn read_position(&self, numbers: Numbers) -> (Position, usize) {
@@ -246,12 +267,16 @@ impl Body {
 
     #[inline(always)]
     fn add_costs(&mut self, block: Block, site: Site, costs: &[Cost]) -> Result<()> {
-        let rows = &mut self.part.costs;
         if let Some(log) = &mut self.call_log {
             log.own_cost(site.frame, costs);
         }
+        let run = self.is_coarse().then_some((block.node, self.file));
+        let rows = &mut self.part.costs;
+        if run.is_some() && std::mem::replace(&mut self.last_run, run) == run && !block.is_repeat {
+            return rows.add(rows.len() - 1, 0, costs);
+        }
         let row = if block.is_repeat {
-            *self.cost_rows.entry(site).or_insert(rows.len())
+            self.cost_rows.row(site.frame, site, rows.len())
         } else {
             rows.len()
         };
@@ -266,7 +291,7 @@ impl Body {
         }
         let key = (call.from, call.to);
         let row = if block.is_repeat {
-            *self.call_rows.entry(key).or_insert(rows.len())
+            self.call_rows.row(call.from.frame, key, rows.len())
         } else {
             rows.len()
         };
@@ -327,13 +352,14 @@ impl Body {
         let place = Place {
             function: self.nodes[node].function,
             file,
-            position: self.read_position(numbers).0,
+            position: self.kept(self.read_position(numbers).0),
         };
         Site { node, frame: self.frame(place, Role::Target) }
     }
 
     #[inline(always)]
     fn frame(&mut self, place: Place, role: Role) -> FrameId {
-        self.places.frame(place, role, self.part.positions, &mut self.symbols)
+        let has = if self.is_coarse() { Positions::default() } else { self.part.positions };
+        self.places.frame(place, role, has, &mut self.symbols)
     }
 }

@@ -92,7 +92,7 @@ impl CallLog {
         let mut stacks = Stacks::default();
         // Calls whose blocks are still to come, the last call on top.
         let mut open_calls: Vec<(StackId, NodeId)> = Vec::new();
-        let (mut numbers, mut costs) = (Vec::new(), Vec::new());
+        let (mut numbers, mut costs, mut rows) = (Vec::new(), Vec::new(), Vec::new());
         while self.load_chunk(&mut numbers)? {
             while let Some(node) = numbers.pop() {
                 let parent = match open_calls.pop() {
@@ -112,7 +112,15 @@ impl CallLog {
                 let stack = stacks.child(parent, id(next()));
                 costs.clear();
                 costs.extend((0..next()).map(|_| next() as Cost));
-                stacks.samples.add(Sample { stack, ..Sample::default() }, &costs)?;
+                rows.resize(stacks.count(), None);
+                match rows[stack.index()] {
+                    Some(row) => stacks.samples.add_to_row(row, &costs)?,
+                    None => {
+                        rows[stack.index()] = Some(
+                            stacks.samples.add(Sample { stack, ..Sample::default() }, &costs)?,
+                        )
+                    }
+                }
             }
         }
         Ok(open_calls.is_empty().then_some(stacks))

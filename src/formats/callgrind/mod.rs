@@ -13,6 +13,7 @@ mod lex;
 mod names;
 mod places;
 mod read;
+mod row_index;
 mod write;
 
 pub use read::{read, recognises};

@@ -22,14 +22,39 @@ pub struct FunctionName {
     pub resolved: Option<(ObjectId, TextId, NodeId)>,
 }
 
+/// Values by id. Producers count up from 1, so most ids index a vector.
+#[derive(Default)]
+struct Ids<T> {
+    small: Vec<Option<T>>,
+    large: HashMap<u64, T>,
+}
+
+impl<T: Copy> Ids<T> {
+    const SMALL: u64 = 1 << 20;
+
+    #[inline]
+    fn get(&self, id: u64) -> Option<T> {
+        if id < Self::SMALL { *self.small.get(id as usize)? } else { self.large.get(&id).copied() }
+    }
+
+    fn insert(&mut self, id: u64, value: T) {
+        if id >= Self::SMALL {
+            self.large.insert(id, value);
+            return;
+        }
+        self.small.resize(self.small.len().max(id as usize + 1), None);
+        self.small[id as usize] = Some(value);
+    }
+}
+
 /// What the ids of a file stand for. An id may be defined again.
 #[derive(Default)]
 pub struct Names {
     pub functions: IdVec<NameId, FunctionName>,
-    function_ids: HashMap<u64, NameId>,
+    function_ids: Ids<NameId>,
     uncompressed: HashMap<TextId, NameId>,
-    files: HashMap<u64, TextId>,
-    objects: HashMap<u64, ObjectId>,
+    files: Ids<TextId>,
+    objects: Ids<ObjectId>,
     /// Whether a name may end in a chain of callers. Only Valgrind writes those.
     pub has_contexts: bool,
     /// An id was used that nothing had defined.
@@ -51,8 +76,8 @@ impl Names {
     #[inline]
     pub fn function(&mut self, texts: &mut Texts, id: Option<u64>, name: &[u8]) -> NameId {
         match id {
-            Some(id) if name.is_empty() => match self.function_ids.get(&id) {
-                Some(&known) => known,
+            Some(id) if name.is_empty() => match self.function_ids.get(id) {
+                Some(known) => known,
                 None => {
                     self.met_undefined = true;
                     self.define(texts, id, &format!("{UNKNOWN} ({id})"))
@@ -81,7 +106,7 @@ impl Names {
         compression_id(name.as_bytes()).filter(|_| self.has_contexts && name.contains('\''))?;
         let parts = name.split('\'').map(|part| match compression_id(part.as_bytes()) {
             Some((id, length)) if length == part.len() => {
-                Some(&texts[self.functions[*self.function_ids.get(&id)?].symbol])
+                Some(&texts[self.functions[self.function_ids.get(id)?].symbol])
             }
             _ => part.parse::<u32>().is_ok().then_some(part),
         });
@@ -102,16 +127,16 @@ fn known(name: &[u8]) -> &[u8] {
 
 #[inline]
 fn look_up<T: Copy>(
-    table: &mut HashMap<u64, T>,
+    table: &mut Ids<T>,
     id: Option<u64>,
     name: &[u8],
     define: impl FnOnce() -> T,
 ) -> Option<T> {
     if let (Some(id), []) = (id, name) {
-        return table.get(&id).copied();
+        return table.get(id);
     }
     let value = define();
-    table.extend(id.map(|id| (id, value)));
+    id.into_iter().for_each(|id| table.insert(id, value));
     Some(value)
 }
 

@@ -2,6 +2,7 @@
 
 mod fields;
 mod gzip;
+mod raw_samples;
 mod read;
 mod samples;
 mod tables;

@@ -190,3 +190,16 @@ fn zstd_may_start_with_a_frame_to_skip() {
     .concat();
     assert_eq!(convert(input, "folded").stdout, "main 30\nmain;parse 70\n");
 }
+
+/// With a second output that shows lines, the reader keeps every instruction.
+#[test]
+fn reading_by_function_changes_no_figure() {
+    let (scratch, sample) = (crate::support::Scratch::new(), "samples/data/callgrind.out.gz");
+    let by_function = symconv(&[sample, "--to", "json"]).ok().json();
+    let by_instruction =
+        symconv(&[sample, "--to", "json", "-o", "-", "-o", &scratch.path("a.callgrind")])
+            .ok()
+            .json();
+    assert!(by_function == by_instruction);
+    assert_eq!(by_function["events"].as_array().unwrap().len(), 9);
+}

@@ -11,7 +11,7 @@ use super::files::{Generator, Rules};
 use super::name::{Language, Name, Names, Place, bracketed, place_qualifier};
 use super::programs::{Programs, Setting};
 use super::sources::Sources;
-use crate::demangle::{self, as_generated, d, fortran, julia, shorten, split_clone};
+use crate::demangle::{self, as_generated_and_clone, d, fortran, julia, shorten, split_clone};
 use crate::model::{Function, FunctionId, Symbols};
 use crate::options::MapOptions;
 
@@ -52,7 +52,7 @@ impl Context<'_> {
     fn subject(&self, id: FunctionId) -> Subject<'_> {
         let function = self.symbols.functions[id];
         let whole = &self.symbols.texts[function.symbol];
-        let (symbol, clone) = (as_generated(whole), split_clone(whole).1);
+        let (symbol, clone) = as_generated_and_clone(whole);
         // In a text, `alloc` is more likely a word than a function that Nim exported.
         let is_word = self.programs.setting == Setting::Text
             && symbol.bytes().all(|byte| byte.is_ascii_lowercase());
