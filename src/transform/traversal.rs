@@ -48,18 +48,19 @@ impl<K: Id> Inclusive<K> {
         Self { depths: vec![0; keys], costs: Matrix::zeroed(keys, width) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, key: K, so_far: &[Cost]) {
         if self.depths.len() <= key.index() {
             self.depths.resize(key.index() + 1, 0);
+            self.costs.grow_to(key);
         }
         self.depths[key.index()] += 1;
         if self.depths[key.index()] == 1 {
-            self.costs.grow_to(key).iter_mut().zip(so_far).for_each(|(sum, cost)| *sum -= cost);
+            self.costs[key].iter_mut().zip(so_far).for_each(|(sum, cost)| *sum -= cost);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn leave(&mut self, key: K, so_far: &[Cost]) {
         self.depths[key.index()] -= 1;
         if self.depths[key.index()] == 0 {

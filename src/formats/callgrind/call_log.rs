@@ -5,7 +5,6 @@
 
 use std::io::{Read, Seek, SeekFrom, Write};
 
-use prost::encoding::{decode_varint, encode_varint};
 use tempfile::SpooledTempFile;
 
 use crate::error::{Error, Result};
@@ -92,26 +91,32 @@ impl CallLog {
         let mut stacks = Stacks::default();
         // Calls whose blocks are still to come, the last call on top.
         let mut open_calls: Vec<(StackId, NodeId)> = Vec::new();
-        let (mut numbers, mut costs, mut rows) = (Vec::new(), Vec::new(), Vec::new());
-        while self.load_chunk(&mut numbers)? {
-            while let Some(node) = numbers.pop() {
+        let (mut costs, mut rows) = (Vec::new(), Vec::new());
+        while self.load_chunk()? {
+            let mut rest = &self.chunk[..];
+            while !rest.is_empty() {
+                let mut next = || pop(&mut rest);
+                let node: NodeId = id(next());
                 let parent = match open_calls.pop() {
-                    Some((stack, callee)) if bound[callee] == id(node) => stack,
+                    Some((stack, callee)) if bound[callee] == node => stack,
                     Some(_) => return Ok(None),
                     None => StackId::ROOT,
                 };
-                let calls = numbers.pop().unwrap_or(0);
-                let first_call = numbers.len() - (calls & !1) as usize;
-                if calls & 1 == 1 {
-                    let calls = numbers[first_call..].chunks_exact(2);
-                    open_calls
-                        .extend(calls.map(|call| (stacks.child(parent, id(call[0])), id(call[1]))));
+                let (calls, first_call) = (next(), open_calls.len());
+                for _ in 0..calls >> 1 {
+                    let callee = id(next());
+                    open_calls.push((stacks.child(parent, id(next())), callee));
                 }
-                numbers.truncate(first_call);
-                let mut next = || numbers.pop().unwrap_or(0);
+                let is_whole = calls & 1 == 1;
+                if is_whole {
+                    open_calls[first_call..].reverse()
+                } else {
+                    open_calls.truncate(first_call)
+                }
+
                 let stack = stacks.child(parent, id(next()));
                 costs.clear();
-                costs.extend((0..next()).map(|_| next() as Cost));
+                (0..next()).for_each(|_| costs.push(next() as Cost));
                 rows.resize(stacks.count(), None);
                 match rows[stack.index()] {
                     Some(row) => stacks.samples.add_to_row(row, &costs)?,
@@ -128,7 +133,16 @@ impl CallLog {
 
     #[inline]
     fn push(&mut self, number: u64) {
-        encode_varint(number, &mut self.chunk);
+        if number < 0x80 {
+            return self.chunk.push(number as u8);
+        }
+        // Seven bits to a byte, highest first. The top bit marks a byte that has more before it.
+        let mut shift = number.ilog2() / 7 * 7;
+        self.chunk.push((number >> shift) as u8);
+        while shift > 0 {
+            shift -= 7;
+            self.chunk.push((number >> shift) as u8 | 0x80);
+        }
     }
 
     fn store_chunk(&mut self) -> Result<()> {
@@ -143,18 +157,28 @@ impl CallLog {
     }
 
     /// Takes back the last stored chunk, which holds whole blocks.
-    fn load_chunk(&mut self, numbers: &mut Vec<u64>) -> Result<bool> {
+    fn load_chunk(&mut self) -> Result<bool> {
         let Some(length) = self.chunk_lengths.pop() else { return Ok(false) };
         let start = self.earlier.seek(SeekFrom::Current(-(length as i64)))?;
         self.chunk.resize(length, 0);
         self.earlier.read_exact(&mut self.chunk)?;
         self.earlier.seek(SeekFrom::Start(start))?;
-        let mut bytes = &self.chunk[..];
-        while !bytes.is_empty() {
-            numbers.push(decode_varint(&mut bytes).map_err(std::io::Error::other)?);
-        }
         Ok(true)
     }
+}
+
+/// Takes the last number off a chunk.
+#[inline]
+fn pop(chunk: &mut &[u8]) -> u64 {
+    let (mut number, mut shift) = (0, 0);
+    while let Some(&byte) = chunk.split_off_last() {
+        number |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            break;
+        }
+        shift += 7;
+    }
+    number
 }
 
 fn id<I: Id>(number: u64) -> I {

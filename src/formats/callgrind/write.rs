@@ -8,7 +8,7 @@ use super::events::{UNIT_DESCRIPTION, implied_unit};
 use super::header::{CONVERTED_FROM, COUNTS_NOT_MEASURED};
 use crate::error::Result;
 use crate::formats::{Report, printable};
-use crate::model::{CallGraph, Cost, Event, Metric, Part, Positions, Profile, add_costs};
+use crate::model::{CallGraph, Cost, Event, Metric, Part, Positions, Profile};
 
 pub fn write(report: &Report, graph: &CallGraph, out: &mut dyn Write) -> Result<()> {
     let profile = report.profile;
@@ -22,8 +22,9 @@ pub fn write(report: &Report, graph: &CallGraph, out: &mut dyn Write) -> Result<
     for (index, part) in graph.parts.iter().enumerate() {
         write_header(report, part, index == 0, out)?;
         blocks.write(part, out)?;
-        let mut totals = vec![0; profile.events.len()];
-        part.costs.iter().for_each(|(_, costs)| add_costs(&mut totals, costs));
+        // No cost is negative, or it would have been refused, so a column's magnitude is its sum.
+        let sum = |column| part.costs.magnitudes().get(column).map_or(0, |&sum| sum as Cost);
+        let totals: Vec<_> = (0..profile.events.len()).map(sum).collect();
         writeln!(out, "\ntotals:{}\n", list(&totals))?;
     }
     Ok(())

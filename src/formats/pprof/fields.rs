@@ -2,9 +2,6 @@
 
 use prost::decode_length_delimiter;
 
-use crate::error::Error;
-use crate::limits::MAX_LINE_BYTES;
-
 /// The field of a profile that holds a sample.
 pub const SAMPLE: u8 = 2;
 
@@ -17,23 +14,6 @@ pub struct Field<'a> {
     pub encoded: &'a [u8],
     /// Without its key and length.
     pub content: &'a [u8],
-}
-
-impl Field<'_> {
-    /// Decoding makes a field many times larger than it is in the file.
-    pub fn check_size(&self) -> Result<(), Error> {
-        if self.content.len() <= MAX_LINE_BYTES {
-            return Ok(());
-        }
-        Err(Error::new(format!(
-            "an entry is larger than the limit of {} MiB",
-            MAX_LINE_BYTES >> 20
-        )))
-    }
-}
-
-pub fn invalid(cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("not a valid pprof profile: {cause}"))
 }
 
 /// Why there are no more fields.

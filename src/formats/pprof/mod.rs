@@ -2,7 +2,6 @@
 
 mod fields;
 mod gzip;
-mod raw_samples;
 mod read;
 mod samples;
 mod tables;

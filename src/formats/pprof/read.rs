@@ -5,23 +5,20 @@ use std::ops::Range;
 use foldhash::{HashMap, HashMapExt};
 use prost::Message;
 
-use super::fields::{End, Field, Fields, SAMPLE, invalid};
-use super::raw_samples::{RawLabelsId, RawSamples};
+use super::fields::{End, Field, Fields, SAMPLE};
 use super::wire;
 use crate::error::{Error, Result};
 use crate::files::{file_name, read_whole};
+use crate::formats::trail::{Trail, check_depth};
 use crate::formats::{Input, ReadContext};
-use crate::limits::{MAX_INLINE_DEPTH, MAX_PPROF_ENTRIES, check_stack_count};
+use crate::limits::{MAX_INLINE_DEPTH, MAX_LINE_BYTES, MAX_PPROF_ENTRIES, check_stack_count};
 use crate::model::{
-    Address, Body, Event, Frame, FrameId, Function, IdVec, Label, LabelValue, Mapping, MappingId,
-    Metadata, Object, ObjectId, Profile, Sample, StackId, Stacks, Symbols, TextId,
+    Address, Body, Event, Frame, FrameId, Function, Label, LabelSetId, LabelValue, Mapping,
+    MappingId, Metadata, Object, ObjectId, Profile, Sample, StackId, Stacks, Symbols, TextId,
 };
 
 /// How many fields the format is told from.
 const FIELDS_TO_DETECT: usize = 16;
-
-/// A smaller profile is decoded sooner than threads start.
-const BYTES_FOR_THREADS: usize = 256 << 10;
 
 /// The format has no magic number, so its first fields must be those of a profile.
 pub fn recognises(head: &[u8]) -> bool {
@@ -39,18 +36,16 @@ pub fn recognises(head: &[u8]) -> bool {
 
 pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
     let bytes = read_whole(&mut *input, 0)?;
-    let mut fields = Fields::new(&bytes);
-    let samples = || RawSamples::decode(Fields::new(&bytes).filter(|field| field.number == SAMPLE));
-    let mut tables = || decode_tables(&mut fields).and_then(|tables| Builder::new(&tables));
-    let (builder, samples) = if bytes.len() < BYTES_FOR_THREADS {
-        (tables(), samples())
-    } else {
-        rayon::join(tables, samples)
-    };
+    let (mut fields, mut tables) = (Fields::new(&bytes), wire::Profile::default());
+    for (count, field) in fields.by_ref().filter(|field| field.number != SAMPLE).enumerate() {
+        let merged =
+            check_size(count, &field).and_then(|()| tables.merge(field.encoded).map_err(invalid));
+        merged.map_err(|error| error.at_offset(field.offset))?;
+    }
     if fields.end == End::Invalid {
         return Err(invalid("no field starts here").at_offset(fields.offset()));
     }
-    let profile = builder.and_then(|builder| builder.finish(samples?));
+    let profile = build(&tables, Fields::new(&bytes).filter(|field| field.number == SAMPLE));
     if fields.end == End::Whole && !input.is_cut_short() {
         return profile;
     }
@@ -61,35 +56,69 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
     })
 }
 
-fn decode_tables(fields: &mut Fields) -> Result<wire::Profile> {
-    let mut tables = wire::Profile::default();
-    for (count, field) in fields.filter(|field| field.number != SAMPLE).enumerate() {
-        let merged = match count {
-            ..MAX_PPROF_ENTRIES => {
-                field.check_size().and_then(|()| tables.merge(field.encoded).map_err(invalid))
-            }
-            _ => Err(Error::new(format!(
-                "the tables have more than the limit of {MAX_PPROF_ENTRIES} entries"
-            ))),
-        };
-        merged.map_err(|error| error.at_offset(field.offset))?;
+/// Decoding makes an entry many times larger than it is in the file.
+fn check_size(earlier_entries: usize, field: &Field) -> Result<()> {
+    if earlier_entries >= MAX_PPROF_ENTRIES {
+        return Err(Error::new(format!(
+            "the tables have more than the limit of {MAX_PPROF_ENTRIES} entries"
+        )));
+    } else if field.content.len() > MAX_LINE_BYTES {
+        return Err(Error::new(format!(
+            "an entry is larger than the limit of {} MiB",
+            MAX_LINE_BYTES >> 20
+        )));
     }
-    Ok(tables)
+    Ok(())
+}
+
+fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("not a valid pprof profile: {cause}"))
 }
 
 fn undefined(what: &str, id: impl std::fmt::Display) -> Error {
     invalid(format!("{what} {id} is used but not defined"))
 }
 
-/// A profile that has its tables, and not yet its samples.
+fn build<'a>(tables: &wire::Profile, samples: impl Iterator<Item = Field<'a>>) -> Result<Profile> {
+    let mut builder = Builder::new(tables)?;
+    let mut profile = Profile { metadata: builder.metadata(tables)?, ..Profile::default() };
+    for &kind in &tables.sample_type {
+        let mut event = builder.event(kind)?;
+        while profile.event_column(event.clone())? < builder.columns {
+            event.name += "'";
+        }
+        builder.columns += 1;
+    }
+    // Where the profile names no default, pprof shows the last type.
+    let default = builder.string(tables.default_sample_type)?;
+    let main = profile.events.iter().find(|event| event.name == default).or(profile.events.last());
+    profile.main_event = main.map(|event| event.name.clone());
+
+    let mut sample = wire::Sample::default();
+    for field in samples {
+        sample.clear();
+        let added =
+            check_size(0, &field).and_then(|()| sample.merge(field.content).map_err(invalid));
+        let added = added.and_then(|()| builder.add(&sample));
+        added.map_err(|error| error.at_offset(field.offset))?;
+    }
+    if builder.stacks.rows().is_empty() || profile.events.is_empty() {
+        return Err(Error::new("no samples: the profiler recorded none; profile for longer"));
+    }
+    Ok(Profile { symbols: builder.symbols, body: Body::Stacks(builder.stacks), ..profile })
+}
+
 #[derive(Default)]
 struct Builder {
-    profile: Profile,
     symbols: Symbols,
+    stacks: Stacks,
+    columns: usize,
     strings: Vec<TextId>,
     /// Where each location's frames lie in `location_frames`, outermost first.
     locations: HashMap<u64, Range<usize>>,
     location_frames: Vec<FrameId>,
+    longest_location: usize,
+    trail: Trail<u64>,
 }
 
 impl Builder {
@@ -103,23 +132,7 @@ impl Builder {
         for location in &tables.location {
             builder.location(location, mappings.get(&location.mapping_id).copied(), &functions)?;
         }
-        builder.profile.metadata = builder.metadata(tables)?;
-        builder.add_events(tables)?;
         Ok(builder)
-    }
-
-    fn add_events(&mut self, tables: &wire::Profile) -> Result<()> {
-        for (column, &kind) in tables.sample_type.iter().enumerate() {
-            let mut event = self.event(kind)?;
-            while self.profile.event_column(event.clone())? < column {
-                event.name += "'";
-            }
-        }
-        // Where the profile names no default, pprof shows the last type.
-        let (default, events) = (self.string(tables.default_sample_type)?, &self.profile.events);
-        let main = events.iter().find(|event| event.name == default).or(events.last());
-        self.profile.main_event = main.map(|event| event.name.clone());
-        Ok(())
     }
 
     fn text(&self, index: i64) -> Result<TextId> {
@@ -231,6 +244,7 @@ impl Builder {
                 after_call: false,
             }));
         }
+        self.longest_location = self.longest_location.max(self.location_frames.len() - start);
         self.locations.insert(location.id, start..self.location_frames.len());
         Ok(())
     }
@@ -253,40 +267,36 @@ impl Builder {
         self.symbols.texts.intern(name.as_deref().unwrap_or("[unknown]"))
     }
 
-    fn finish(mut self, samples: RawSamples) -> Result<Profile> {
-        let types = self.profile.events.len();
-        if let Some((values, offset)) = samples.widths.iter().find(|(values, _)| *values != types) {
-            return Err(invalid(format!("a sample has {values} values for {types} types"))
-                .at_offset(*offset));
-        } else if samples.widths.is_empty() || types == 0 {
-            return Err(Error::new("no samples: the profiler recorded none; profile for longer"));
+    fn add(&mut self, sample: &wire::Sample) -> Result<()> {
+        if sample.value.len() != self.columns {
+            let (values, types) = (sample.value.len(), self.columns);
+            return Err(invalid(format!("a sample has {values} values for {types} types")));
         }
-        let mut stacks = Stacks::default();
-        let mut moved = IdVec::<StackId, _>::filled(StackId::ROOT, samples.stacks.count());
-        for (raw, parent, id) in samples.stacks.links() {
-            let frames = self.locations.get(&id).ok_or_else(|| undefined("location", id))?;
-            moved[raw] =
-                stacks.descend(moved[parent], self.location_frames[frames.clone()].iter().copied());
-            check_stack_count(stacks.count())?;
-        }
-        let label_sets = samples
-            .label_sets
-            .iter()
-            .map(|(_, labels)| Ok(stacks.label_sets.intern(self.labels(labels)?)));
-        let label_sets: IdVec<RawLabelsId, _> = label_sets.collect::<Result<_>>()?;
-        for (&(raw, labels), costs) in samples.costs.rows().iter() {
-            if raw == StackId::ROOT {
-                let function = self.symbols.function(ObjectId::UNKNOWN, b"[unknown]");
-                moved[raw] = stacks.child(StackId::ROOT, self.symbols.bare_frame(function));
-            }
-            stacks
-                .samples
-                .append(Sample { stack: moved[raw], labels: label_sets[labels] }, costs)?;
-        }
-        Ok(Profile { symbols: self.symbols, body: Body::Stacks(stacks), ..self.profile })
+        let labels = self.labels(&sample.label)?;
+        let stack = self.stack(&sample.location_id)?;
+        check_stack_count(self.stacks.count())?;
+        self.stacks.samples.add(Sample { stack, labels }, &sample.value).map(drop)
     }
 
-    fn labels(&self, labels: &[wire::Label]) -> Result<Box<[Label]>> {
+    fn stack(&mut self, locations: &[u64]) -> Result<StackId> {
+        if locations.is_empty() {
+            let function = self.symbols.function(ObjectId::UNKNOWN, b"[unknown]");
+            return Ok(self.stacks.child(StackId::ROOT, self.symbols.bare_frame(function)));
+        }
+        let frames = |id: u64| self.locations.get(&id).ok_or_else(|| undefined("location", id));
+        if check_depth(locations.len().saturating_mul(self.longest_location)).is_err() {
+            check_depth(locations.iter().map(|&id| frames(id).map_or(0, Range::len)).sum())?;
+        }
+        self.trail.follow(locations, |parent, depth| {
+            let frames = &self.location_frames[frames(locations[depth])?.clone()];
+            Ok(self.stacks.descend(parent, frames.iter().copied()))
+        })
+    }
+
+    fn labels(&mut self, labels: &[wire::Label]) -> Result<LabelSetId> {
+        if labels.is_empty() {
+            return Ok(LabelSetId::NONE);
+        }
         let convert = |label: &wire::Label| {
             let value = match label.text {
                 0 => {
@@ -296,6 +306,7 @@ impl Builder {
             };
             Ok(Label { key: self.text(label.key)?, value })
         };
-        labels.iter().map(convert).collect()
+        let labels = labels.iter().map(convert).collect::<Result<_>>()?;
+        Ok(self.stacks.label_sets.intern(labels))
     }
 }

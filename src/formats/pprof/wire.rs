@@ -57,7 +57,7 @@ pub struct Sample {
     pub label: Vec<Label>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Message)]
+#[derive(Clone, Copy, PartialEq, Message)]
 pub struct Label {
     #[prost(int64, tag = "1")]
     pub key: i64,
