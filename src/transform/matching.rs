@@ -89,11 +89,9 @@ fn rename(
     sides.iter_mut().try_for_each(|side| {
         side.edit_symbols(|edit| {
             for function in edit.functions.iter_mut() {
-                if let Some(name) =
-                    shorten(&edit.texts[function.name], function.name != function.symbol)
-                {
-                    function.name = edit.texts.intern(&name.to_owned());
-                }
+                let name = shorten(&edit.texts[function.name], function.name != function.symbol);
+                let name = name.map(str::to_owned);
+                function.name = name.map_or(function.name, |name| edit.texts.intern(&name));
             }
         })
     })
