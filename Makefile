@@ -16,6 +16,9 @@ lint:
 	cargo clippy --locked --all-targets -- -D warnings
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	ruff check benches
+	ruff format --check benches
+	mypy benches/programs
 
 # Needs the producers and viewers that .ci/install-tools installs.
 check-outside:

@@ -25,6 +25,11 @@ converts from-package/bin/symconv
 install_from from-git --git "file://$project" --rev "$(git -C "$project" rev-parse HEAD)" symconv
 converts from-git/bin/symconv
 
+# The README's first command, with its outputs put here.
+first=$(grep -m1 '^cargo run' "$project/README.md")
+(cd "$project" && ${first//-o /-o $work/})
+[[ -s out.pprof && -s out.svg ]]
+
 make -C "$project" install PREFIX="$work/from-make"
 converts from-make/bin/symconv
 grep -q '^.TH symconv' from-make/share/man/man1/symconv.1

@@ -38,4 +38,5 @@ if have g++ nm c++filt; then
   input symbols.txt record_symbols
   race 'Rewriting the C++ symbols in a text' "$symconv --rewrite-text <symbols.txt" \
     c++filt 'c++filt <symbols.txt'
+  race 'The same, each symbol once' "$symconv --rewrite-text <symbols.once" c++filt 'c++filt <symbols.once'
 fi

@@ -30,6 +30,11 @@ if have perf node inferno-collapse-perf inferno-flamegraph go; then
   race 'perf script to folded, from a pipe' "cat node.script | $symconv - --to folded" \
     inferno-collapse-perf 'cat node.script | inferno-collapse-perf'
 
+  race 'Ten times that, from a pipe' "cat $(printf 'node.script %.0s' {1..10})| $symconv - --to folded" \
+    'wc -l' "cat $(printf 'node.script %.0s' {1..10})| wc -l"
+  race 'A 19 kB perf script to folded' "$symconv $project/samples/stacks/perf.script --to folded" \
+    inferno-collapse-perf "inferno-collapse-perf $project/samples/stacks/perf.script"
+
   input hosts.folded fold_for_hosts
   race 'folded to SVG' "$symconv hosts.folded --to svg" \
     inferno-flamegraph 'inferno-flamegraph hosts.folded'
@@ -37,6 +42,18 @@ if have perf node inferno-collapse-perf inferno-flamegraph go; then
   input node.pprof "$symconv" node.script -o node.pprof
   race 'pprof to top' "$symconv ${BENCH_PPROF:-node.pprof}" \
     'pprof -top' "$(go tool -n pprof) -top -symbolize=none ${BENCH_PPROF:-node.pprof}"
+fi
+
+record_java() {
+  perf record -q -N -g -F 10000 -e cpu-clock -o java.data -- java -XX:+PreserveFramePointer \
+    -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "$programs/Churn.java" 8
+  perf script -i java.data >java.script
+}
+
+if have perf java inferno-collapse-perf; then
+  input java.script record_java
+  race 'perf script of a JVM to folded' "$symconv java.script --to folded" \
+    inferno-collapse-perf 'inferno-collapse-perf java.script'
 fi
 
 input memprof.bin repeat_memprof
