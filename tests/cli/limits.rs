@@ -1,9 +1,9 @@
-//! Small inputs that stand for very much are refused, in little memory.
+//! Small inputs that stand for very much are refused or survived, in little memory.
 #![cfg(target_os = "linux")]
 
 use prost::encoding::bytes;
 
-use crate::support::{Scratch, bash};
+use crate::support::{Scratch, bash, project, symconv};
 
 fn field(number: u32, content: &[u8]) -> Vec<u8> {
     let mut encoded = Vec::new();
@@ -54,4 +54,15 @@ fn stack_depth_is_bounded() {
         format!("{}f 1\n", "f;".repeat(1 << 20)),
         "deeper than the limit of 1048576 frames",
     );
+}
+
+/// The fuzzer found this: a function whose size in DWARF takes it past the end of memory.
+#[test]
+fn a_function_of_absurd_size_changes_no_total() {
+    let (scratch, mut binary) =
+        (Scratch::new(), std::fs::read(project().join("samples/data/fields")).unwrap());
+    binary[13915..13922].copy_from_slice(&[0x0d, 0xf0, 0x10, 0x7c, 0, 0, 0x7f]);
+    let damaged = scratch.write("fields", binary);
+    let run = symconv(&["fuzz/fixtures/lackey.txt", "--by", "data", "--symbols", &damaged]).ok();
+    assert!(run.stdout.contains("Total accesses: 61\n"));
 }
