@@ -37,5 +37,5 @@ mod transform;
 pub use error::{Error, Place, Result};
 pub use formats::{InputFormat, OutputFormat, printable};
 pub use notice::{Notice, Notices, Severity};
-pub use options::{FilterOptions, MapOptions, Options, ReadOptions, View, WriteOptions};
+pub use options::{Detail, FilterOptions, MapOptions, Options, ReadOptions, View, WriteOptions};
 pub use pipeline::{Comparison, Converter};

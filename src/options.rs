@@ -24,14 +24,44 @@ pub enum View {
     Data,
 }
 
+/// How much of a profile an output shows, from least to most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// Costs by function and by pair of functions.
+    Functions,
+    /// Costs by stack of functions.
+    Stacks,
+    /// Lines and addresses too.
+    #[default]
+    Everything,
+}
+
+impl Options {
+    /// What a reader must keep, for the outputs and for the steps before them.
+    pub(crate) fn detail_to_read(&self) -> Detail {
+        let FilterOptions {
+            focus, ignore, hide, fold_recursion, short_names, split_threads, ..
+        } = &self.filter;
+        let needs_stacks = [focus, ignore, hide].iter().any(|it| it.is_some())
+            || *fold_recursion
+            || *short_names
+            || *split_threads;
+        match self.read.by == View::Data || !self.map.symbols.is_empty() {
+            true => Detail::Everything,
+            false if needs_stacks => self.read.detail.max(Detail::Stacks),
+            false => self.read.detail,
+        }
+    }
+}
+
 /// Options of the readers.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReadOptions {
     pub by: View,
-    /// No output needs lines or addresses, so a reader may add up the costs of a function's
-    /// instructions. That saves most of the time and memory on a large callgrind file.
-    pub by_function: bool,
+    /// The most that any output will need. With less, a large callgrind file takes much less time
+    /// and memory.
+    pub detail: Detail,
     /// Keep the samples of sleeping threads, where the input marks them (Julia).
     pub keep_sleeping: bool,
     /// A log of the heap blocks that the program allocated, for [`View::Data`].

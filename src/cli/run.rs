@@ -20,7 +20,8 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     output::check(&outputs, &read)?;
 
     let mut options = args.options();
-    options.read.by_function = !outputs.iter().any(|output| output.format.shows_lines());
+    options.read.detail =
+        outputs.iter().map(|output| output.format.detail()).max().unwrap_or_default();
     let mut converter = Converter::new(options)?;
     converter.input_format = args.from;
     let result = match args.rewrite_text {

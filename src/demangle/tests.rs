@@ -55,6 +55,8 @@ fn deep_and_explosive_symbols_fail_quickly() {
     let doublings = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars();
     let parameters: String = doublings.map(|n| format!("S_IS{n}_S{n}_E")).collect();
     assert_eq!(demangle(&format!("_Z1f1aIiiE{parameters}")), None);
+    let pointers: String = (0..9).map(|n| format!("P6AX{}@Z", n.to_string().repeat(9))).collect();
+    assert_eq!(demangle(&format!("?f@@YAXP6AXHH@Z{pointers}@Z")), None);
 }
 
 #[test]

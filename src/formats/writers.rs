@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::model::{
     CallGraph, CallTree, FunctionId, IdVec, Location, Metric, Profile, Stacks, Summary,
 };
-use crate::options::WriteOptions;
+use crate::options::{Detail, WriteOptions};
 
 /// What every writer is given beside its view.
 pub(crate) struct Report<'a> {
@@ -125,9 +125,13 @@ impl OutputFormat {
         by_ending.or(name.starts_with("callgrind.out").then_some(Self::CALLGRIND))
     }
 
-    /// Whether the output tells the lines of a function apart.
-    pub fn shows_lines(self) -> bool {
-        !matches!(self.writer, Writer::Tree(_) | Writer::Summary { .. })
+    /// How much of a profile the output shows, for [`ReadOptions::detail`](crate::ReadOptions::detail).
+    pub fn detail(self) -> Detail {
+        match self.writer {
+            Writer::Summary { .. } => Detail::Functions,
+            Writer::Tree(_) => Detail::Stacks,
+            _ => Detail::Everything,
+        }
     }
 
     /// The format's name for `--to`.

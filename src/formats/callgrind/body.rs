@@ -69,7 +69,7 @@ pub struct Body {
     pending: Option<Pending>,
 
     places: Places,
-    last_run: Option<(NodeId, TextId)>,
+    last_run: Option<((NodeId, TextId), usize)>,
     cost_rows: RowIndex<Site>,
     call_rows: RowIndex<(Site, Site)>,
 }
@@ -270,16 +270,16 @@ impl Body {
         if let Some(log) = &mut self.call_log {
             log.own_cost(site.frame, costs);
         }
-        let run = self.is_coarse().then_some((block.node, self.file));
+        let (run, is_coarse) = ((block.node, self.file), self.is_coarse());
         let rows = &mut self.part.costs;
-        if run.is_some() && std::mem::replace(&mut self.last_run, run) == run && !block.is_repeat {
-            return rows.add(rows.len() - 1, 0, costs);
-        }
-        let row = if block.is_repeat {
-            self.cost_rows.row(site.frame, site, rows.len())
-        } else {
-            rows.len()
+        let row = match self.last_run {
+            Some((last, row)) if last == run => row,
+            _ if block.is_repeat => self.cost_rows.row(site.frame, site, rows.len()),
+            _ => rows.len(),
         };
+        if is_coarse {
+            self.last_run = Some((run, row));
+        }
         if row == rows.len() { rows.push(site, costs) } else { rows.add(row, 0, costs) }
     }
 

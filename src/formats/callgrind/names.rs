@@ -57,6 +57,8 @@ pub struct Names {
     objects: Ids<ObjectId>,
     /// Whether a name may end in a chain of callers. Only Valgrind writes those.
     pub has_contexts: bool,
+    /// The callers are dropped, which adds up all the contexts of a function.
+    pub needs_no_contexts: bool,
     /// An id was used that nothing had defined.
     pub met_undefined: bool,
 }
@@ -87,7 +89,14 @@ impl Names {
             None => {
                 let name = if name.is_empty() { UNKNOWN.into() } else { name.to_str_lossy() };
                 let whole = texts.intern(&name);
-                let define = || self.functions.push(take_apart(texts, &name, self.has_contexts));
+                let define = || {
+                    self.functions.push(take_apart(
+                        texts,
+                        &name,
+                        self.has_contexts,
+                        self.needs_no_contexts,
+                    ))
+                };
                 *self.uncompressed.entry(whole).or_insert_with(define)
             }
         }
@@ -95,7 +104,12 @@ impl Names {
 
     fn define(&mut self, texts: &mut Texts, id: u64, name: &str) -> NameId {
         let expanded = self.expand_ids(texts, name);
-        let name = take_apart(texts, expanded.as_deref().unwrap_or(name), self.has_contexts);
+        let name = take_apart(
+            texts,
+            expanded.as_deref().unwrap_or(name),
+            self.has_contexts,
+            self.needs_no_contexts,
+        );
         let name = self.functions.push(name);
         self.function_ids.insert(id, name);
         name
@@ -140,8 +154,14 @@ fn look_up<T: Copy>(
     Some(value)
 }
 
-fn take_apart(texts: &mut Texts, name: &str, has_contexts: bool) -> FunctionName {
+fn take_apart(
+    texts: &mut Texts,
+    name: &str,
+    has_contexts: bool,
+    drops_context: bool,
+) -> FunctionName {
     let (symbol, level, context) = split(name, has_contexts);
+    let context = if drops_context { "" } else { context };
     FunctionName {
         symbol: texts.intern(symbol),
         level,

@@ -16,7 +16,7 @@ use crate::formats::{Input, ReadContext};
 use crate::limits::check_room_for_event;
 use crate::model::{self, CallGraph, Cost, Event, Node, Part, Profile};
 use crate::notice::Notices;
-use crate::options::{Options, View};
+use crate::options::Detail;
 
 pub fn recognises(head: &[u8]) -> bool {
     const SIGNS: [&[u8]; 5] =
@@ -33,9 +33,9 @@ pub fn recognises(head: &[u8]) -> bool {
 
 pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
     let mut reader = Reader { notices: context.notices, file: File::default() };
-    let Options { read, map, .. } = context.options;
-    reader.file.body.needs_no_addresses =
-        read.by_function && read.by == View::Code && map.symbols.is_empty();
+    let detail = context.options.detail_to_read();
+    reader.file.body.needs_no_addresses = detail < Detail::Everything;
+    reader.file.body.names.needs_no_contexts = detail < Detail::Stacks;
     // A last line with no line feed waits until it is known whether the file was cut there.
     let mut last_line = Vec::new();
     let result = for_each_block(&mut *input, Tokens::lex, |block, tokens: &Tokens| {

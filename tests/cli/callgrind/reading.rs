@@ -203,3 +203,13 @@ fn reading_by_function_changes_no_figure() {
     assert!(by_function == by_instruction);
     assert_eq!(by_function["events"].as_array().unwrap().len(), 9);
 }
+
+#[test]
+fn a_filter_still_sees_contexts_when_only_functions_are_shown() {
+    let input = "creator: callgrind-3.19.0\nevents: Ir\n\
+        fn=a\ncfn=map'a\ncalls=1 0\n0 10\nfn=b\ncfn=map'b\ncalls=1 0\n0 10\n\
+        fn=map'a\ncfn=x'map\ncalls=1 0\n0 10\nfn=map'b\n0 10\nfn=x'map\n0 10\ntotals: 20\n";
+    assert_eq!(convert(input, "json").functions("Ir")["map"], (10, 20));
+    let focused = piped(input, &["-", "--focus", "^a$", "--to", "json"]).ok().functions("Ir");
+    assert_eq!(focused, table([("a", 0, 10), ("map", 0, 10), ("x", 10, 10)]));
+}
