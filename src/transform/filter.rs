@@ -7,7 +7,9 @@ use super::reconstruct::into_stacks;
 use super::select::split_threads;
 use crate::demangle::shorten;
 use crate::error::Result;
-use crate::model::{Body, FrameId, IdVec, Profile, Sample, StackId, Stacks, SymbolEdit, Symbols};
+use crate::model::{
+    Body, FrameId, IdVec, Profile, Sample, StackId, Stacks, SymbolEdit, Symbols, TextId,
+};
 use crate::notice::Notices;
 use crate::options::FilterOptions;
 
@@ -66,13 +68,13 @@ pub fn filter(
     if options.split_threads { split_threads(profile, notices) } else { Ok(profile) }
 }
 
-/// The frames whose function's name, file or object matches.
+/// The frames whose name, file or object matches. A line's file may differ from its function's.
 fn matching_frames(symbols: &Symbols, expression: &Regex) -> IdVec<FrameId, bool> {
     let mut verdicts = IdVec::filled(None, symbols.texts.count());
     symbols.frames.map(|frame| {
         let function = symbols.functions[frame.function];
-        let texts =
-            [function.name, function.file, frame.file, symbols.objects[function.object].path];
+        let file = if frame.file == TextId::EMPTY { function.file } else { frame.file };
+        let texts = [function.name, file, symbols.objects[function.object].path];
         texts.into_iter().any(|id| {
             let text = &symbols.texts[id];
             *verdicts[id].get_or_insert_with(|| !text.is_empty() && expression.is_match(text))
