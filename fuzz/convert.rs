@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use symconv::{Converter, InputFormat, Options, OutputFormat, Result, View};
+use symconv::{Converter, Detail, InputFormat, Options, OutputFormat, Result, View};
 
 #[derive(Default)]
 struct Job {
@@ -35,6 +35,7 @@ static JOB: LazyLock<Job> = LazyLock::new(|| {
             "symbols" => job.options.map.symbols.push(path),
             "alloc-log" => job.options.read.allocation_log = Some(path),
             "by-data" => job.options.read.by = View::Data,
+            "by-function" => job.options.read.detail = Detail::Functions,
             "rewrite-text" => job.rewrites_text = true,
             _ => panic!("unknown word `{word}`"),
         }

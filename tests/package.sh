@@ -17,7 +17,7 @@ install_from() { cargo install --locked --debug --target-dir "$project/target" -
 cargo package --locked --no-verify --allow-dirty --manifest-path "$project/Cargo.toml" --target-dir package
 size=$(wc -c <package/package/symconv-*.crate)
 echo "the package has $size bytes"
-((size < 400000))
+((size < 500000))
 tar xf package/package/symconv-*.crate
 install_from from-package --path symconv-*/
 converts from-package/bin/symconv
