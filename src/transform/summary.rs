@@ -37,14 +37,12 @@ pub fn summarize(
         },
     };
 
-    let mut is_physical = IdVec::<FunctionId, _>::filled(graph.is_some(), symbols.functions.len());
-    costs.physical.iter().for_each(|&function| is_physical[function] = true);
     let describe = |function| FunctionCosts {
         function,
         own: costs.own[function].to_vec(),
         inclusive: costs.inclusive[function].to_vec(),
         calls: None,
-        inlined: !is_physical[function],
+        inlined: !costs.is_physical[function],
     };
     let functions = symbols.functions.iter().map(|(function, _)| function);
     let functions = functions
@@ -70,8 +68,8 @@ pub fn summarize(
 struct ByFunction {
     own: Matrix<FunctionId>,
     inclusive: Matrix<FunctionId>,
-    /// Functions that were met in a frame of their own, and not only inlined.
-    physical: Vec<FunctionId>,
+    /// Whether a function was met in a frame of its own, and not only inlined.
+    is_physical: IdVec<FunctionId, bool>,
 }
 
 impl ByFunction {
@@ -90,12 +88,11 @@ impl ByFunction {
             Step::Costs(costs) => columns.add(&mut own[current], costs),
             Step::Leave(frame) => inclusive.leave(function_of[frame], so_far),
         });
-        let physical = symbols.frames.iter().filter(|&(id, frame)| is_met[id] && !frame.inlined);
-        Self {
-            own,
-            inclusive: inclusive.costs,
-            physical: physical.map(|(_, frame)| frame.function).collect(),
+        let mut is_physical = IdVec::filled(false, count);
+        for (id, frame) in symbols.frames.iter() {
+            is_physical[frame.function] |= is_met[id] && !frame.inlined;
         }
+        Self { own, inclusive: inclusive.costs, is_physical }
     }
 
     fn of_graph(profile: &Profile, graph: &CallGraph, caveats: &mut Vec<String>) -> Result<Self> {
@@ -117,7 +114,11 @@ impl ByFunction {
                 .into_iter()
                 .for_each(|function| inclusive[function].copy_from_slice(&by_stacks[function]));
         }
-        Ok(Self { own: flow.own_by_function(), inclusive, physical: Vec::new() })
+        Ok(Self {
+            own: flow.own_by_function(),
+            inclusive,
+            is_physical: IdVec::filled(true, flow.function_count),
+        })
     }
 
     fn totals(&self, symbols: &Symbols, width: usize) -> Vec<i64> {

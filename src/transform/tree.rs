@@ -1,10 +1,8 @@
 //! From stacks of frames to one event's tree of names.
 
-use foldhash::HashMap;
-
 use crate::model::{
     CallTree, Cost, FunctionId, Id, IdVec, Label, LabelSetId, LabelValue, Metric, StackId, Stacks,
-    Symbols, TextId, TreeNode, add_costs, typed_id,
+    Symbols, TextId, TreeNode, Trie, add_costs, typed_id,
 };
 
 typed_id!(BranchId);
@@ -23,15 +21,15 @@ struct Branch {
 /// A trie of names. The first branch is the root, and parents come before their children.
 struct Branches {
     all: IdVec<BranchId, Branch>,
-    children: HashMap<(BranchId, TextId), BranchId>,
+    names: Trie<BranchId, TextId>,
 }
 
 impl Branches {
     fn child(&mut self, branch: Branch) -> BranchId {
-        let id = *self
-            .children
-            .entry((branch.parent, branch.name))
-            .or_insert_with(|| self.all.push(branch));
+        let id = self.names.child(branch.parent, branch.name);
+        if id.index() == self.all.len() {
+            self.all.push(branch);
+        }
         self.all[id].inlined &= branch.inlined;
         id
     }
@@ -40,7 +38,7 @@ impl Branches {
 /// Merges the stacks that read alike. The process, where samples have one, becomes the root.
 pub fn call_tree<'a>(symbols: &'a Symbols, stacks: &Stacks, metric: &Metric) -> CallTree<'a> {
     let mut branches =
-        Branches { all: IdVec::filled(Branch::default(), 1), children: HashMap::default() };
+        Branches { all: IdVec::filled(Branch::default(), 1), names: Trie::default() };
     let process_key = symbols.texts.find(Label::PROCESS);
     let root_of = |branches: &mut Branches, labels: LabelSetId| match process_key
         .and_then(|key| stacks.label(labels, key))
