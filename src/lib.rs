@@ -20,22 +20,26 @@
 //!
 //! The library never prints. The default feature `cli` only adds the command's dependencies.
 
+mod data;
 mod debuginfo;
 mod demangle;
 mod error;
-mod files;
 mod formats;
+mod io;
 mod limits;
 mod mapping;
 pub mod model;
 mod notice;
 mod options;
-mod parallel;
+mod paths;
 mod pipeline;
+mod reports;
 mod transform;
+mod views;
 
 pub use error::{Error, Place, Result};
-pub use formats::{InputFormat, OutputFormat, printable};
+pub use formats::{InputFormat, OutputFormat};
+pub use io::printable;
 pub use notice::{Notice, Notices, Severity};
 pub use options::{Detail, FilterOptions, MapOptions, Options, ReadOptions, View, WriteOptions};
 pub use pipeline::{Comparison, Converter};

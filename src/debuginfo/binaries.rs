@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 use foldhash::HashMap;
 
 use super::elf::Elf;
-use super::placeholder::without_deleted;
 use super::search::{Search, same_build};
-use super::{Binary, RunningKernel, VDSO};
+use super::{Binary, RunningKernel};
 use crate::error::{Error, Result};
 use crate::options::MapOptions;
+use crate::paths::{VDSO, without_deleted};
 
 /// A binary for an object, and the reason to believe that it is the right one.
 #[derive(Clone)]
@@ -83,7 +83,7 @@ impl Binaries {
     }
 
     /// Takes the caller's word that the file at a path is the recorded one. Returns its build id.
-    pub fn vouch(&self, path: &str, binary: Arc<Binary>) -> String {
+    pub fn mark_verified(&self, path: &str, binary: Arc<Binary>) -> String {
         let build_id = binary.build_id().to_owned();
         let mut found = self.found.lock().expect("a panic ends the run");
         found.insert((path.to_owned(), build_id.clone()), Ok(Found::Proved(binary)));

@@ -5,20 +5,20 @@ use std::sync::{Arc, OnceLock};
 
 use gimli::SectionId;
 use object::{Architecture, Object, ObjectKind};
-use rayon::prelude::*;
 
+use super::dwarf::{self, SourceFrame, Units};
 use super::elf::{Dwarf, Elf, Segment};
 use super::jit::INJECT_OFFSET;
 use super::search::Search;
-use super::source::{self, SourceFrame};
 use super::{SymbolTable, elf_symbols};
+use crate::io::parallel;
 
 const PAGE_SIZES: [u64; 3] = [4 << 10, 16 << 10, 64 << 10];
 
 /// An ELF binary. Addresses are linked ones, as in its symbol table. Each part is read on first use.
 pub struct Binary {
     /// The binary itself, or its debug file if that is all there is.
-    pub(super) main: Elf,
+    pub main: Elf,
     search: Arc<Search>,
     segments: Vec<Segment>,
     debug_file: OnceLock<Option<Elf>>,
@@ -52,6 +52,11 @@ impl Binary {
     /// Whether it may be loaded at other addresses than its linked ones.
     pub fn is_position_independent(&self) -> bool {
         self.main.file().kind() != ObjectKind::Executable
+    }
+
+    /// Whether it is a shared library, rather than a program or a part of the kernel.
+    pub fn is_library(&self) -> bool {
+        self.main.is_library()
     }
 
     pub fn segments(&self) -> &[Segment] {
@@ -112,16 +117,15 @@ impl Binary {
 
     /// Starts reading, on other threads, what names and inline chains will need.
     pub fn prepare(self: &Arc<Self>) {
-        let binary = self.clone();
-        rayon::spawn(move || {
-            rayon::join(|| binary.decompress(), || binary.functions());
-        });
+        let (binary, again) = (self.clone(), self.clone());
+        parallel::in_background(move || binary.decompress());
+        parallel::in_background(move || _ = again.functions());
     }
 
     /// Decompressing takes longer than all else, so the sections are done side by side.
     fn decompress(&self) {
         if let Some(file) = self.dwarf_file().filter(|file| file.is_compressed()) {
-            source::SECTIONS.par_iter().for_each(|id| _ = file.section(id.name()));
+            parallel::map(&dwarf::SECTIONS, true, |id| _ = file.section(id.name()));
         }
     }
 
@@ -130,20 +134,24 @@ impl Binary {
     }
 
     /// All its DWARF, unless it has none.
-    pub fn dwarf(&self) -> Option<Dwarf<'_>> {
-        self.dwarf_sections(|id| !matches!(id, SectionId::DebugMacro | SectionId::DebugMacinfo))
+    pub fn all_units(&self) -> Option<Units<'_>> {
+        let is_wanted = |id| !matches!(id, SectionId::DebugMacro | SectionId::DebugMacinfo);
+        self.dwarf_sections(is_wanted).map(Units::new)
     }
 
     /// For each address, the function that holds it and then those inlined there, outermost
     /// first. The addresses must be sorted. One call reads each unit once, so ask for all at once.
     pub fn inline_chains(&self, addresses: &[u64]) -> Vec<Vec<SourceFrame>> {
-        let dwarf = (!addresses.is_empty()).then(|| {
-            self.decompress();
-            self.dwarf_sections(|id| source::SECTIONS.contains(&id))
-        });
-        let Some(Some(dwarf)) = dwarf else { return vec![Vec::new(); addresses.len()] };
+        if addresses.is_empty() {
+            return Vec::new();
+        }
+        self.decompress();
+        let Some(units) = self.dwarf_sections(|id| dwarf::SECTIONS.contains(&id)).map(Units::new)
+        else {
+            return vec![Vec::new(); addresses.len()];
+        };
         let chains_at =
-            |addresses: &[u64]| source::inline_chains(&dwarf, &self.split_files(), addresses);
+            |addresses: &[u64]| dwarf::inline_chains(&units, &self.split_files(), addresses);
         let has_line = |address| chains_at(&[address]).concat().iter().any(|it| it.line != 0);
         let first_late =
             self.main.injected_code().and_then(|it| it.address.checked_add(INJECT_OFFSET));
@@ -181,9 +189,9 @@ impl Binary {
         Some(dwarf)
     }
 
-    fn split_files(&self) -> source::SplitFiles<'_> {
+    fn split_files(&self) -> dwarf::SplitFiles<'_> {
         let mut package = self.path().as_os_str().to_owned();
         package.push(".dwp");
-        source::SplitFiles::new(&self.search, PathBuf::from(package))
+        dwarf::SplitFiles::new(&self.search, PathBuf::from(package))
     }
 }

@@ -8,6 +8,8 @@ use std::sync::{Arc, OnceLock};
 
 use gimli::{EndianSlice, RunTimeEndian, SectionId};
 use memmap2::Mmap;
+use object::elf::{DF_1_PIE, DT_FLAGS_1, DT_SONAME, PT_INTERP};
+use object::read::elf::{Dyn, ElfFile, FileHeader, ProgramHeader};
 use object::{Object, ObjectKind, ObjectSection, ObjectSegment, SectionKind};
 
 /// How DWARF sections are read.
@@ -73,6 +75,17 @@ impl Elf {
         };
         let file = self.file();
         file.sections().next().is_none() || file.sections().any(has_text)
+    }
+
+    /// A position-independent program has a library's type of file. It differs in the flag that
+    /// newer linkers give it, or else in having an interpreter and no name to be loaded by.
+    pub fn is_library(&self) -> bool {
+        match self.file() {
+            file if file.kind() != ObjectKind::Dynamic => false,
+            object::File::Elf32(file) => !is_position_independent_program(&file),
+            object::File::Elf64(file) => !is_position_independent_program(&file),
+            _ => true,
+        }
     }
 
     pub fn has_dwarf(&self) -> bool {
@@ -169,4 +182,16 @@ impl Deref for SharedSection {
 /// Bytes in lower-case hex, as build ids are written.
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn is_position_independent_program<H: FileHeader>(file: &ElfFile<H>) -> bool {
+    let (endian, segments) = (file.endian(), file.elf_program_headers());
+    let dynamic = segments.iter().find_map(|it| it.dynamic(endian, file.data()).ok()?);
+    let value = |tag| {
+        let entry = dynamic?.iter().find(|entry| entry.tag(endian) == tag)?;
+        Some(entry.val(endian))
+    };
+    let has_interpreter = segments.iter().any(|segment| segment.p_type(endian) == PT_INTERP);
+    value(DT_FLAGS_1).is_some_and(|flags| flags & DF_1_PIE.0 != 0)
+        || has_interpreter && value(DT_SONAME).is_none()
 }

@@ -9,12 +9,7 @@ use object::elf::{FileHeader64, NT_GNU_BUILD_ID};
 use object::read::elf::NoteIterator;
 
 use super::elf::{Elf, hex};
-
-/// The path that perf gives the kernel. In a mapping, the name of a symbol follows it.
-pub const KERNEL: &str = "[kernel.kallsyms]";
-
-/// The path of the library that the kernel puts in every process.
-pub const VDSO: &str = "[vdso]";
+use crate::paths::VDSO;
 
 /// The list of the running kernel's symbols.
 pub(super) const KALLSYMS: &str = "/proc/kallsyms";

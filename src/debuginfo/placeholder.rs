@@ -1,6 +1,6 @@
 //! What stands for the name of a function that has not been looked up, or was not found.
 
-use super::KERNEL;
+use crate::paths::{KERNEL, object_name};
 
 /// `libc.so.6+0x2724a`: an object's name and an offset in its file, or in the kernel's code.
 pub fn name_at_offset(object_path: &str, offset: u64) -> String {
@@ -21,14 +21,4 @@ pub fn is_placeholder(symbol: &str, object_path: &str) -> bool {
 
 fn short_name(object_path: &str) -> &str {
     if object_path.starts_with(KERNEL) { KERNEL } else { object_name(object_path) }
-}
-
-/// The last component of an object's path.
-pub fn object_name(path: &str) -> &str {
-    crate::files::file_name(without_deleted(path))
-}
-
-/// An object's path less the remark that the kernel adds once the file is gone.
-pub fn without_deleted(path: &str) -> &str {
-    path.strip_suffix(" (deleted)").unwrap_or(path)
 }

@@ -6,22 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use nom::bytes::complete::tag;
-use nom::character::complete::{anychar, hex_digit1, space1};
-use nom::combinator::{opt, rest, verify};
-use nom::sequence::{preceded, terminated};
+use nom::character::complete::{anychar, space1};
+use nom::combinator::{rest, verify};
+use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
-use super::jit::is_jit_file;
-use super::kernel::KALLSYMS;
-use super::search::{perf_cache_entry, same_build};
 use super::symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
-use super::{Binaries, RunningKernel, object_name};
-use crate::error::{Error, Result};
-use crate::files::read_regular;
-
-const UNKNOWN_KIND: &str = "--symbols takes an ELF file, perf-PID.map, jit-PID.dump, or a list \
-    of functions with their addresses (nm, System.map, or kallsyms as root reads it)";
+use crate::io::files::read_regular;
+use crate::io::parsers::hex_number;
+use crate::paths::object_name;
 
 /// The symbols that mark the parts of a program or kernel, and are no functions.
 const LANDMARKS: [&str; 5] = ["_text", "_stext", "_etext", "_edata", "etext"];
@@ -106,42 +99,6 @@ impl SymbolList {
     }
 }
 
-impl Binaries {
-    /// The lists that `--symbols` names, and those in its folders that are named after one of
-    /// these objects or like a kernel's. Fails on an argument that is of no known kind.
-    pub fn symbol_lists<'a>(
-        &self,
-        objects: impl Iterator<Item = &'a str> + Clone,
-    ) -> Result<Vec<SymbolList>> {
-        let mut lists = Vec::new();
-        for file in self.search.supplied().iter().filter(|file| file.build_id.is_none()) {
-            let name = file.path.file_name().unwrap_or_default().to_string_lossy();
-            let looks_like_one = name.starts_with("kallsyms")
-                || name.starts_with("System.map")
-                || objects.clone().any(|object| is_named_after(&file.path, object));
-            match (file.named || looks_like_one).then(|| SymbolList::read(&file.path)).flatten() {
-                Some(list) => lists.push(list),
-                None if file.named && !is_jit_file(&file.path) => {
-                    return Err(Error::new(UNKNOWN_KIND).in_file(&file.path));
-                }
-                None => {}
-            }
-        }
-        Ok(lists)
-    }
-
-    /// The list that perf saved of this build of the kernel, perhaps in an earlier boot.
-    pub fn saved_kallsyms(build_id: &str) -> Option<SymbolList> {
-        SymbolList::read(&perf_cache_entry(build_id)?.join("kallsyms"))
-    }
-
-    /// The running kernel's list, if it is this build.
-    pub fn running_kallsyms(build_id: &str) -> Option<SymbolList> {
-        RunningKernel::build_id().filter(|id| same_build(id, build_id))?;
-        SymbolList::read(Path::new(KALLSYMS))
-    }
-}
-
 /// Nothing if nm's letter is not that of a function.
 fn function_binding(kind: char) -> Option<Binding> {
     match kind {
@@ -152,7 +109,7 @@ fn function_binding(kind: char) -> Option<Binding> {
     }
 }
 
-fn is_named_after(list: &Path, object_path: &str) -> bool {
+pub(super) fn is_named_after(list: &Path, object_path: &str) -> bool {
     list.file_stem().is_some_and(|stem| stem == object_name(object_path))
 }
 
@@ -166,11 +123,4 @@ fn entry(line: &[u8]) -> IResult<&[u8], Entry<'_>, ()> {
     let module = after.strip_prefix(b"[").and_then(|rest| rest.strip_suffix(b"]"));
     let symbol = Symbol { name: name.trim_ascii_end(), address, size };
     Ok((line, Entry { symbol, kind, module }))
-}
-
-pub(super) fn hex_number(input: &[u8]) -> IResult<&[u8], u64, ()> {
-    let digits = verify(hex_digit1, |digits: &[u8]| digits.len() <= 16);
-    let value = |digit: u8| u64::from((digit & 0xf) + (digit >> 6) * 9);
-    let number = |digits: &[u8]| digits.iter().fold(0, |sum, &digit| sum << 4 | value(digit));
-    preceded(opt(tag("0x")), digits).map(number).parse(input)
 }

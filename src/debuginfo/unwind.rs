@@ -61,33 +61,36 @@ impl Unwinder {
     pub fn caller(
         &mut self,
         code: Code,
-        after_call: bool,
+        is_return_address: bool,
         registers: &mut Registers,
         stack: (u64, &[u8]),
         is_code: impl Fn(u64) -> bool,
     ) -> Option<u64> {
-        let before = (!after_call).then_some(*registers);
-        let address = self.step(code, after_call, registers, stack).filter(|&it| is_code(it));
+        let before = (!is_return_address).then_some(*registers);
+        let address =
+            self.step(code, is_return_address, registers, stack).filter(|&it| is_code(it));
         if address.is_some() {
             return address;
         }
         // A sampled function with no unwind table was taken to have no frame, but V8's have one.
         *registers = before?;
-        self.step(Code::Generated, after_call, registers, stack).filter(|&it| is_code(it))
+        self.step(Code::Generated, is_return_address, registers, stack).filter(|&it| is_code(it))
     }
 
     #[inline]
     fn step(
         &mut self,
         code: Code,
-        after_call: bool,
+        is_return_address: bool,
         registers: &mut Registers,
         stack: (u64, &[u8]),
     ) -> Option<u64> {
         match registers {
-            Registers::X86_64(registers) => self.x86_64.caller(code, after_call, registers, stack),
+            Registers::X86_64(registers) => {
+                self.x86_64.caller(code, is_return_address, registers, stack)
+            }
             Registers::Aarch64(registers) => {
-                self.aarch64.caller(code, after_call, registers, stack)
+                self.aarch64.caller(code, is_return_address, registers, stack)
             }
         }
     }
@@ -105,7 +108,7 @@ where
     fn caller(
         &mut self,
         code: Code,
-        after_call: bool,
+        is_return_address: bool,
         registers: &mut U::UnwindRegs,
         (stack_start, stack): (u64, &[u8]),
     ) -> Option<u64> {
@@ -120,7 +123,7 @@ where
             (unwinder, Default::default())
         });
         let cache = caches[(linked >> 12) as usize % CACHES].get_or_insert_default();
-        let address = match after_call {
+        let address = match is_return_address {
             true => FrameAddress::from_return_address(linked.checked_add(1)?)?,
             false => FrameAddress::from_instruction_pointer(linked),
         };

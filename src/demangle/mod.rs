@@ -13,6 +13,7 @@ pub mod nim;
 mod rust;
 mod short;
 
+use bstr::ByteSlice;
 pub use short::shorten;
 
 /// The words that GCC puts after the symbol of a function's specialised copy or split-off part.
@@ -29,6 +30,21 @@ pub fn demangle(symbol: &str) -> Option<String> {
         .or_else(|| fortran::module_procedure(bare))
         .or_else(|| (bare != symbol).then(|| bare.to_owned()))?;
     Some(name + version)
+}
+
+/// A symbol from a binary as its author wrote it, or as it is.
+pub fn readable(symbol: &[u8]) -> String {
+    let symbol = symbol.to_str_lossy();
+    demangle(&symbol).unwrap_or_else(|| symbol.into_owned())
+}
+
+/// Whether a name from a profile stands for a symbol. Demanglers differ in their punctuation and
+/// in how they print templates, and perf leaves out parameters and return types.
+pub fn is_name_of(name: &str, symbol: &[u8]) -> bool {
+    let symbol = symbol.to_str_lossy();
+    let [name, symbol] = [name, &symbol].map(|it| it.split('@').next().unwrap_or_default());
+    let letters = |name: &str| shorten(name).replace(|c: char| !c.is_alphanumeric(), "");
+    name == symbol || demangle(symbol).is_some_and(|whole| letters(&whole).contains(&letters(name)))
 }
 
 /// Whether a symbol is `static`, so that another file may hold a function of its name.

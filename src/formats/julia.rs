@@ -8,11 +8,12 @@ use nom::combinator::{all_consuming, opt, rest};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use super::lines::{Line, for_each_line};
-use super::parsers::hex;
-use super::trail::check_depth;
-use super::{Input, ReadContext};
 use crate::error::{Error, Result, quoted};
+use crate::formats::ReadContext;
+use crate::io::Input;
+use crate::io::lines::{Line, for_each_line};
+use crate::io::parsers::hex;
+use crate::model::check_depth;
 use crate::model::{
     Body, Event, Frame, FrameId, Function, Label, LabelValue, ObjectId, Profile, Sample, StackId,
     Stacks, Symbols, TextId,

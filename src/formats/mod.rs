@@ -1,36 +1,19 @@
-//! One module for each format, and the tables that list them. No format imports another.
+//! One module for each profile format, and the tables that list them. No format imports another.
 
-mod cachelines;
 mod callgrind;
+mod context;
 mod dtrace;
 mod folded;
-mod input;
-mod json;
+mod input_format;
 mod julia;
 mod lackey;
-mod lines;
 mod luajit;
-mod numbers;
-mod parsers;
-mod perf_data;
-mod perf_events;
-mod perf_script;
+mod output_format;
+mod perf;
 mod pprof;
-mod printable;
-mod readers;
-mod repeated_lines;
-mod skipped;
-mod source;
 mod speedscope;
-mod svg;
-mod table;
-mod top;
-mod trail;
-mod writers;
 
-pub(crate) use input::Input;
-pub use printable::printable;
-pub use readers::InputFormat;
-pub(crate) use readers::ReadContext;
-pub use writers::OutputFormat;
-pub(crate) use writers::{Report, Writer};
+pub(crate) use context::ReadContext;
+pub use input_format::InputFormat;
+pub use output_format::OutputFormat;
+pub(crate) use output_format::Writer;

@@ -4,10 +4,11 @@ use std::io::Write;
 
 use serde::Serialize;
 
-use super::{Report, printable};
 use crate::error::{Error, Result};
+use crate::io::printable;
 use crate::limits::check_repeated_frames;
 use crate::model::{CallTree, Cost, FunctionId, Id, Table, typed_id};
+use crate::reports::Report;
 
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
 const UNITS: [&str; 5] = ["nanoseconds", "microseconds", "milliseconds", "seconds", "bytes"];

@@ -2,9 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::debuginfo::{is_jitdump_name, perf_map_pid};
 use crate::error::Result;
 use crate::model::{Object, Profile};
+use crate::paths::{is_jitdump_name, perf_map_pid};
 
 /// Merges functions with one name, file and line whose objects differ only in a process id or in
 /// having a build id, or whose symbols differ only in having been demangled.

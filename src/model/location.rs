@@ -1,7 +1,7 @@
 //! Where to point a reader who wants to see a function.
 
 use super::{Body, FunctionId, IdVec, Profile, Symbols, TextId};
-use crate::files::file_name;
+use crate::paths::file_name;
 
 /// A file and a line. Either may be missing, as empty or 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,14 +3,16 @@
 //! A [`Profile`] is a set of [`Symbols`], a list of [`Event`]s and a [`Body`] in the shape that
 //! the input had. [`Summary`] and [`CallTree`] are views derived for writers.
 
+mod columns;
 mod costs;
-pub mod data;
 mod edit;
 mod event;
 mod graph;
 mod groups;
 mod labels;
+mod layout;
 mod location;
+mod prefix_cache;
 mod profile;
 mod stacks;
 mod summary;
@@ -20,6 +22,7 @@ mod text;
 mod tree;
 mod trie;
 
+pub(crate) use columns::{keep_events, rewrite_costs};
 pub(crate) use costs::overflow;
 pub use costs::{Cost, Rows, Tally, add_costs};
 pub use edit::SymbolEdit;
@@ -27,7 +30,9 @@ pub use event::{Event, Metric};
 pub use graph::{Call, CallGraph, Jump, Node, NodeId, Part, Positions, Site};
 pub use groups::{Groups, Run, runs};
 pub use labels::{Label, LabelSetId, LabelValue};
+pub use layout::{CacheLineWrite, DataProfile, Layout, Member, Shape, Type, TypeId, Types};
 pub use location::Location;
+pub(crate) use prefix_cache::{PrefixCache, check_depth};
 pub use profile::{Body, Metadata, Profile};
 pub use stacks::{Sample, StackId, Stacks};
 pub use summary::{EdgeCosts, FunctionCosts, Summary};

@@ -55,7 +55,7 @@ pub struct Profile {
     pub body: Body,
     pub metadata: Metadata,
     /// Present when the stacks are paths to data instead of code.
-    pub data: Option<super::data::DataProfile>,
+    pub data: Option<super::DataProfile>,
 }
 
 impl Profile {

@@ -115,7 +115,7 @@ pub struct Frame {
     /// The compiler inlined this function into the frame that calls it.
     pub inlined: bool,
     /// The address is where a call returns to, so the call is the instruction before it.
-    pub after_call: bool,
+    pub is_return_address: bool,
 }
 
 /// Every name and place that a profile refers to, each stored once.

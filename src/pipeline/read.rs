@@ -7,13 +7,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::debuginfo::Binaries;
 use crate::error::{Error, Result};
-use crate::formats::{Input, InputFormat, ReadContext};
-use crate::mapping;
+use crate::formats::{InputFormat, ReadContext};
+use crate::io::Input;
+use crate::io::parallel::for_each_in_order;
 use crate::model::Profile;
 use crate::notice::Notices;
 use crate::options::{Options, View};
-use crate::parallel::in_order;
 use crate::transform::{Selection, Sum};
+use crate::{data, mapping};
 
 const EMPTY: &str = "the input is empty; did the profiled program finish?";
 
@@ -42,7 +43,7 @@ impl Reader<'_> {
             Ok((name.to_owned(), profile.map_err(|error| error.in_file(name))?, notices))
         };
         let mut total = Total::default();
-        in_order(paths, read, |(name, profile, mut about_it)| {
+        for_each_in_order(paths, read, |(name, profile, mut about_it)| {
             match profile {
                 Some(profile) => total.add(&name.to_string_lossy(), profile, self.options)?,
                 None if paths.len() == 1 => return Err(Error::new(EMPTY).in_file(name)),
@@ -81,7 +82,7 @@ impl Reader<'_> {
             notices.warn("the compressed stream is cut short; what came before the cut was read");
         }
         if options.read.by == View::Data && profile.data.is_none() {
-            mapping::data::resolve(&mut profile, binaries, options, notices)?;
+            data::resolve(&mut profile, binaries, options, notices)?;
         } else if !options.map.raw && profile.data.is_none() {
             // Each input has its own load addresses, and may be of another build than the rest.
             mapping::addresses::resolve(&mut profile, binaries, options, notices)?;

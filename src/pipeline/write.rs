@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::io::Write;
 
 use crate::error::{Error, Result};
-use crate::formats::{OutputFormat, Report, Writer};
+use crate::formats::{OutputFormat, Writer};
 use crate::model::{Body, Metric, Profile, TextId};
 use crate::notice::Notices;
 use crate::options::WriteOptions;
-use crate::transform::{call_tree, difference, graph_of, stacks_of, summarize};
+use crate::reports::Report;
+use crate::transform::difference;
+use crate::views::{call_tree, graph_of, stacks_of, summarize};
 
 /// Writes a profile or, given a base that is aligned with it, the difference.
 pub fn write(

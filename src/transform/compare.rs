@@ -2,15 +2,15 @@
 
 use foldhash::HashMap;
 
-use super::columns::{keep_events, rewrite_costs};
 use super::matching::make_comparable;
 use super::sum::translate_graph;
 use super::translate::{EventOrder, Translation};
 use crate::error::Result;
-use crate::files::file_name;
 use crate::model::{
     Body, Cost, Function, FunctionId, IdVec, Label, LabelValue, Profile, Stacks, SymbolEdit,
 };
+use crate::model::{keep_events, rewrite_costs};
+use crate::paths::file_name;
 
 /// Gives both profiles the same events and symbol tables, in which a name is one function.
 ///

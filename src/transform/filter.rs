@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 use regex::Regex;
 
-use super::reconstruct::into_stacks;
 use super::select::split_threads;
 use crate::demangle::shorten;
 use crate::error::Result;
@@ -12,6 +11,7 @@ use crate::model::{
 };
 use crate::notice::Notices;
 use crate::options::FilterOptions;
+use crate::views::into_stacks;
 
 /// Applies `focus`, `ignore` and `hide` as Go's pprof does, then shortens names, folds recursion
 /// and splits threads.

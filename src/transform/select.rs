@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::reconstruct::into_stacks;
 use crate::error::{Error, Result};
-use crate::files::file_name;
 use crate::model::{
     Body, CallGraph, IdVec, Label, LabelSetId, LabelValue, ObjectId, Part, Profile, Sample,
     StackId, Stacks, Symbols,
 };
 use crate::notice::Notices;
 use crate::options::FilterOptions;
+use crate::paths::file_name;
+use crate::views::into_stacks;
 
 /// Where a sample or a part comes from.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]

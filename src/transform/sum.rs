@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::reconstruct::into_stacks;
 use super::translate::{EventOrder, Translation};
 use crate::error::Result;
 use crate::model::{
     Body, Call, CallGraph, FrameId, Jump, Metadata, Node, Part, Positions, Profile, Site, Stacks,
     Tally, overflow,
 };
+use crate::views::into_stacks;
 
 /// The sum of the profiles added so far. Call graphs stay graphs unless stacks are added too.
 #[derive(Default)]

@@ -1,16 +1,16 @@
 //! The names of generated code, from the files that a runtime writes for perf.
 
-mod dump;
-mod perf_map;
+pub(super) mod dump;
+pub(super) mod perf_map;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use rangemap::RangeMap;
 
-use super::{Binaries, SymbolList, object_name};
-use crate::files::read_regular;
+use crate::io::files::read_regular;
 use crate::model::{Address, Frame, FrameId, Function, Symbols, TextId};
+use crate::paths::{is_jitdump_name, perf_map_pid};
 
 /// LLVM and V8 add this to the address of every line, because an old `perf inject` put the code
 /// behind an ELF header of this size and did not move the lines.
@@ -18,9 +18,9 @@ pub(super) const INJECT_OFFSET: u64 = 0x40;
 
 /// One function, from the time that it was generated.
 #[derive(Clone, Debug, Default)]
-struct Load {
+pub(super) struct Load {
     /// 0 if not known.
-    time: u64,
+    pub time: u64,
     start: u64,
     size: u64,
     name: Box<[u8]>,
@@ -49,6 +49,10 @@ pub struct JitCode {
 }
 
 impl JitCode {
+    pub(super) fn new(object: String, loads: Vec<Load>) -> Self {
+        Self { object, loads, ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.loads.is_empty()
     }
@@ -68,8 +72,13 @@ impl JitCode {
     }
 
     /// The frame at an address, if a function is there.
-    pub fn frame(&self, address: u64, after_call: bool, symbols: &mut Symbols) -> Option<FrameId> {
-        let instruction = address.wrapping_sub(after_call.into());
+    pub fn frame(
+        &self,
+        address: u64,
+        is_return_address: bool,
+        symbols: &mut Symbols,
+    ) -> Option<FrameId> {
+        let instruction = address.wrapping_sub(is_return_address.into());
         let load = &self.loads[*self.current.get(&instruction)?];
         let passed = load.lines.partition_point(|line| line.offset <= instruction - load.start);
         let (file, line) = match load.lines[..passed].last() {
@@ -85,40 +94,9 @@ impl JitCode {
             file,
             line,
             address,
-            after_call,
+            is_return_address,
             inlined: false,
         }))
-    }
-}
-
-impl Binaries {
-    /// The code of a process, from the jitdump that it announced and from its perf map. Each is
-    /// looked for in `--symbols`, beside the profile, and where it was written.
-    ///
-    /// A file of another process with the same id names nothing, since the kernel gives each
-    /// process other addresses.
-    pub fn jit_code(&self, pid: i32, jitdump: Option<&str>, profile: Option<&Path>) -> JitCode {
-        let read = |recorded: &str| {
-            let mut paths = self.search.offered_for(recorded);
-            paths.extend(profile.map(|profile| profile.with_file_name(object_name(recorded))));
-            paths.push(PathBuf::from(recorded));
-            paths.iter().find_map(|path| read_regular(path))
-        };
-        let map = perf_map_path(pid);
-        let dumped = jitdump.and_then(read).map(|bytes| dump::loads(&bytes)).unwrap_or_default();
-        let (object, mut loads) = match jitdump.filter(|_| !dumped.is_empty()) {
-            Some(path) => (path.to_owned(), dumped),
-            None => (map.clone(), read(&map).map(|it| perf_map::loads(&it)).unwrap_or_default()),
-        };
-        // A process in a container calls its files by another id than perf sees.
-        if loads.is_empty() {
-            let named =
-                self.search.supplied().iter().filter(|it| it.named && it.build_id.is_none());
-            let named = named.filter(|file| SymbolList::read(&file.path).is_none());
-            loads = named.flat_map(|file| loads_in(&file.path)).collect();
-            loads.sort_by_key(|load| load.time);
-        }
-        JitCode { object, loads, ..JitCode::default() }
     }
 }
 
@@ -128,23 +106,7 @@ pub(super) fn is_jit_file(path: &Path) -> bool {
     is_jitdump_name(&name) || perf_map_pid(&name).is_some() || !loads_in(path).is_empty()
 }
 
-fn loads_in(path: &Path) -> Vec<Load> {
+pub(super) fn loads_in(path: &Path) -> Vec<Load> {
     let bytes = read_regular(path).unwrap_or_default();
     Some(dump::loads(&bytes)).filter(|it| !it.is_empty()).unwrap_or_else(|| perf_map::loads(&bytes))
-}
-
-/// Where a process writes its perf map. perf also gives this path to all its generated code.
-pub fn perf_map_path(pid: i32) -> String {
-    format!("/tmp/perf-{pid}.map")
-}
-
-/// The process whose perf map has this path.
-pub fn perf_map_pid(path: &str) -> Option<i32> {
-    object_name(path).strip_prefix("perf-")?.strip_suffix(".map")?.parse().ok()
-}
-
-/// Whether a path ends in `jit-PID.dump`.
-pub fn is_jitdump_name(path: &str) -> bool {
-    let name = object_name(path);
-    name.starts_with("jit-") && name.ends_with(".dump")
 }

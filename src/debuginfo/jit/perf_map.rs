@@ -6,7 +6,7 @@ use nom::character::complete::space1;
 use nom::combinator::rest;
 
 use super::Load;
-use crate::debuginfo::symbol_list::hex_number;
+use crate::io::parsers::hex_number;
 
 /// The functions in the order they were written. A name with a line feed in it, as of a regular
 /// expression, runs on into lines that are no entries and is known by its first line.

@@ -7,12 +7,12 @@ use foldhash::{HashMap, HashSet};
 use super::UNKNOWN;
 use super::names::callers;
 use crate::error::{Error, Result};
-use crate::formats::printable;
+use crate::io::parallel::for_each_in_order;
+use crate::io::printable;
 use crate::model::{
     Address, Call, CallGraph, Cost, FrameId, Function, Id, IdVec, Jump, NodeId, ObjectId, Part,
     Positions, Run, Symbols, TextId, runs,
 };
-use crate::parallel::in_order;
 
 /// Lines in a piece of the body that one thread writes.
 const LINES_PER_PIECE: usize = 40_000;
@@ -81,7 +81,7 @@ impl<'a> BlockWriter<'a> {
             stretches.chunk_by(|a, b| a.0 == b.0).try_for_each(|block| piece.block(block))?;
             Ok(piece.text)
         };
-        in_order(&pieces, encode, |text| Ok(out.write_all(&text)?))
+        for_each_in_order(&pieces, encode, |text| Ok(out.write_all(&text)?))
     }
 }
 

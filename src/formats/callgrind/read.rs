@@ -11,8 +11,9 @@ use super::events::{self, Declaration};
 use super::header::{CONVERTED_FROM, COUNTS_NOT_MEASURED, Header};
 use super::lex::{Kind, Numbers, Tokens, overflowing_number};
 use crate::error::{Error, Result, quoted};
-use crate::formats::lines::for_each_block;
-use crate::formats::{Input, ReadContext};
+use crate::formats::ReadContext;
+use crate::io::Input;
+use crate::io::lines::{TWO_THREADS, for_each_block};
 use crate::limits::check_room_for_event;
 use crate::model::{self, CallGraph, Cost, Event, Node, Part, Profile};
 use crate::notice::Notices;
@@ -38,17 +39,24 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
     reader.file.body.names.needs_no_contexts = detail < Detail::Stacks;
     // A last line with no line feed waits until it is known whether the file was cut there.
     let mut last_line = Vec::new();
-    let result = for_each_block(&mut *input, Tokens::lex, |block, tokens: &Tokens| {
-        for (token, numbers) in tokens.iter() {
-            if !token.is_terminated(block) {
-                last_line = block.rsplit(|&byte| byte == b'\n').next().unwrap_or_default().to_vec();
-                break;
+    let result = for_each_block(
+        &mut *input,
+        TWO_THREADS,
+        |_| Tokens::default(),
+        Tokens::lex,
+        |block, tokens| {
+            for (token, numbers) in tokens.iter() {
+                if !token.is_terminated(block) {
+                    last_line =
+                        block.rsplit(|&byte| byte == b'\n').next().unwrap_or_default().to_vec();
+                    break;
+                }
+                reader.line(token.kind, numbers, || token.text(block))?;
+                reader.file.lines_read += 1;
             }
-            reader.line(token.kind, numbers, || token.text(block))?;
-            reader.file.lines_read += 1;
-        }
-        Ok(())
-    });
+            Ok(())
+        },
+    );
     let result = result.and_then(|()| reader.last_line(&last_line, input.is_cut_short()));
     result.map_err(|error| error.at_line(reader.file.lines_read + 1))?;
     reader.finish()

@@ -7,8 +7,9 @@ use super::blocks::BlockWriter;
 use super::events::{UNIT_DESCRIPTION, implied_unit};
 use super::header::{CONVERTED_FROM, COUNTS_NOT_MEASURED};
 use crate::error::Result;
-use crate::formats::{Report, printable};
+use crate::io::printable;
 use crate::model::{CallGraph, Cost, Event, Metric, Part, Positions, Profile};
+use crate::reports::Report;
 
 pub fn write(report: &Report, graph: &CallGraph, out: &mut dyn Write) -> Result<()> {
     let profile = report.profile;

@@ -8,8 +8,9 @@ use bstr::ByteSlice;
 use self::reader::Reader;
 use self::syntax::{Kind, is_heading, is_symbolic};
 use crate::error::Result;
-use crate::formats::repeated_lines::read_lines;
-use crate::formats::{Input, ReadContext};
+use crate::formats::ReadContext;
+use crate::io::Input;
+use crate::io::repeated_lines::read_lines;
 use crate::model::Profile;
 
 /// Looks for DTrace's heading, or for a frame and the line that starts or ends its entry.

@@ -5,14 +5,14 @@ use nom::character::complete::i64;
 
 use super::syntax::{FrameLine, Kind, is_symbolic};
 use crate::error::Result;
-use crate::formats::lines::Line;
-use crate::formats::parsers::whole;
-use crate::formats::repeated_lines::LineReader;
-use crate::formats::skipped::SkippedLines;
-use crate::formats::trail::{Trail, check_depth};
+use crate::io::lines::Line;
+use crate::io::parsers::whole;
+use crate::io::repeated_lines::LineReader;
+use crate::io::skipped::SkippedLines;
 use crate::model::{
     Address, Body, Cost, Event, Frame, FrameId, Label, LabelValue, Profile, Sample, Stacks, Symbols,
 };
+use crate::model::{PrefixCache, check_depth};
 use crate::notice::Notices;
 
 const EXPECTED: &str = "part of an aggregation by stack";
@@ -57,7 +57,7 @@ pub struct Reader {
     held: Option<Held>,
     profile: Profile,
     stacks: Stacks,
-    trail: Trail<(FrameId, bool)>,
+    trail: PrefixCache<(FrameId, bool)>,
     entry: Entry,
     skipped: SkippedLines,
     cut_short: bool,
@@ -87,7 +87,7 @@ impl LineReader for Reader {
             line: line.line,
             address,
             inlined: line.inlined,
-            after_call: false,
+            is_return_address: false,
         };
         Printed { frame: symbols.frames.intern(frame), marks_kernel: line.marks_kernel() }
     }
@@ -223,10 +223,10 @@ impl Reader {
         let symbols = &mut self.profile.symbols;
         let labels = self.stacks.label_sets.intern(labels(&keys, symbols));
         let stack = self.trail.follow(&frames, |parent, depth| {
-            let (id, after_call) = frames[depth];
+            let (id, is_return_address) = frames[depth];
             let frame = match symbols.frames[id] {
                 Frame { address: Address::Unknown, .. } => id,
-                frame => symbols.frames.intern(Frame { after_call, ..frame }),
+                frame => symbols.frames.intern(Frame { is_return_address, ..frame }),
             };
             Ok(self.stacks.child(parent, frame))
         })?;

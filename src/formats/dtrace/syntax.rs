@@ -8,7 +8,7 @@ use nom::character::complete::{char, i64, space1, u32, u64};
 use nom::combinator::rest;
 use nom::sequence::{delimited, preceded};
 
-use crate::formats::parsers::{hex, hex_with_prefix, whole};
+use crate::io::parsers::{hex, hex_with_prefix, whole};
 
 /// DTrace indents a key by 2 and a frame by 14. bpftrace indents a frame by 4 or a tab.
 const LEAST_FRAME_INDENT: &[u8] = b"    ";

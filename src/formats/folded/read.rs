@@ -10,11 +10,12 @@ use nom::combinator::opt;
 use nom::sequence::preceded;
 
 use crate::error::Result;
-use crate::formats::lines::{Line, for_each_line};
-use crate::formats::parsers::whole;
-use crate::formats::skipped::SkippedLines;
-use crate::formats::trail::check_depth;
-use crate::formats::{Input, ReadContext};
+use crate::formats::ReadContext;
+use crate::io::Input;
+use crate::io::lines::{Line, for_each_line};
+use crate::io::parsers::whole;
+use crate::io::skipped::SkippedLines;
+use crate::model::check_depth;
 use crate::model::{
     Body, Cost, Event, FrameId, ObjectId, Profile, Sample, StackId, Stacks, Symbols, Tally,
     overflow,

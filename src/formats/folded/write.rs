@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use crate::error::Result;
-use crate::formats::{Report, printable};
+use crate::io::printable;
 use crate::limits::check_repeated_frames;
 use crate::model::{CallTree, TreeNode};
+use crate::reports::Report;
 
 pub fn write(_report: &Report, tree: &CallTree, out: &mut dyn Write) -> Result<()> {
     check_repeated_frames(tree.repeated_frames(), "folded output")?;

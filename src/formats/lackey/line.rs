@@ -8,46 +8,27 @@ use nom::combinator::rest;
 use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
-use crate::debuginfo::data::{Record, hex_number};
+use crate::data::{Action, HeapRecord, Traced};
+use crate::io::parsers::hex_number;
 
-/// What happened at an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    Execute,
-    Load,
-    Store,
-    /// A load and a store.
-    Modify,
-}
-
-/// `I  0401ab70,3` or ` S 1fff0004c8,8`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Traced {
-    pub action: Action,
-    pub address: u64,
-    pub size: u32,
-}
-
-impl Traced {
-    /// The line at the start of `text`, if it is whole, and what follows it. Nearly every line is
-    /// one of these, and with nom a whole conversion takes more than twice the processor time.
-    #[inline]
-    pub fn parse(text: &[u8]) -> Option<(Self, &[u8])> {
-        let (start, text) = text.split_first_chunk()?;
-        let action = match start {
-            b"I  " => Action::Execute,
-            b" L " => Action::Load,
-            b" S " => Action::Store,
-            b" M " => Action::Modify,
-            _ => return None,
-        };
-        let (address, text) = number(text, 16, 16)?;
-        let (size, mut text) = number(text.strip_prefix(b",")?, 10, 3)?;
-        while let [b' ' | b'\t' | b'\r', rest @ ..] = text {
-            text = rest;
-        }
-        Some((Self { action, address, size: size as u32 }, text.strip_prefix(b"\n")?))
+/// The line like `I  0401ab70,3` or ` S 1fff0004c8,8` at the start of `text`, if it is whole, and what follows it. Nearly every line is
+/// one of these, and with nom a whole conversion takes more than twice the processor time.
+#[inline]
+pub fn parse_traced(text: &[u8]) -> Option<(Traced, &[u8])> {
+    let (start, text) = text.split_first_chunk()?;
+    let action = match start {
+        b"I  " => Action::Execute,
+        b" L " => Action::Load,
+        b" S " => Action::Store,
+        b" M " => Action::Modify,
+        _ => return None,
+    };
+    let (address, text) = number(text, 16, 16)?;
+    let (size, mut text) = number(text.strip_prefix(b",")?, 10, 3)?;
+    while let [b' ' | b'\t' | b'\r', rest @ ..] = text {
+        text = rest;
     }
+    Some((Traced { action, address, size: size as u32 }, text.strip_prefix(b"\n")?))
 }
 
 /// A line of a block.
@@ -62,7 +43,7 @@ pub fn parse_block(lines: &mut Vec<Parsed>, block: &[u8]) {
     lines.clear();
     let mut rest = block;
     while !rest.is_empty() {
-        if let Some((traced, after)) = Traced::parse(rest) {
+        if let Some((traced, after)) = parse_traced(rest) {
             lines.push(Parsed::Traced(traced));
             rest = after;
         } else {
@@ -110,8 +91,8 @@ pub enum Message<'a> {
     },
     /// The binary with code at this address was unloaded.
     Discarding(u64),
-    Heap(Record<'a>),
-    /// It begins as a [`Record`] does, and is none.
+    Heap(HeapRecord<'a>),
+    /// It begins as a [`HeapRecord`] does, and is none.
     BadRecord,
     Other,
 }
@@ -124,7 +105,7 @@ impl<'a> Message<'a> {
         let (text, stamp) = marked("==").or(marked("--")).or(marked("**")).parse(line).ok()?;
         let message = match line[0] {
             b'*' if text.starts_with(b"alloc ") || text.starts_with(b"free ") => {
-                Record::parse(text).map_or(Self::BadRecord, Self::Heap)
+                HeapRecord::parse(text).map_or(Self::BadRecord, Self::Heap)
             }
             b'*' => Self::Other,
             _ => Self::of_valgrind(text).map_or(Self::Other, |(_, message)| message),
@@ -161,7 +142,7 @@ mod tests {
         #[test]
         fn reads_what_lackey_prints(address: u64, size in 1..=512u32) {
             let line = format!(" M {address:08x},{size}\r\n");
-            prop_assert_eq!(Traced::parse(line.as_bytes()), Some((Traced { action: Action::Modify, address, size }, &b""[..])));
+            prop_assert_eq!(parse_traced(line.as_bytes()), Some((Traced { action: Action::Modify, address, size }, &b""[..])));
         }
     }
 
@@ -170,13 +151,13 @@ mod tests {
         for line in
             [" L 0401,", " L ,8", " L 04g1,8", " L 0401,a", " L 10000000000000000,8", "I 0401,3"]
         {
-            assert_eq!(Traced::parse(format!("{line}\n").as_bytes()), None, "{line}");
+            assert_eq!(parse_traced(format!("{line}\n").as_bytes()), None, "{line}");
         }
     }
 
     #[test]
     fn a_message_may_have_a_time_stamp() {
-        let free = Message::Heap(Record::Free { address: 0x4a0 });
+        let free = Message::Heap(HeapRecord::Free { address: 0x4a0 });
         assert_eq!(
             Message::parse(b"**00:00:00:01.250 447** free 0x4A0"),
             Some((free, &b"447"[..]))

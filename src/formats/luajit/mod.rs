@@ -14,7 +14,8 @@ use self::stream::{Ending, Records, Stream};
 use self::symbols::SymbolTable;
 use self::sysprof::Sysprof;
 use crate::error::{Error, Result, quoted};
-use crate::formats::{Input, ReadContext};
+use crate::formats::ReadContext;
+use crate::io::Input;
 use crate::model::Profile;
 use crate::notice::Notices;
 

@@ -1,10 +1,16 @@
 //! The names, files and lines of frames.
 
-use super::symbols::TraceId;
 use crate::model::{Frame, FrameId, Function, ObjectId, Symbols, TextId};
 
 /// The names of the builtins, one a line, in the order of their ids.
 const BUILTINS: &str = include_str!("builtins.txt");
+
+/// Version 2 tells traces with one number apart by the address of their machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TraceId {
+    pub number: u64,
+    pub code: Option<u64>,
+}
 
 /// A Lua function, which has no name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use nom::Parser;
 use nom::combinator::{cond, fail};
 
-use super::names::{Prototype, builtin_frame, lua_frame, named_frame, trace_frame};
+use super::names::{Prototype, TraceId, builtin_frame, lua_frame, named_frame, trace_frame};
 use super::stream::{Parsed, Records, byte, number, string};
 use crate::error::{Result, quoted};
 use crate::model::{Body, FrameId, Metadata, Profile, Stacks, Symbols, Table, TextId, typed_id};
@@ -19,13 +19,6 @@ pub enum Symbol<'a> {
     Prototype { address: u64, chunk: &'a [u8], line: u64 },
     CFunction { address: u64, name: &'a [u8] },
     Trace { id: TraceId, start: LuaLine },
-}
-
-/// Version 2 tells traces with one number apart by the address of their machine code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TraceId {
-    pub number: u64,
-    pub code: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -9,7 +9,7 @@ use super::names::named_frame;
 use super::stream::{END, Parsed, Records, byte, number};
 use super::symbols::{Location, Symbol, SymbolTable, c_function, lua_line, prototype, trace};
 use crate::error::{Error, Result};
-use crate::formats::trail::check_depth;
+use crate::model::check_depth;
 use crate::model::{Event, Label, LabelValue, Profile, Sample, StackId, Stacks};
 
 /// The states of the virtual machine, by the first byte of their samples.

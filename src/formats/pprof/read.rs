@@ -8,14 +8,16 @@ use prost::Message;
 use super::fields::{End, Field, Fields, SAMPLE};
 use super::wire;
 use crate::error::{Error, Result};
-use crate::files::{file_name, read_whole};
-use crate::formats::trail::{Trail, check_depth};
-use crate::formats::{Input, ReadContext};
+use crate::formats::ReadContext;
+use crate::io::Input;
+use crate::io::files::read_whole;
 use crate::limits::{MAX_INLINE_DEPTH, MAX_LINE_BYTES, MAX_PPROF_ENTRIES, check_stack_count};
 use crate::model::{
     Address, Body, Event, Frame, FrameId, Function, Label, LabelSetId, LabelValue, Mapping,
     MappingId, Metadata, Object, ObjectId, Profile, Sample, StackId, Stacks, Symbols, TextId,
 };
+use crate::model::{PrefixCache, check_depth};
+use crate::paths::file_name;
 
 /// How many fields the format is told from.
 const FIELDS_TO_DETECT: usize = 16;
@@ -118,7 +120,7 @@ struct Builder {
     locations: HashMap<u64, Range<usize>>,
     location_frames: Vec<FrameId>,
     longest_location: usize,
-    trail: Trail<u64>,
+    trail: PrefixCache<u64>,
 }
 
 impl Builder {
@@ -241,7 +243,7 @@ impl Builder {
                 line: line.line.try_into().unwrap_or(0),
                 address,
                 inlined: depth > 0,
-                after_call: false,
+                is_return_address: false,
             }));
         }
         self.longest_location = self.longest_location.max(self.location_frames.len() - start);

@@ -3,11 +3,11 @@
 use foldhash::HashMap;
 
 use super::wire;
-use crate::formats::Report;
 use crate::model::{
     Address, Event, FrameId, FunctionId, Id, IdVec, Label, LabelValue, MappingId, ObjectId,
     Profile, Symbols, TextId, Texts,
 };
+use crate::reports::Report;
 
 /// What a pprof mapping stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,7 +44,7 @@ impl<'a> Tables<'a> {
             // pprof's readers look an address up as it stands, so a caller's must lie in the call.
             let place = self.symbols.frames[frame];
             let address =
-                place.address.value().unwrap_or(0).saturating_sub(place.after_call.into());
+                place.address.value().unwrap_or(0).saturating_sub(place.is_return_address.into());
             self.locations[frame] =
                 self.add_location(wire::Location { id: 0, mapping_id, address, line });
         }

@@ -8,10 +8,10 @@ use super::gzip::{Member, Piece};
 use super::samples::Samples;
 use super::tables::Tables;
 use crate::error::Result;
-use crate::formats::Report;
+use crate::io::parallel::for_each_in_order;
 use crate::limits::check_repeated_frames;
 use crate::model::Stacks;
-use crate::parallel::in_order;
+use crate::reports::Report;
 
 /// Frames in the samples that one thread encodes at a time.
 const FRAMES_PER_PIECE: u64 = 1 << 19;
@@ -34,7 +34,7 @@ pub fn write(report: &Report, stacks: &Stacks, out: &mut dyn Write) -> Result<()
         let end = starts.get(number + 1).copied().unwrap_or(stacks.rows().len());
         Piece::compress(&samples.encode(start..end))
     };
-    in_order(&starts, encode, |piece| member.append(piece))?;
+    for_each_in_order(&starts, encode, |piece| member.append(piece))?;
     member.append(Piece::compress(&tables.finish(report).encode_to_vec())?)?;
     member.finish()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::source::Answer;
+use super::answers::Answer;
 use crate::debuginfo::{Declaration, SourceFrame, is_placeholder, name_at_offset};
 use crate::error::Result;
 use crate::model::{

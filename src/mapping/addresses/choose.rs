@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::kernel::Kernel;
-use super::proof::{Verdict, verdict};
-use super::report::{Report, is_library};
-use super::source::{Layout, Names, Source};
-use super::{Query, Subject};
-use crate::debuginfo::{Absent, Binaries, Binary, Found, KERNEL, SymbolList, is_jitdump_name};
+use super::proof::{Belief, Verdict, verdict};
+use super::subject::{Query, Subject};
+use super::symbol_source::{Layout, Names, Source};
+use super::unused::{Report, is_library};
+use crate::debuginfo::{Absent, Binaries, Binary, Found, SymbolList};
 use crate::error::Result;
 use crate::model::{Address, ObjectId};
 use crate::notice::Notices;
+use crate::paths::{KERNEL, is_jitdump_name};
 
 /// What was found for an object.
 pub enum Outcome {
@@ -99,7 +100,7 @@ impl<'a> Chooser<'a> {
             };
             named.len() == 1
                 && self.program == Some(subject.object)
-                && !is_library(binary.path())
+                && !binary.is_library()
                 && subject.queries.iter().all(fits)
         };
         named.iter().filter(|_| subject.build_id.is_empty()).find_map(|binary| {
@@ -166,9 +167,9 @@ impl<'a> Chooser<'a> {
 
 /// A source that the user named is used unless the profile contradicts it.
 fn trusted(source: Source, subject: &Subject) -> Outcome {
-    match verdict(&source, subject) {
-        Verdict::Contradicts => Outcome::Wrong(source.path().to_owned()),
-        Verdict::Agrees | Verdict::NoEvidence => Outcome::Used(source),
+    match verdict(&source, subject).belief(false) {
+        Belief::Believed => Outcome::Used(source),
+        Belief::Contradicted | Belief::Unproved => Outcome::Wrong(source.path().to_owned()),
     }
 }
 
@@ -179,10 +180,10 @@ fn unproved(binary: Arc<Binary>, subject: &Subject) -> Outcome {
         return Outcome::Unproved;
     }
     let source = Source::binary(binary);
-    match verdict(&source, subject) {
-        Verdict::Agrees => Outcome::Used(source),
-        Verdict::Contradicts => Outcome::Different,
-        Verdict::NoEvidence => Outcome::Unproved,
+    match verdict(&source, subject).belief(true) {
+        Belief::Believed => Outcome::Used(source),
+        Belief::Contradicted => Outcome::Different,
+        Belief::Unproved => Outcome::Unproved,
     }
 }
 

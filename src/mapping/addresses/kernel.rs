@@ -1,13 +1,13 @@
-//! The symbols of the kernel and its modules, which were loaded at addresses drawn by lot.
+//! The symbols of the kernel and its modules, which KASLR loads at other addresses in each boot.
 
 use std::iter::once_with;
 use std::sync::{Arc, OnceLock};
 
-use super::Subject;
-use super::proof::PAGE_MASK;
-use super::source::{Layout, Names, Source};
-use crate::debuginfo::{Binaries, Binary, KERNEL, SymbolList, object_name};
-use crate::model::{Address, Mapping};
+use super::subject::Subject;
+use super::symbol_source::{Layout, Names, PAGE_MASK, Source};
+use crate::debuginfo::{Binaries, Binary, SymbolList};
+use crate::model::Mapping;
+use crate::paths::{KERNEL, object_name};
 
 /// What is known of the kernel that a profile was recorded on.
 pub struct Kernel<'a> {
@@ -28,7 +28,7 @@ impl<'a> Kernel<'a> {
         lists: &[Arc<SymbolList>],
     ) -> Self {
         let core = subjects.iter().filter(|subject| subject.path.starts_with(KERNEL));
-        let core = core.max_by_key(|subject| mapping_of(subject).is_some());
+        let core = core.max_by_key(|subject| subject.sampled_mapping().is_some());
         let mut kernel = Self {
             binaries,
             build_id: core.map_or("", |core| core.build_id),
@@ -37,7 +37,7 @@ impl<'a> Kernel<'a> {
             } else {
                 "_text"
             },
-            mapping: core.and_then(mapping_of),
+            mapping: core.and_then(Subject::sampled_mapping),
             supplied: None,
             saved: OnceLock::new(),
             running: OnceLock::new(),
@@ -49,7 +49,8 @@ impl<'a> Kernel<'a> {
 
     /// Whether an object is the kernel or one of its modules.
     pub fn owns(subject: &Subject) -> bool {
-        let in_upper_half = mapping_of(subject).is_some_and(|mapping| mapping.start >> 63 == 1);
+        let in_upper_half =
+            subject.sampled_mapping().is_some_and(|mapping| mapping.start >> 63 == 1);
         subject.path.starts_with(KERNEL) || in_upper_half
     }
 
@@ -79,7 +80,7 @@ impl<'a> Kernel<'a> {
         }
         let name = object_name(subject.path).trim_matches(['[', ']']);
         let name = name.split(".ko").next().unwrap_or(name).replace('-', "_");
-        let mapping = mapping_of(subject)?;
+        let mapping = subject.sampled_mapping()?;
         let has_it_there = |list: &&Arc<SymbolList>| {
             let same_boot =
                 |kernel: Mapping| list.landmark(self.reference) == Some(kernel.file_offset);
@@ -109,11 +110,4 @@ impl<'a> Kernel<'a> {
         let lens = ["_etext", "_edata"].map(len_to);
         lens == [None, None] || lens.contains(&mapping.end.checked_sub(mapping.file_offset))
     }
-}
-
-fn mapping_of(subject: &Subject) -> Option<Mapping> {
-    subject.queries.iter().find_map(|query| match query.frame.address {
-        Address::Mapped { mapping, .. } => Some(subject.symbols.mappings[mapping]),
-        _ => None,
-    })
 }

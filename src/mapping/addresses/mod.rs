@@ -3,42 +3,30 @@
 //! A source of names is chosen for each object, and answers for all its addresses at once. Then the
 //! answers are applied to the profile.
 
+mod answers;
 mod apply;
 mod choose;
 mod kernel;
+mod locate;
 mod proof;
-mod report;
-mod source;
+mod subject;
+mod symbol_source;
+mod unused;
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
-use choose::{Chooser, Outcome};
-
-use crate::debuginfo::{Binaries, is_placeholder, perf_map_pid};
+use self::choose::{Chooser, Outcome};
+pub use self::locate::locate;
+pub use self::proof::{Belief, InstructionFit, Verdict, verdict};
+pub use self::subject::{Query, Subject};
+pub use self::symbol_source::Source;
+use crate::debuginfo::{Binaries, is_placeholder};
 use crate::error::Result;
-use crate::model::{Address, Body, Frame, FrameId, Object, ObjectId, Profile, Symbols, TextId};
+use crate::io::parallel;
+use crate::model::{Address, Body, Frame, Profile, Symbols, TextId};
 use crate::notice::Notices;
 use crate::options::Options;
-
-/// A frame to look up.
-#[derive(Clone, Copy)]
-struct Query<'a> {
-    id: FrameId,
-    frame: Frame,
-    /// The name that the input gave, unless that is only a placeholder.
-    name: Option<&'a str>,
-}
-
-/// The frames to look up in one object.
-struct Subject<'a> {
-    symbols: &'a Symbols,
-    object: ObjectId,
-    path: &'a str,
-    build_id: &'a str,
-    queries: Vec<Query<'a>>,
-}
+use crate::paths::perf_map_pid;
 
 /// Improves every frame whose object has a binary or a list that may be believed.
 pub fn resolve(
@@ -54,15 +42,13 @@ pub fn resolve(
     }
     let subjects = subjects(&profile.symbols, is_graph);
     let chooser = Chooser::new(binaries, &subjects)?;
-    let look_up = |subject| {
+    let look_up = |subject: &Subject| {
         let outcome = chooser.choose(subject);
         let answers = outcome.source().map(|source| source.answers(subject)).unwrap_or_default();
         (outcome, answers)
     };
-    let (outcomes, answers): (Vec<Outcome>, Vec<_>) = match chooser.is_heavy(&subjects) {
-        true => subjects.par_iter().map(look_up).unzip(),
-        false => subjects.iter().map(look_up).unzip(),
-    };
+    let (outcomes, answers): (Vec<Outcome>, Vec<_>) =
+        parallel::map(&subjects, chooser.is_heavy(&subjects), look_up).into_iter().unzip();
     chooser.report(&subjects, &outcomes, notices);
 
     let answers = answers.into_iter().flatten().collect();
@@ -76,34 +62,23 @@ pub fn resolve(
 
 /// The objects that have frames with addresses, less the frames whose producer said it all.
 fn subjects(symbols: &Symbols, is_graph: bool) -> Vec<Subject<'_>> {
-    let names = symbols.functions.map(|function| {
-        let (symbol, object) = (&symbols.texts[function.symbol], symbols.objects[function.object]);
-        (!is_placeholder(symbol, &symbols.texts[object.path])).then_some(symbol)
-    });
-    let mut queries = BTreeMap::<_, Vec<_>>::new();
-    for (id, &frame) in symbols.frames.iter() {
-        let name = names[frame.function];
+    let can_gain = |Query { frame, name, .. }: &Query| {
         // perf's own lines are not trusted, since it does not step back from return addresses.
         let may_improve = is_graph || matches!(frame.address, Address::InSymbol { .. });
         let is_complete = name.is_some() && frame.file != TextId::EMPTY && !may_improve;
-        if frame.address != Address::Unknown && !frame.inlined && !is_complete {
-            let object = symbols.functions[frame.function].object;
-            queries.entry(object).or_default().push(Query { id, frame, name });
-        }
-    }
-    let subject = |(object, queries)| {
-        let entry: Object = symbols.objects[object];
-        let (path, build_id) = (&symbols.texts[entry.path], &symbols.texts[entry.build_id]);
-        Subject { symbols, object, path, build_id, queries }
+        frame.address != Address::Unknown && !frame.inlined && !is_complete
     };
-    queries.into_iter().map(subject).filter(|it| perf_map_pid(it.path).is_none()).collect()
+    let queries = symbols.frames.iter().map(|(id, _)| Query::new(symbols, id));
+    let mut subjects = Subject::group(symbols, queries.filter(can_gain));
+    subjects.retain(|subject| perf_map_pid(subject.path).is_none());
+    subjects
 }
 
 /// Names what `perf script` could not, for want of a perf map that the user now supplies.
 fn name_generated_code(profile: &mut Profile, binaries: &Binaries) -> Result<()> {
     let mut processes = BTreeMap::new();
     profile.expand_frames(|symbols, id| {
-        let Frame { function, address, after_call, .. } = symbols.frames[id];
+        let Frame { function, address, is_return_address, .. } = symbols.frames[id];
         let (path, name) = (symbols.object_path(function), symbols.name(function));
         let pid = perf_map_pid(path).filter(|_| is_placeholder(name, path))?;
         let code = processes.entry(pid).or_insert_with(|| {
@@ -111,6 +86,6 @@ fn name_generated_code(profile: &mut Profile, binaries: &Binaries) -> Result<()>
             code.advance(u64::MAX);
             code
         });
-        Some([code.frame(address.value()?, after_call, symbols)?].into())
+        Some([code.frame(address.value()?, is_return_address, symbols)?].into())
     })
 }

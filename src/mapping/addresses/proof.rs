@@ -1,12 +1,11 @@
 //! Whether a binary is the one that a profile was recorded from, when no build id tells.
 
-use bstr::ByteSlice;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
-use super::Subject;
-use super::source::{Layout, Names, Source};
-use crate::debuginfo::{Symbol, SymbolTable};
-use crate::demangle::{demangle, shorten};
+use super::locate::locate;
+use super::subject::Subject;
+use super::symbol_source::{Layout, Names, Source};
+use crate::demangle::is_name_of;
 use crate::model::Address;
 
 /// Comparing names takes demangling, so only this many are compared.
@@ -15,20 +14,69 @@ const NAMES_COMPARED: usize = 200;
 /// The share of names that may differ. Producers have names of their own, such as `(below main)`.
 const TOLERATED_MISMATCHES: f64 = 0.1;
 
-/// A loader moves code by whole pages, which leaves these bits of an address alone.
-pub const PAGE_MASK: u64 = 0xfff;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What the profile says about a binary or a list of symbols.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
+    /// The profile has nothing to compare.
+    #[default]
+    NoEvidence,
     Agrees,
     Contradicts,
-    /// The profile has no names to compare.
-    NoEvidence,
+}
+
+/// Whether a source of symbols may be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Belief {
+    Believed,
+    Contradicted,
+    Unproved,
+}
+
+impl Verdict {
+    /// Two kinds of evidence together, of which a contradiction outweighs an agreement.
+    pub fn and(self, other: Self) -> Self {
+        self.max(other)
+    }
+
+    /// What the user named is believed unless it is contradicted. What was merely found at a
+    /// recorded path `needs_proof`.
+    pub fn belief(self, needs_proof: bool) -> Belief {
+        match self {
+            Self::Contradicts => Belief::Contradicted,
+            Self::NoEvidence if needs_proof => Belief::Unproved,
+            Self::NoEvidence | Self::Agrees => Belief::Believed,
+        }
+    }
+}
+
+/// How many of a profile's addresses are the starts of instructions in a binary.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct InstructionFit {
+    fitting: u64,
+    misfitting: u64,
+}
+
+impl InstructionFit {
+    pub fn add(&mut self, fits: bool) {
+        if fits { self.fitting += 1 } else { self.misfitting += 1 }
+    }
+
+    /// Data between instructions can mislead a decoder, so a few may misfit. In another build,
+    /// about one address in four would fit by chance.
+    pub fn verdict(self) -> Verdict {
+        if self.misfitting > self.fitting / 100 {
+            Verdict::Contradicts
+        } else if self.fitting >= 8 {
+            Verdict::Agrees
+        } else {
+            Verdict::NoEvidence
+        }
+    }
 }
 
 /// Compares the addresses and names in a profile with a source's code and symbols.
 pub fn verdict(source: &Source, subject: &Subject) -> Verdict {
-    let located = source.locate(subject);
+    let located = locate(source, subject);
     if misses_the_code(source, subject, &located) {
         return Verdict::Contradicts;
     }
@@ -39,7 +87,7 @@ pub fn verdict(source: &Source, subject: &Subject) -> Verdict {
             (Address::InSymbol { offset, .. }, Some(linked)) => Some(linked - u64::from(offset)),
             (Address::InSymbol { .. }, None) => return Verdict::Contradicts,
             (_, Some(linked)) => {
-                let instruction = linked.wrapping_sub(query.frame.after_call.into());
+                let instruction = linked.wrapping_sub(query.frame.is_return_address.into());
                 functions.at(instruction).map(|symbol| symbol.address)
             }
             (_, None) => continue,
@@ -49,7 +97,7 @@ pub fn verdict(source: &Source, subject: &Subject) -> Verdict {
             start.into_iter().flat_map(|start| functions.starting_at(start)).peekable();
         let is_stub = symbols.peek().is_some_and(|symbol| symbol.name.ends_with(b"@plt"));
         if !is_stub && seen.len() < NAMES_COMPARED && seen.insert((query.frame.function, start)) {
-            mismatches += usize::from(!symbols.any(|symbol| are_one_name(name, symbol.name)));
+            mismatches += usize::from(!symbols.any(|symbol| is_name_of(name, symbol.name)));
         }
     }
     match seen.len() {
@@ -79,63 +127,4 @@ fn misses_the_code(source: &Source, subject: &Subject, located: &[Option<u64>]) 
 /// False for the names that producers make up.
 fn is_a_symbol(name: &str) -> bool {
     !name.ends_with("@plt") && name != "(below main)"
-}
-
-/// Whether a name from a profile stands for a symbol. Demanglers differ in their punctuation and
-/// in how they print templates, and perf leaves out parameters and return types.
-fn are_one_name(name: &str, symbol: &[u8]) -> bool {
-    let symbol = symbol.to_str_lossy();
-    let [name, symbol] = [name, &symbol].map(|it| it.split('@').next().unwrap_or_default());
-    let letters = |name: &str| shorten(name).replace(|c: char| !c.is_alphanumeric(), "");
-    name == symbol || demangle(symbol).is_some_and(|whole| letters(&whole).contains(&letters(name)))
-}
-
-/// Finds where the symbols that `perf script` prints start, each once.
-pub struct Starts<'a> {
-    functions: &'a SymbolTable,
-    known: HashMap<(&'a str, u64), Option<u64>>,
-    by_page_offset: Option<HashMap<u64, Vec<Symbol<'a>>>>,
-}
-
-impl<'a> Starts<'a> {
-    pub fn new(functions: &'a SymbolTable) -> Self {
-        Self { functions, known: HashMap::default(), by_page_offset: None }
-    }
-
-    /// The linked address of the symbol that has this name and was `printed` to start at some
-    /// address: one of the `guesses`, or else the only one that it may have been moved from.
-    pub fn find(
-        &mut self,
-        name: &'a str,
-        printed: u64,
-        mut guesses: impl Iterator<Item = u64>,
-    ) -> Option<u64> {
-        let functions = self.functions;
-        *self.known.entry((name, printed)).or_insert_with(|| {
-            guesses.find(|&guess| functions.starting_at(guess).next().is_some()).or_else(|| {
-                let index = self.by_page_offset.get_or_insert_with(|| by_page_offset(functions));
-                only_start(name, index.get(&(printed & PAGE_MASK))?)
-            })
-        })
-    }
-}
-
-fn by_page_offset(functions: &SymbolTable) -> HashMap<u64, Vec<Symbol<'_>>> {
-    let mut index = HashMap::<_, Vec<_>>::default();
-    functions
-        .iter()
-        .for_each(|symbol| index.entry(symbol.address & PAGE_MASK).or_default().push(symbol));
-    index
-}
-
-fn only_start(name: &str, candidates: &[Symbol]) -> Option<u64> {
-    // The longest word of a name is in its mangled form too, and is quick to look for.
-    let short = shorten(name);
-    let words = short.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let words =
-        words.filter(|word| !matches!(*word, "operator" | "anonymous" | "namespace" | "std"));
-    let word = words.max_by_key(|word| word.len()).unwrap_or_default();
-    let fits = |it: &&Symbol| it.name.contains_str(word) && are_one_name(name, it.name);
-    let mut starts = candidates.iter().filter(fits).map(|symbol| symbol.address);
-    starts.next().filter(|&first| starts.all(|other| other == first))
 }

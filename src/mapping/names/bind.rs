@@ -4,40 +4,33 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::files::{Build, Definition, Generator, Unit};
-use super::fit::{Fit, Trial};
+use super::bindings::{Bindings, Lines, Match};
+use super::generated_c::{Build, Generator};
 use super::programs::{Program, Programs};
+use super::trial::{LineTables, Trial};
+use super::{cython, nim};
 use crate::demangle::as_generated;
-use crate::demangle::cython::Role;
-use crate::demangle::nim::{Scheme, Survey, lookup_key};
-use crate::files::file_name;
-use crate::model::{FunctionId, IdVec, ObjectId, Symbols, TextId};
+use crate::demangle::nim::{Scheme, lookup_key};
+use crate::model::{FunctionId, ObjectId, Symbols};
 use crate::notice::Notices;
+use crate::paths::file_name;
 
-/// Enough of a build's symbols to show its scheme.
-const SURVEYED_SYMBOLS: usize = 256;
-
-/// A definition of a function. There are several for an inline function, in C and in a table, or
-/// for overloads that perf has merged.
-#[derive(Clone, Copy)]
-pub struct Match<'a> {
-    pub function: FunctionId,
-    pub unit: &'a Unit,
-    pub definition: &'a Definition,
+enum Fit<'a> {
+    Fits(LineTables<'a>),
+    /// With the evidence, for the user.
+    Contradicted(String),
+    /// They share only names that any program may have.
+    Unrelated,
 }
 
-/// The distinct files and lines that each function has costs or calls at.
-pub type Lines = IdVec<FunctionId, Vec<(TextId, u32)>>;
-
-#[derive(Default)]
-pub struct Bindings<'a> {
-    matches: HashMap<FunctionId, Vec<Match<'a>>>,
-    /// For a function and a generated file, the unit that has the file's very lines.
-    pub line_tables: HashMap<(FunctionId, TextId), &'a Unit>,
-    pub nim_schemes: HashMap<ObjectId, Scheme>,
-    /// The builds that fit some object, and those that fit none although they describe one.
-    pub accepted: Vec<&'a Build>,
-    pub rejected: Vec<&'a Build>,
+fn judge<'a>(trial: &Trial<'a, '_>) -> Fit<'a> {
+    let checked = match trial.build.generator {
+        Generator::Nim if nim::fit::is_related(trial) => nim::fit::check(trial),
+        Generator::Cython if cython::fit::is_related(trial) => cython::fit::check(trial),
+        Generator::Nim | Generator::Cython => return Fit::Unrelated,
+        Generator::Other => Ok(()),
+    };
+    checked.and_then(|()| trial.check_lines()).map_or_else(Fit::Contradicted, Fit::Fits)
 }
 
 impl<'a> Bindings<'a> {
@@ -57,7 +50,7 @@ impl<'a> Bindings<'a> {
         builds.sort_by_key(|build| !build.units[0].is_c());
         let mut complaints = Vec::new();
         for build in builds {
-            let scheme = nim_scheme(build);
+            let scheme = nim::fit::scheme_of(build);
             let (mut complaint, mut is_used) = (None, false);
             for (object, matches) in find_matches(build, scheme, &index, symbols, programs) {
                 let trial = Trial {
@@ -69,7 +62,7 @@ impl<'a> Bindings<'a> {
                     programs,
                     lines: &lines,
                 };
-                match trial.judge() {
+                match judge(&trial) {
                     Fit::Fits(line_tables) => {
                         is_used = true;
                         bindings.accept(&trial, line_tables);
@@ -99,15 +92,7 @@ impl<'a> Bindings<'a> {
         bindings
     }
 
-    pub fn of(&self, function: FunctionId) -> &[Match<'a>] {
-        self.matches.get(&function).map_or(&[], |matches| matches)
-    }
-
-    fn accept(
-        &mut self,
-        trial: &Trial<'a, '_>,
-        line_tables: Vec<((FunctionId, TextId), &'a Unit)>,
-    ) {
+    fn accept(&mut self, trial: &Trial<'a, '_>, line_tables: LineTables<'a>) {
         for found in trial.matches {
             self.matches.entry(found.function).or_default().push(*found);
         }
@@ -143,18 +128,6 @@ fn lines(symbols: &Symbols) -> Lines {
     lines
 }
 
-fn nim_scheme(build: &Build) -> Option<Scheme> {
-    let mut survey = Survey::default();
-    let definitions = build
-        .units
-        .iter()
-        .filter(|unit| unit.generator == Generator::Nim)
-        .flat_map(|unit| &unit.definitions);
-    let step = definitions.clone().count() / SURVEYED_SYMBOLS + 1;
-    definitions.step_by(step).for_each(|definition| survey.add(&definition.symbol, "any.nim"));
-    survey.scheme()
-}
-
 /// The build's definitions of the functions in each object.
 fn find_matches<'a>(
     build: &'a Build,
@@ -176,32 +149,12 @@ fn find_matches<'a>(
         }
 
         if unit.generator == Generator::Cython && !unit.is_c() {
-            for found in unlisted_halves(unit, symbols, programs) {
+            for found in cython::fit::unlisted_halves(unit, symbols, programs) {
                 by_object.entry(symbols.functions[found.function].object).or_default().push(found);
             }
         }
     }
     by_object
-}
-
-/// Cython's XML lists either the wrapper of a `def` or its body. This matches the other by name.
-fn unlisted_halves<'a>(unit: &'a Unit, symbols: &Symbols, programs: &Programs) -> Vec<Match<'a>> {
-    let scopes = &programs.cython_scopes;
-    let mut by_name = HashMap::<_, Vec<_>>::default();
-    for definition in &unit.definitions {
-        by_name.entry(definition.name.as_deref().unwrap_or_default()).or_default().push(definition);
-    }
-    let halves = symbols.functions.iter().filter_map(|(function, it)| {
-        let half = scopes.parse(as_generated(&symbols.texts[it.symbol]))?;
-        let namesakes = by_name.get(&*half.name)?;
-        let is_listed = namesakes
-            .iter()
-            .any(|it| scopes.parse(&it.symbol).is_some_and(|it| it.role == half.role));
-        let is_half = matches!(half.role, Role::Def | Role::Wrapper) && !is_listed;
-        is_half
-            .then(|| namesakes.iter().map(move |&definition| Match { function, unit, definition }))
-    });
-    halves.flatten().collect()
 }
 
 impl Match<'_> {
@@ -210,17 +163,10 @@ impl Match<'_> {
         let function = &symbols.functions[self.function];
         let symbol = as_generated(&symbols.texts[function.symbol]);
         match self.unit.generator {
-            Generator::Nim if symbol.contains("::") => {
-                let [shown, defined] = [symbol, &self.definition.symbol]
-                    .map(|symbol| Scheme::Itanium.parse(symbol).map(|parsed| parsed.parameters));
-                let is_elided = !program.nim.shows_parameters && !symbol.ends_with(')');
-                shown.is_some() && (is_elided || shown == defined)
+            Generator::Nim => {
+                nim::fit::is_defined_by(symbol, (self.unit, self.definition), scheme, program)
             }
             _ if symbol != self.definition.symbol => false,
-            // An .ndi table also lists variables.
-            Generator::Nim => {
-                self.unit.is_c() || scheme.is_some_and(|scheme| scheme.parse(symbol).is_some())
-            }
             Generator::Cython => true,
             // Another file may have a static function of the same name.
             Generator::Other => {

@@ -1,8 +1,9 @@
 //! Telling the user how much of the cost was mapped, and how to get more.
 
-use super::Mapped;
-use super::files::Generator;
-use super::name::{Language, Name};
+use super::generated_c::Generator;
+use super::mapper::Mapped;
+use super::name::{Gaps, Language, Name};
+use super::{cython, nim};
 use crate::model::{Body, Cost, Frame, FrameId, IdVec, Profile, Texts};
 
 const C_EXTENSIONS: &[&str] = &[".c", ".cpp", ".h"];
@@ -56,13 +57,20 @@ impl Coverage {
     pub fn describe(&self, mapped: &Mapped) -> Option<String> {
         let total: u64 = self.frame_costs.iter().map(|cost| cost.unsigned_abs()).sum();
         let speaks = |language| mapped.names.iter().flatten().any(|name| name.language == language);
-        let (language, advice) = if speaks(Language::Nim) {
-            ("Nim", self.nim_advice(mapped))
-        } else if speaks(Language::Cython) {
-            ("Cython", self.cython_advice())
-        } else {
-            ("source", "")
+        let gaps = |generator| Gaps {
+            lacks_declarations: self.declared < self.named / 2,
+            lacks_lines: self.lined < self.named / 2,
+            has_mapping_file: mapped.bindings.accepted.iter().any(|it| it.generator == generator),
+            is_sampled: self.is_sampled,
         };
+        let (language, advice) = if speaks(Language::Nim) {
+            ("Nim", nim::advice(gaps(Generator::Nim)))
+        } else if speaks(Language::Cython) {
+            ("Cython", cython::advice(gaps(Generator::Cython)))
+        } else {
+            ("source", None)
+        };
+        let advice = advice.unwrap_or_default();
         if total == 0 || self.named == 0 && language == "source" {
             return None;
         }
@@ -74,43 +82,5 @@ impl Coverage {
             "mapped {named} of {event} to {language} names, {declared} to declaring \
              files and {lined} to lines{separator}{advice}"
         ))
-    }
-
-    fn nim_advice(&self, mapped: &Mapped) -> &'static str {
-        let has_nimcache =
-            mapped.bindings.accepted.iter().any(|build| build.generator == Generator::Nim);
-        match (self.is_little(self.declared), self.is_little(self.lined)) {
-            (true, false) if !has_nimcache => {
-                "for the declarations, pass this build's nimcache to --map"
-            }
-            (true, true) if !has_nimcache => {
-                "for more, pass --map the nimcache of a debug or --debugger:native build"
-            }
-            (true, _) => {
-                "for more, repeat the build with `-c --lineDir:on --nimcache:twin` and \
-                 pass `--map twin`"
-            }
-            (false, true) if self.is_sampled => {
-                "for lines, build with --debugger:native and read perf.data, or \
-                 `perf script -F +srcline`"
-            }
-            (false, true) => "for lines, build with --debugger:native",
-            (false, false) => "",
-        }
-    }
-
-    fn cython_advice(&self) -> &'static str {
-        match (self.is_little(self.declared), self.is_little(self.lined)) {
-            (true, _) => "for more, pass the C that Cython wrote to --map",
-            (false, true) if self.is_sampled => {
-                "for lines, compile with -g and read perf.data, or `perf script -F +srcline`"
-            }
-            (false, true) => "for lines, compile the C with -g",
-            (false, false) => "",
-        }
-    }
-
-    fn is_little(&self, cost: u64) -> bool {
-        cost < self.named / 2
     }
 }

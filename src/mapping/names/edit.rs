@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::Mapped;
 use super::coverage::Coverage;
+use super::mapper::Mapped;
 use super::name::{Language, Name};
+use super::nim;
 use super::paths::is_suffix;
 use crate::demangle::is_private_to_file;
-use crate::demangle::nim::is_generated_file;
+
 use crate::error::Result;
 use crate::model::{Frame, Function, FunctionId, IdVec, Profile, SymbolEdit, TextId, Texts};
 use crate::notice::Notices;
@@ -108,7 +109,7 @@ fn follow_function(
     let is_nim = name.is_some_and(|name| name.language == Language::Nim);
     let is_declared = new.file != old.file || name.is_some_and(|name| name.declared.is_some());
     let file = &texts[frame.file];
-    if is_nim && is_generated_file(file) && (is_declared || !file.contains(".nim.")) {
+    if is_nim && nim::is_opaque_c(file, is_declared) {
         (frame.file, frame.line) = (new.file, 0);
     } else if is_declared && (frame.line == 0 && frame.file == old.file || file.is_empty()) {
         frame.file = new.file;
@@ -151,22 +152,5 @@ fn remap_paths(edit: &mut SymbolEdit, mapped: &Mapped) {
                 .remap_path(&edit.texts[*path])
                 .map_or(*path, |new| edit.texts.intern(&new))
         });
-    }
-}
-
-impl<'a> Mapped<'a> {
-    /// The source file and line of a generated line in a function.
-    fn origin(
-        &self,
-        function: FunctionId,
-        file: TextId,
-        line: u32,
-        texts: &Texts,
-    ) -> Option<(&'a str, u32)> {
-        let by_rule = self.rules.iter().find_map(|rules| rules.origin(&texts[file], line));
-        by_rule.or_else(|| {
-            let unit = *self.bindings.line_tables.get(&(function, file))?;
-            unit.origin(line).map(|spot| (&*unit.files[spot.file as usize], spot.line))
-        })
     }
 }

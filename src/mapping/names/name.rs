@@ -1,13 +1,15 @@
 //! A function's new name, and keeping the names of distinct functions distinct.
 
-use foldhash::HashMap;
+use std::ops::Range;
 
-use crate::files::file_name;
+use foldhash::{HashMap, HashSet};
+
 use crate::model::{FunctionId, IdVec, Symbols};
+use crate::paths::file_name;
 
 /// A line of source. The line is 0 if only the file is known.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct SourceLine {
     pub file: String,
     pub line: u32,
 }
@@ -23,6 +25,18 @@ pub enum Language {
     Mapped,
     /// The symbol alone, in any other language.
     Demangled,
+    /// The profile came with it, as from an earlier conversion.
+    Kept,
+}
+
+/// What most of the mapped cost still lacks.
+#[derive(Clone, Copy)]
+pub struct Gaps {
+    pub lacks_declarations: bool,
+    pub lacks_lines: bool,
+    /// A mapping file of the language was used.
+    pub has_mapping_file: bool,
+    pub is_sampled: bool,
 }
 
 impl Language {
@@ -35,8 +49,12 @@ impl Language {
 #[derive(Clone, Debug)]
 pub struct Name {
     pub text: String,
+    /// Where the function's own name lies in `text`, after any module and before any qualifiers.
+    pub base: Range<usize>,
+    /// The column of the declaration, or 0.
+    pub column: u32,
     pub language: Language,
-    pub declared: Option<Place>,
+    pub declared: Option<SourceLine>,
     /// What may follow the text to tell it from a namesake, the most stable and readable first.
     /// Any may be empty. Functions that agree on all are the same.
     pub qualifiers: Vec<String>,
@@ -49,13 +67,45 @@ pub type Names = IdVec<FunctionId, Option<Name>>;
 
 impl Name {
     pub fn new(text: impl Into<String>, language: Language) -> Self {
-        let (declared, qualifiers, clone) = Default::default();
-        Self { text: text.into(), language, declared, qualifiers, clone }
+        let (text, (declared, qualifiers, clone)) = (text.into(), Default::default());
+        Self { base: 0..text.len(), text, column: 0, language, declared, qualifiers, clone }
+    }
+
+    /// `module.base`, or `base` if the module is not known.
+    pub fn in_module(module: &str, base: &str, language: Language) -> Self {
+        if module.is_empty() {
+            return Self::new(base, language);
+        }
+        let name = Self::new(format!("{module}.{base}"), language);
+        Self { base: module.len() + 1..name.text.len(), ..name }
+    }
+
+    pub fn module(&self) -> &str {
+        &self.text[..self.base.start.saturating_sub(1)]
+    }
+
+    pub fn base(&self) -> &str {
+        &self.text[self.base.clone()]
+    }
+
+    pub fn qualifier(&self) -> &str {
+        &self.text[self.base.end..]
+    }
+
+    /// A name that the profile came with, in parts, if it is this one with a module or qualifiers.
+    pub fn as_part_of(&self, given: &str) -> Option<Self> {
+        let ranges = given.match_indices(self.base()).map(|(at, base)| at..at + base.len());
+        let mut bases = ranges.filter(|base| {
+            let (before, after) = (&given[..base.start], &given[base.end..]);
+            (before.is_empty() || before.ends_with('.'))
+                && (after.is_empty() || after.starts_with(' '))
+        });
+        Some(Self { base: bases.next()?, ..Self::new(given, Language::Kept) })
     }
 }
 
 /// ` (vec2d.nim:38)`, if the line is known.
-pub fn place_qualifier(place: Option<&Place>) -> String {
+pub fn line_qualifier(place: Option<&SourceLine>) -> String {
     let place = place.filter(|place| place.line > 0);
     place.map(|place| format!(" ({}:{})", file_name(&place.file), place.line)).unwrap_or_default()
 }
@@ -92,7 +142,22 @@ fn namesakes(names: &Names, others: Option<&Symbols>) -> Vec<Vec<FunctionId>> {
             group.push(function);
         }
     }
-    groups.into_values().filter(|group| group.len() > 1).collect()
+    let mut groups: Vec<_> = groups.into_values().filter(|group| group.len() > 1).collect();
+    if let Some(symbols) = others {
+        groups.iter_mut().for_each(|group| drop_converted_twins(group, names, symbols));
+    }
+    groups
+}
+
+/// A sum may hold a function both as it was recorded and as an earlier conversion named it. The
+/// two are one, and need nothing to tell them apart.
+fn drop_converted_twins(group: &mut Vec<FunctionId>, names: &Names, symbols: &Symbols) {
+    let is_new = |id: FunctionId| names[id].as_ref().is_some_and(|it| !it.qualifiers.is_empty());
+    let symbol = |id: FunctionId| (symbols.object_path(id), symbols.functions[id].symbol);
+    let new: HashSet<_> = group.iter().filter(|&&id| is_new(id)).map(|&id| symbol(id)).collect();
+    let was_named = |id: FunctionId| symbols.functions[id].name != symbols.functions[id].symbol;
+    let is_shown_alike = |id: FunctionId| names[id].is_none() && !was_named(id);
+    group.retain(|&id| is_new(id) || is_shown_alike(id) || !new.contains(&symbol(id)));
 }
 
 /// Appends one level of qualifiers if they differ, and returns the groups that are still alike.
@@ -102,9 +167,11 @@ fn split(mut group: Vec<FunctionId>, level: usize, names: &mut Names) -> Vec<Vec
     };
     group.sort_by_key(|&function| qualifier(function));
     let parts: Vec<_> = group.chunk_by(|&a, &b| qualifier(a) == qualifier(b)).collect();
-    for &function in group.iter().filter(|_| parts.len() > 1) {
-        if let Some(name) = &mut names[function] {
-            name.text += name.qualifiers.get(level).map_or("", |text| text);
+    if parts.len() > 1 {
+        for &function in &group {
+            if let Some(name) = &mut names[function] {
+                name.text += name.qualifiers.get(level).map_or("", |text| text);
+            }
         }
     }
     parts.into_iter().filter(|part| part.len() > 1).map(<[_]>::to_vec).collect()

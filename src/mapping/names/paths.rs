@@ -6,8 +6,9 @@ use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use crate::files::{SEPARATORS, decoded, file_name};
+use crate::io::files::decoded;
 use crate::options::MapOptions;
+use crate::paths::{SEPARATORS, file_name};
 
 /// The file's name up to its last dot.
 pub fn file_stem(path: &str) -> &str {

@@ -6,7 +6,7 @@ use crate::model::{IdVec, ObjectId, Symbols};
 
 /// Where symbols come from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Setting {
+pub enum SymbolOrigin {
     Profile,
     /// Any text. It has fewer symbols to judge by, and most of its words are none.
     Text,
@@ -25,11 +25,11 @@ pub struct Programs<'a> {
     /// Julia's code is spread over many objects.
     pub has_julia: bool,
     pub cython_scopes: cython::Scopes<'a>,
-    pub setting: Setting,
+    pub origin: SymbolOrigin,
 }
 
 impl<'a> Programs<'a> {
-    pub fn survey(symbols: &'a Symbols, setting: Setting) -> Self {
+    pub fn survey(symbols: &'a Symbols, origin: SymbolOrigin) -> Self {
         let mut by_object = symbols.objects.map(|_| Program::default());
         let mut cython_scopes = cython::Scopes::default();
         let mut has_julia = symbols
@@ -41,22 +41,22 @@ impl<'a> Programs<'a> {
             let file = &symbols.texts[function.file];
             let program = &mut by_object[function.object];
             program.nim.add(symbol, file);
-            program.has_fortran |= setting == Setting::Profile && fortran::is_evidence(symbol);
+            program.has_fortran |= origin == SymbolOrigin::Profile && fortran::is_evidence(symbol);
             has_julia |= julia::is_evidence(symbol) || file.ends_with(".jl");
-            has_julia |=
-                setting == Setting::Text && julia::parse(symbol).is_some_and(|it| it.id.len() > 2);
+            has_julia |= origin == SymbolOrigin::Text
+                && julia::parse(symbol).is_some_and(|it| it.id.len() > 2);
             cython_scopes.learn(symbol);
         }
         for program in by_object.iter_mut() {
-            program.nim_scheme = match setting {
-                Setting::Profile => program.nim.scheme(),
-                Setting::Text => program.nim.scheme_of_excerpt(),
+            program.nim_scheme = match origin {
+                SymbolOrigin::Profile => program.nim.scheme(),
+                SymbolOrigin::Text => program.nim.scheme_of_excerpt(),
             };
         }
         // perf names no object for inlined code.
         let any_scheme = by_object.iter().find_map(|program| program.nim_scheme);
         by_object[ObjectId::UNKNOWN].nim_scheme = any_scheme;
-        Self { by_object, has_julia, cython_scopes, setting }
+        Self { by_object, has_julia, cython_scopes, origin }
     }
 
     pub fn of(&self, object: ObjectId) -> &Program {

@@ -1,20 +1,21 @@
 //! `--rewrite-text`: mapping the symbols and places in any text, and keeping every other byte.
 
 use std::borrow::Cow;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::files::byte_set;
-use super::languages::{JitSymbol, Position};
-use super::programs::Setting;
-use super::{Mapped, Mapper};
+use super::javascript::{JitSymbol, Position};
+use super::mapper::{Mapped, Mapper};
+use super::programs::SymbolOrigin;
 use crate::demangle::is_word_byte;
 use crate::demangle::nim::Scheme;
 use crate::error::Result;
-use crate::files::file_name;
-use crate::limits::MAX_LINE_BYTES;
+use crate::io::lines::for_each_piece;
+use crate::io::parsers::byte_set;
+use crate::paths::file_name;
+
 use crate::model::{FunctionId, ObjectId, Symbols};
 use crate::notice::Notices;
 use crate::options::Options;
@@ -39,14 +40,10 @@ pub fn rewrite_text(
     notices: &mut Notices,
 ) -> Result<()> {
     let mut mapper = Mapper::new(&options.map, notices)?;
-    let (mut text, mut block) = (BufReader::new(text), Vec::new());
-    while text.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 {
-        if block.len() as u64 == BLOCK_BYTES {
-            text.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut block)?;
-        }
+    for_each_piece(text, BLOCK_BYTES, |block| {
         let mut symbols = Symbols::default();
-        let tokens = tokens(&block, &mut symbols, !options.map.maps.is_empty());
-        let mut mapped = mapper.map(&symbols, Setting::Text, notices)?;
+        let tokens = tokens(block, &mut symbols, !options.map.maps.is_empty());
+        let mut mapped = mapper.map(&symbols, SymbolOrigin::Text, notices)?;
         mapped.names.iter_mut().flatten().for_each(|name| name.text = harmless(&name.text));
         let mut copied = 0;
         for (range, token) in tokens {
@@ -63,9 +60,9 @@ pub fn rewrite_text(
                 copied = range.end;
             }
         }
-        out.write_all(&block[copied..])?;
-        block.clear();
-    }
+        Ok(out.write_all(&block[copied..])?)
+    })?;
+    mapper.finish(notices);
     Ok(())
 }
 

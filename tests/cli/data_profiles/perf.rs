@@ -3,7 +3,7 @@ use super::{BREAKPOINTS, CONFIG, LOAD_OF_KEY, paths, piped_paths};
 /// A line of `perf script -F comm,tid,time,period,event,addr,ip,sym,dso`, or with more after `addr`.
 fn sample(event: &str, data: &str, instruction: u64) -> String {
     format!(
-        "fields 7 1.500000: 10 {event}: {data:>16} {instruction:16x} f (/home/dev/data/fields)\n"
+        "fields 7 1.500000: 10 {event}: {data:>16} {instruction:16x} [unknown] (/home/dev/data/fields)\n"
     )
 }
 
@@ -65,7 +65,13 @@ fn a_sample_without_an_address_is_not_trusted_for_its_instruction() {
 
 #[test]
 fn a_script_without_objects_is_of_the_named_binary() {
-    let script =
-        sample("page-faults", "406000", 0x40_146b).replace("f (/home/dev/data/fields)", "f");
+    let script = sample("page-faults", "406000", 0x40_146b).replace(" (/home/dev/data/fields)", "");
     assert_eq!(piped_paths(&script, &[]).ok().stdout, "fields;g_pages[];head 10\n");
+}
+
+#[test]
+fn a_binary_whose_symbols_contradict_the_script_is_not_used() {
+    let script = |name| sample("page-faults", "406000", 0x40_146b).replace("[unknown]", name);
+    assert_eq!(piped_paths(&script("touch_pages"), &[]).ok().stdout, "fields;g_pages[];head 10\n");
+    piped_paths(&script("walk"), &[]).fails_with("is not the build that was profiled");
 }

@@ -1,0 +1,76 @@
+//! The costs of each object and field, gathered from the stacks.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::data::events::{UNRESOLVED, names};
+use crate::model::DataProfile;
+use crate::model::{Cost, LabelValue, Metric, Profile, Stacks, add_costs};
+
+/// An object or a field, with all that lies in it.
+#[derive(Default)]
+pub struct Usage<'p> {
+    /// One for each column of the report. The first orders everything.
+    pub costs: Vec<Cost>,
+    /// The first cost by function, for accesses to this and to no part of it.
+    functions: BTreeMap<&'p str, Cost>,
+    pub parts: BTreeMap<&'p str, Usage<'p>>,
+}
+
+impl<'p> Usage<'p> {
+    /// The whole profile, whose parts are the objects.
+    pub fn of(
+        profile: &'p Profile,
+        stacks: &'p Stacks,
+        data: &DataProfile,
+        columns: &[Metric],
+    ) -> Self {
+        let symbols = &profile.symbols;
+        let function_key = symbols.texts.find(names::FUNCTION);
+        let mut whole = Self { costs: vec![0; columns.len()], ..Self::default() };
+        for (sample, costs) in stacks.rows().iter() {
+            let costs: Vec<_> = columns.iter().map(|metric| metric.of(costs)).collect();
+            let functions = stacks.frames(sample.stack).map(|frame| symbols.frames[frame].function);
+            // `pts` and `pts[]` are one member.
+            let name =
+                |function| symbols.texts[symbols.functions[function].symbol].trim_end_matches("[]");
+            let mut path: Vec<_> = functions.map(name).collect();
+            path.reverse();
+            // A frame for the thread may come before the object.
+            let is_object = |name: &&str| *name == UNRESOLVED || data.objects.contains_key(*name);
+            let start = path.iter().position(is_object).unwrap_or(path.len().saturating_sub(1));
+            add_costs(&mut whole.costs, &costs);
+            let innermost = path[start..].iter().fold(&mut whole, |outer, name| {
+                let part = outer.parts.entry(name).or_default();
+                part.costs.resize(costs.len(), 0);
+                add_costs(&mut part.costs, &costs);
+                part
+            });
+            if let Some(LabelValue::Text(function)) =
+                function_key.and_then(|key| stacks.label(sample.labels, key))
+            {
+                *innermost.functions.entry(&symbols.texts[function]).or_default() += costs[0];
+            }
+        }
+        whole
+    }
+
+    pub fn weight(&self) -> Cost {
+        self.costs[0].abs()
+    }
+
+    /// The parts, the hottest first.
+    pub fn ranked(&self) -> Vec<(&'p str, &Self)> {
+        let mut parts: Vec<_> = self.parts.iter().map(|(&name, part)| (name, part)).collect();
+        parts.sort_by_key(|(_, part)| Reverse(part.weight()));
+        parts
+    }
+
+    /// The functions that access this, the busiest first.
+    pub fn functions(&self) -> Vec<(&'p str, Cost)> {
+        let functions = self.functions.iter().map(|(&name, &cost)| (name, cost));
+        let mut functions: Vec<_> = functions.filter(|&(_, cost)| cost != 0).collect();
+        functions.sort_by_key(|&(_, cost)| Reverse(cost.abs()));
+        functions
+    }
+}

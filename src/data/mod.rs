@@ -1,0 +1,63 @@
+//! Data profiles, whose stacks are objects and their fields instead of functions.
+//!
+//! Accesses come from perf's `samples`, Callgrind's cache `simulation` or a memory `trace`. The
+//! `resolver` names each one's `target` by its address, or else by its instruction. `profile` makes
+//! a profile of them, and `cachelines` is the report on it.
+
+pub mod cachelines;
+mod dwarf;
+mod events;
+mod heap;
+mod instructions;
+mod module;
+mod profile;
+mod program;
+mod resolver;
+mod samples;
+mod simulation;
+mod target;
+mod trace;
+mod types;
+mod x86;
+
+use self::heap::Heap;
+pub use self::heap::HeapRecord;
+pub use self::resolver::BinaryArena;
+use self::resolver::Resolver;
+pub use self::trace::{Action, Trace, Traced};
+use crate::debuginfo::Binaries;
+use crate::error::Result;
+use crate::model::{Body, Metadata, Profile};
+use crate::notice::Notices;
+use crate::options::Options;
+
+/// Fails if the profile has no data accesses, or its program has no types.
+pub fn resolve(
+    profile: &mut Profile,
+    binaries: &Binaries,
+    options: &Options,
+    notices: &mut Notices,
+) -> Result<()> {
+    let arena = BinaryArena::new();
+    let mut resolver = Resolver::new(binaries, &arena);
+    let metadata = Metadata { period: None, ..profile.metadata.clone() };
+    let mut resolved = Profile { metadata, ..Profile::default() };
+    let log = options.read.allocation_log.as_deref();
+    let accesses = match &profile.body {
+        Body::Graph(graph) => {
+            if log.is_some() {
+                notices
+                    .warn("the allocation log is not used, as this profile has no data addresses");
+            }
+            simulation::accesses(profile, graph, &mut resolver, &mut resolved, notices)?
+        }
+        Body::Stacks(stacks) => {
+            let heap = log.map(|log| Heap::read(log, &mut resolver.type_names, notices));
+            let heap = heap.transpose()?.unwrap_or_default();
+            samples::accesses(profile, stacks, &heap, &mut resolver, &mut resolved, notices)?
+        }
+    };
+    resolver.book(&accesses, &mut resolved, notices)?;
+    *profile = resolved;
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! perf's samples of data accesses: page faults, breakpoints, and loads and stores.
+
+mod access_sample;
+mod data_source;
+mod finder;
+mod placement;
+
+use self::access_sample::{Sampled, samples};
+use self::finder::Finder;
+use self::placement::Placements;
+use super::heap::Heap;
+use super::instructions::Instructions;
+use super::profile::Access;
+use super::resolver::Resolver;
+use super::x86::Operands;
+use crate::data::events::names;
+use crate::error::{Error, Result};
+use crate::model::{Event, Profile, Stacks, overflow};
+use crate::notice::Notices;
+
+/// The events that symconv adds to the recorded ones, where any sample has them.
+const ADDED: [&str; 6] =
+    [names::ACCESSES, names::READS, names::WRITES, names::MISSES, names::HITM, names::LATENCY];
+
+/// Gives `resolved` the recorded events and the added ones, and returns their costs.
+pub fn accesses<'p>(
+    profile: &'p Profile,
+    stacks: &'p Stacks,
+    heap: &Heap,
+    resolver: &mut Resolver,
+    resolved: &mut Profile,
+    notices: &mut Notices,
+) -> Result<Vec<Access<'p>>> {
+    let (symbols, samples) = (&profile.symbols, samples(profile, stacks));
+    if !samples.iter().any(Sampled::is_of_data) {
+        return Err(Error::new(
+            "this profile has no data addresses: record one with `perf mem record` or \
+             `perf record -d`, and give `perf script -F` the field `addr`",
+        ));
+    }
+    let instructions = Instructions::find(symbols, samples.iter().map(|it| it.frame), resolver);
+    resolver.require_types(notices)?;
+    let sampled = samples.iter().filter_map(|it| Some((instructions.of(it.frame)?, it.thread.pid)));
+    let placements = Placements::new(symbols, &instructions, sampled, resolver);
+    let mut finder = Finder::new(heap, placements, resolver);
+
+    // Reads and writes are parts of one quantity: accesses, or else the main event.
+    let (has_accesses, main) =
+        (samples.iter().any(Sampled::counts_accesses), profile.metric(None)?);
+    let mut accesses = Vec::with_capacity(samples.len());
+    for sample in &samples {
+        let frame = &symbols.frames[sample.frame];
+        let found = finder.find(sample, instructions.of(sample.frame), frame.address.value());
+        let is_main = main.terms.iter().any(|&(column, _)| column == sample.column);
+        let is_counted = if has_accesses { sample.counts_accesses() } else { is_main };
+        let (source, Operands { read, written }) = (sample.source, found.sizes);
+        let (reads, writes) = match (source.is_load(), source.is_store()) {
+            (false, false) => (read > 0, written > 0),
+            reported => reported,
+        };
+        let shares = [has_accesses, reads, writes, source.is_miss(), source.is_hitm()];
+        let mut costs = vec![0; profile.events.len()];
+        costs[sample.column] = sample.cost;
+        costs.extend(shares.map(|share| if share && is_counted { sample.cost } else { 0 }));
+        costs.push(sample.cost.checked_mul(sample.latency).ok_or_else(overflow)?);
+        let written = sample
+            .address
+            .filter(|_| writes && is_counted)
+            .map(|it| (it, written.max(1), sample.cost));
+        accesses.push(Access {
+            target: found.target,
+            instruction: found.instruction.map(|it| (it.module, it.linked)),
+            function: symbols.name(frame.function),
+            thread: sample.thread,
+            writes: written,
+            costs,
+        });
+    }
+    set_events(profile, resolved, &mut accesses);
+    Ok(accesses)
+}
+
+/// Keeps those of the added events that occur.
+fn set_events(profile: &Profile, resolved: &mut Profile, accesses: &mut [Access]) {
+    let recorded = profile.events.len();
+    resolved.events.clone_from(&profile.events);
+    resolved.derived.clone_from(&profile.derived);
+    resolved.main_event.clone_from(&profile.main_event);
+    for (position, name) in ADDED.into_iter().enumerate().rev() {
+        let column = recorded + position;
+        if accesses.iter().all(|access| access.costs[column] == 0) {
+            accesses.iter_mut().for_each(|access| _ = access.costs.remove(column));
+            continue;
+        }
+        let unit = if name == names::LATENCY { "cycles" } else { "count" };
+        resolved.events.insert(recorded, Event::new(name, unit));
+        if name == names::ACCESSES {
+            resolved.main_event = Some(name.to_owned());
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The table of input formats, and detection by content.
+
+use std::fmt;
+
+use super::context::ReadContext;
+use super::{callgrind, dtrace, folded, julia, lackey, luajit, perf, pprof};
+use crate::error::{Error, Result, quoted};
+use crate::io::Input;
+use crate::model::Profile;
+
+type Recognise = fn(head: &[u8]) -> bool;
+type Read = fn(&mut Input, &mut ReadContext) -> Result<Profile>;
+
+/// A format that symconv reads.
+#[derive(Clone, Copy)]
+pub struct InputFormat {
+    name: &'static str,
+    recognises: Recognise,
+    read: Read,
+}
+
+impl InputFormat {
+    /// Every input format. Detection takes the first that fits, so the least distinct come last.
+    pub const ALL: &[Self] = &[
+        Self::new("perf-data", perf::data::recognises, perf::data::read),
+        Self::new("luajit", luajit::recognises, luajit::read),
+        Self::new("pprof", pprof::recognises, pprof::read),
+        Self::new("callgrind", callgrind::recognises, callgrind::read),
+        Self::new("julia", julia::recognises, julia::read),
+        Self::new("lackey", lackey::recognises, lackey::read),
+        Self::new("perf-script", perf::script::recognises, perf::script::read),
+        Self::new("dtrace", dtrace::recognises, dtrace::read),
+        Self::new("folded", folded::recognises, folded::read),
+    ];
+
+    const fn new(name: &'static str, recognises: Recognise, read: Read) -> Self {
+        Self { name, recognises, read }
+    }
+
+    /// The format that `--from` calls by this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|format| format.name == name)
+    }
+
+    /// The format's name for `--from`.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// The format of an input that starts with `head`.
+    pub(crate) fn detect(head: &[u8]) -> Result<Self> {
+        Self::ALL.iter().copied().find(|format| (format.recognises)(head)).ok_or_else(|| {
+            let first_line = head.trim_ascii_start().split(|&byte| byte == b'\n').next();
+            let names: Vec<_> = Self::ALL.iter().map(|format| format.name).collect();
+            Error::new(format!(
+                "not a profile in a known format: it starts with {}. If it is one of {}, \
+                 name that with --from to see where reading it fails",
+                quoted(first_line.unwrap_or_default().trim_ascii_end()),
+                names.join(", "),
+            ))
+        })
+    }
+
+    pub(crate) fn read(self, input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
+        (self.read)(input, context)
+    }
+}
+
+impl fmt::Debug for InputFormat {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.name)
+    }
+}

@@ -1,0 +1,337 @@
+//! Putting lines together into samples.
+
+use bstr::ByteSlice;
+use foldhash::HashMap;
+
+use super::chain::{FrameLine, Kind, SourceLine, is_trailer_line, without_stray_address};
+use super::frames::{Frames, Link, Source};
+use super::header::Header;
+use super::records::Record;
+use super::samples::{Samples, Start};
+use super::tail::Tail;
+use crate::error::Result;
+use crate::formats::perf::events::Access;
+use crate::formats::perf::events::set_events;
+use crate::io::lines::Line;
+use crate::io::repeated_lines::LineReader;
+use crate::io::skipped::SkippedLines;
+use crate::model::check_depth;
+use crate::model::{Body, Profile, TextId};
+use crate::notice::Notices;
+
+const EXPECTED: &str = "part of a perf script sample";
+
+/// What a line of a call chain says.
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    Blank,
+    Frame(Link),
+    LoneFrame(Link),
+    Source(Source),
+    /// The text of a line that is indented like a frame.
+    Unreadable(TextId),
+}
+
+/// What the lines so far have begun.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Open {
+    #[default]
+    Nothing,
+    /// A record that is no sample, which indented lines may continue.
+    Record,
+    Sample,
+    /// A line that is a sample's first if frames follow, and otherwise a banner or a message.
+    Doubtful,
+    /// Frames with no line above them: a sample if no sample of the input has one.
+    Headless,
+}
+
+#[derive(Default)]
+pub struct Reader {
+    keeps_accesses: bool,
+    frames: Frames,
+    samples: Samples,
+    /// The tails that are only a frame, which repeat as the lines of call chains do.
+    plain_tails: HashMap<Box<[u8]>, Link>,
+    skipped: SkippedLines,
+    command_line: String,
+    lost_records: u64,
+
+    open: Open,
+    /// The number of the line that began what is open, and its text if that is in doubt.
+    first_line: (u64, Vec<u8>),
+    start: Start,
+    /// The frame on the sample's first line.
+    own_frame: Option<Link>,
+    chain: Vec<Link>,
+    /// The sample before had a call chain, and nothing takes the place of one here.
+    expects_chain: bool,
+    /// The open call chain has been ended, mostly by a blank line.
+    after_blank: bool,
+
+    saw_header: bool,
+    saw_time: bool,
+    saw_object: bool,
+    cut_short: bool,
+}
+
+impl LineReader for Reader {
+    type Meaning = Meaning;
+
+    fn repeating(text: &[u8]) -> Option<&[u8]> {
+        Kind::of(text).map(|_| without_stray_address(text))
+    }
+
+    fn learn(&mut self, text: &[u8]) -> Meaning {
+        let meaning = Kind::of(text).and_then(|kind| match kind {
+            Kind::Blank => Some(Meaning::Blank),
+            Kind::Frame => self.link(text, true).map(Meaning::Frame),
+            Kind::LoneFrame => self.link(text, false).map(Meaning::LoneFrame),
+            Kind::Source => Some(Meaning::Source(self.frames.source(&SourceLine::parse(text)?))),
+        });
+        meaning.unwrap_or_else(|| Meaning::Unreadable(self.frames.symbols.texts.intern_bytes(text)))
+    }
+
+    #[inline]
+    fn read_repeated(&mut self, meaning: Meaning, number: u64) -> Result<()> {
+        match meaning {
+            Meaning::Frame(link) if self.open == Open::Sample => self.push(link),
+            _ => self.read_other_repeated(meaning, number),
+        }
+    }
+
+    fn read_unique(&mut self, line: Line) -> Result<()> {
+        if !line.terminated {
+            let kind = Kind::of(line.text);
+            let in_chain = !self.after_blank && (self.expects_chain || !self.chain.is_empty());
+            if self.is_cut(line.text, kind) {
+                return self.cut(in_chain || kind == Some(Kind::Frame));
+            } else if kind.is_some() {
+                let meaning = self.learn(line.text);
+                return self.read_repeated(meaning, line.number);
+            }
+        }
+        let header = Header::parse(line.text);
+        let has_time = !header.time.is_empty();
+        if let Some(record) = Record::parse(line.text, &header) {
+            self.read_record(record)
+        } else if !has_time && self.open != Open::Nothing && is_trailer_line(line.text) {
+            self.after_blank = true;
+            Ok(())
+        } else if !has_time && self.saw_time {
+            self.skipped.add(line.number, line.text);
+            // After a blank line it may be a damaged first line, whose frames are not ours.
+            if self.after_blank { self.close() } else { Ok(()) }
+        } else {
+            self.read_header(&header, line)
+        }
+    }
+}
+
+impl Reader {
+    /// With `keeps_accesses`, samples are told apart by the data that they accessed.
+    pub fn new(keeps_accesses: bool) -> Self {
+        Self { keeps_accesses, ..Self::default() }
+    }
+
+    pub fn finish(mut self, notices: &mut Notices) -> Result<Profile> {
+        if self.lacks_callers() {
+            self.cut(true)?;
+        }
+        self.close()?;
+        if self.samples.events.is_empty() {
+            let hint = match self.cut_short {
+                true => "the input is cut short in its first sample",
+                false => "perf recorded none; record for longer, or more often with -F",
+            };
+            return Err(self.skipped.no_samples(EXPECTED, hint));
+        }
+        self.skipped.warn(EXPECTED, notices);
+        if self.cut_short {
+            notices.warn("the input is cut short; its unfinished last sample is left out");
+        }
+        if self.lost_records > 0 {
+            notices.warn(format!("perf lost {} records while recording", self.lost_records));
+        }
+
+        let Frames { symbols, stacks, addresses, .. } = self.frames;
+        let mut profile = Profile { symbols, body: Body::Stacks(stacks), ..Profile::default() };
+        profile.metadata.creator = "perf".into();
+        profile.metadata.command = self.command_line;
+        set_events(&mut profile, &self.samples.events);
+        addresses.settle(&mut profile)?;
+        Ok(profile)
+    }
+
+    fn link(&mut self, text: &[u8], in_chain: bool) -> Option<Link> {
+        let line = FrameLine::parse(text)?;
+        self.saw_object |= line.object.is_some();
+        Some(self.frames.link(&line, in_chain))
+    }
+
+    #[inline]
+    fn push(&mut self, link: Link) -> Result<()> {
+        self.after_blank = false;
+        self.chain.push(link);
+        check_depth(self.chain.len())
+    }
+
+    fn read_other_repeated(&mut self, meaning: Meaning, number: u64) -> Result<()> {
+        match meaning {
+            Meaning::Blank => self.after_blank = true,
+            Meaning::Frame(link) => self.read_frame(link, number)?,
+            Meaning::LoneFrame(link) => {
+                self.read_frame(link, number)?;
+                self.after_blank = true;
+            }
+            Meaning::Source(source) => match self.chain.last_mut().or(self.own_frame.as_mut()) {
+                Some(link) => *link = self.frames.with_source(*link, source),
+                None => self.skipped.add_run(number, 1, || "a source line with no frame".into()),
+            },
+            Meaning::Unreadable(_) if self.open == Open::Record => {}
+            Meaning::Unreadable(text) => {
+                self.skipped.add(number, self.frames.symbols.texts[text].trim_start().as_bytes());
+                if self.open == Open::Sample && !self.after_blank {
+                    let unknown = self.frames.unknown_link();
+                    self.push(unknown)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Once samples have first lines, only those part them, and blank lines mean nothing.
+    fn read_frame(&mut self, link: Link, number: u64) -> Result<()> {
+        match self.open {
+            Open::Sample => {}
+            Open::Doubtful if !self.after_blank => {
+                (self.open, self.saw_header) = (Open::Sample, true)
+            }
+            Open::Headless if !self.after_blank => {}
+            _ => {
+                self.close()?;
+                self.start.set(&Header::default(), Access::default());
+                (self.open, self.first_line.0) = (Open::Headless, number);
+            }
+        }
+        self.push(link)
+    }
+
+    fn read_header(&mut self, header: &Header, line: Line) -> Result<()> {
+        let (access, own_frame) = self.read_tail(header.tail);
+        let is_like_others = || {
+            let has_fields = !header.event.is_empty() || header.period.is_some();
+            has_fields && self.samples.has_event(header.event)
+        };
+        let certain = header.is_certain() || own_frame.is_some() || is_like_others();
+        self.saw_header |= certain;
+        self.saw_time |= !header.time.is_empty();
+        let expects_chain = certain && !self.chain.is_empty() && header.tail.is_empty();
+        self.close()?;
+        self.expects_chain = expects_chain;
+
+        self.start.set(header, if self.keeps_accesses { access } else { Access::default() });
+        self.own_frame = own_frame;
+        (self.open, self.first_line.0) = (Open::Sample, line.number);
+        if !certain {
+            self.open = Open::Doubtful;
+            line.text.clone_into(&mut self.first_line.1);
+        }
+        Ok(())
+    }
+
+    fn read_tail(&mut self, text: &[u8]) -> (Access, Option<Link>) {
+        if let Some(&link) = self.plain_tails.get(text) {
+            return (Access::default(), Some(link));
+        }
+        let Tail { access, frame } = Tail::parse(text);
+        let link = frame.and_then(|frame| self.link(frame, false));
+        if let Some(link) = link.filter(|_| frame == Some(text.trim_ascii_start())) {
+            self.plain_tails.insert(text.into(), link);
+        }
+        (access, link)
+    }
+
+    fn read_record(&mut self, record: Record) -> Result<()> {
+        self.close()?;
+        self.open = Open::Record;
+        match record {
+            Record::CommandLine(text) => self.command_line = text.to_str_lossy().into_owned(),
+            Record::Mmap(mmap) => {
+                self.frames.addresses.add_mapping(&mmap, &mut self.frames.symbols)
+            }
+            Record::Lost(count) => self.lost_records = self.lost_records.saturating_add(count),
+            Record::Other => {}
+        }
+        Ok(())
+    }
+
+    /// Books what is open.
+    fn close(&mut self) -> Result<()> {
+        let (number, own_frame) = (self.first_line.0, self.own_frame.take());
+        match self.open {
+            Open::Nothing | Open::Record => {}
+            Open::Doubtful => self.skipped.add(number, &self.first_line.1),
+            Open::Headless if self.saw_header => {
+                let describe = || "a frame with no sample above it".into();
+                self.skipped.add_run(number, self.chain.len(), describe);
+            }
+            Open::Sample | Open::Headless => {
+                if self.chain.is_empty() {
+                    self.chain.push(own_frame.unwrap_or_else(|| self.frames.unknown_link()));
+                }
+                let added = self.samples.add(&self.start, &mut self.chain, &mut self.frames);
+                added.map_err(|error| error.at_line(number))?;
+            }
+        }
+        self.chain.clear();
+        (self.open, self.after_blank, self.expects_chain) = (Open::Nothing, false, false);
+        Ok(())
+    }
+
+    /// Whether the input ended before the open sample's call chain did. perf ends each with a blank
+    /// line, but editors drop the last one.
+    fn lacks_callers(&self) -> bool {
+        match self.chain.last() {
+            _ if self.after_blank => false,
+            Some(&outermost) => self.frames.always_has_caller(outermost),
+            None => self.expects_chain,
+        }
+    }
+
+    /// Whether a last line with no line feed lacks something that the lines before it had.
+    fn is_cut(&self, text: &[u8], kind: Option<Kind>) -> bool {
+        // With no object after it, a name is surely whole only if it has been met before.
+        let is_known = |symbol: &[u8]| {
+            let texts = &self.frames.symbols.texts;
+            let is_first = self.frames.stacks.rows().is_empty();
+            is_first || texts.find(&symbol.to_str_lossy()).is_some_and(|text| text != TextId::EMPTY)
+        };
+        let is_whole = |frame| {
+            FrameLine::parse(frame).is_some_and(|line| {
+                line.object.is_some() || line.inlined || !self.saw_object && is_known(line.symbol)
+            })
+        };
+        let header = Header::parse(text);
+        match (kind, Tail::parse(header.tail).frame) {
+            (Some(Kind::Blank), _) => !self.after_blank,
+            (Some(Kind::Source), _) => false,
+            (Some(Kind::Frame | Kind::LoneFrame), _) => !is_whole(text),
+            (None, Some(frame)) => !is_whole(frame),
+            (None, None) if Record::parse(text, &header).is_some() => false,
+            (None, None) => {
+                let has_arguments = self.samples.has_event(header.event) && !header.tail.is_empty();
+                !self.chain.is_empty() || self.own_frame.is_some() && !has_arguments
+            }
+        }
+    }
+
+    /// Notes that the input stops short, either in the open sample or after it.
+    fn cut(&mut self, in_open_sample: bool) -> Result<()> {
+        self.cut_short = true;
+        if in_open_sample {
+            self.open = Open::Nothing;
+        }
+        self.close()
+    }
+}

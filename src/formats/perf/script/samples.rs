@@ -1,0 +1,93 @@
+//! Booking samples: their events, labels and costs.
+
+use bstr::ByteSlice;
+use foldhash::HashMap;
+
+use super::frames::{Frames, Link};
+use super::header::{Header, Task};
+use crate::error::Result;
+use crate::formats::perf::events::RecordedEvent;
+use crate::formats::perf::events::{Access, labels};
+use crate::limits::check_room_for_event;
+use crate::model::{Cost, LabelSetId, Sample, overflow};
+
+/// The text of a task may differ in every sample, since it can hold the time of day.
+const MAX_REMEMBERED_TASKS: usize = 1 << 14;
+
+/// What a sample's first line says, kept until its frames have been read.
+#[derive(Default)]
+pub struct Start {
+    task: Vec<u8>,
+    padded: bool,
+    event: Vec<u8>,
+    period: Option<u64>,
+    access: Access,
+}
+
+impl Start {
+    pub fn set(&mut self, header: &Header, access: Access) {
+        header.task.trim_ascii_end().clone_into(&mut self.task);
+        header.event.clone_into(&mut self.event);
+        (self.padded, self.period, self.access) = (header.padded, header.period, access);
+    }
+
+    fn task(&self) -> Task<'_> {
+        Header { task: &self.task, padded: self.padded, ..Header::default() }.task()
+    }
+}
+
+/// The events and tasks met so far.
+#[derive(Default)]
+pub struct Samples {
+    pub events: Vec<RecordedEvent>,
+    columns: HashMap<Vec<u8>, usize>,
+    tasks: HashMap<Vec<u8>, LabelSetId>,
+}
+
+impl Samples {
+    pub fn add(&mut self, start: &Start, chain: &mut [Link], frames: &mut Frames) -> Result<()> {
+        let column = self.column(start)?;
+        self.events[column].samples += 1;
+        self.events[column].weighed |= start.period.is_some();
+        let cost = Cost::try_from(start.period.unwrap_or(1)).map_err(|_| overflow())?;
+        let sample = Sample { stack: frames.stack(chain)?, labels: self.labels(start, frames) };
+        frames.stacks.samples.add_one(sample, column, cost).map(drop)
+    }
+
+    pub fn has_event(&self, name: &[u8]) -> bool {
+        self.columns.contains_key(name)
+    }
+
+    fn column(&mut self, start: &Start) -> Result<usize> {
+        if let Some(&column) = self.columns.get(&start.event) {
+            return Ok(column);
+        }
+        check_room_for_event(self.events.len())?;
+        let name = match (&start.event[..], start.period) {
+            ([], None) => "samples".into(),
+            ([], Some(_)) => "events".into(),
+            (name, _) => name.to_str_lossy().into_owned(),
+        };
+        self.columns.insert(start.event.clone(), self.events.len());
+        self.events.push(RecordedEvent { name, ..RecordedEvent::default() });
+        Ok(self.events.len() - 1)
+    }
+
+    fn labels(&mut self, start: &Start, frames: &mut Frames) -> LabelSetId {
+        let reusable = start.access == Access::default();
+        if reusable && let Some(&labels) = self.tasks.get(&start.task) {
+            return labels;
+        }
+        let task = start.task();
+        let labels =
+            labels(&mut frames.symbols.texts, task.command, [task.pid, task.thread], start.access);
+        let labels = frames.stacks.label_sets.intern(labels);
+        if reusable {
+            if self.tasks.len() == MAX_REMEMBERED_TASKS {
+                self.tasks.clear();
+            }
+            self.tasks.insert(start.task.clone(), labels);
+        }
+        labels
+    }
+}

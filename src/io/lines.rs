@@ -1,0 +1,139 @@
+//! Streaming text as blocks of whole lines, and as lines.
+
+use std::io::{BufRead, BufReader, Read};
+
+use memchr::{memchr_iter, memrchr};
+
+use super::parallel::{Threads, ordered_pipeline};
+use crate::error::{Error, Result};
+use crate::limits::MAX_LINE_BYTES;
+
+/// Small enough that a block is still in the processor's cache when it is parsed.
+const BLOCK_BYTES: u64 = 256 << 10;
+
+/// Cuts a stream into blocks that end with a line feed. Only the last block may end without one.
+struct Blocks<R> {
+    source: R,
+    /// The start of a line that the previous block stopped before.
+    carried: Vec<u8>,
+}
+
+impl<R: Read> Blocks<R> {
+    fn new(source: R) -> Self {
+        Self { source, carried: Vec::new() }
+    }
+
+    /// Replaces `block` with the next one. Returns false at the end. An error concerns the first
+    /// line that has not been returned.
+    fn fill(&mut self, block: &mut Vec<u8>) -> Result<bool> {
+        let mut filled = self.carried.len();
+        block.resize(filled + BLOCK_BYTES as usize, 0);
+        block[..filled].copy_from_slice(&self.carried);
+        self.carried.clear();
+        loop {
+            filled += read_fully(&mut self.source, &mut block[filled..])?;
+            if filled < block.len() {
+                block.truncate(filled);
+                return Ok(filled > 0);
+            }
+            if let Some(last) = memrchr(b'\n', block) {
+                self.carried.extend_from_slice(&block[last + 1..]);
+                block.truncate(last + 1);
+                return Ok(true);
+            }
+            if filled > MAX_LINE_BYTES {
+                let limit = MAX_LINE_BYTES >> 20;
+                return Err(Error::new(format!("a line is longer than the limit of {limit} MiB")));
+            }
+            block.resize(filled + BLOCK_BYTES as usize, 0);
+        }
+    }
+}
+
+/// Reads until the buffer is full or the stream ends.
+fn read_fully(source: &mut impl Read, buffer: &mut [u8]) -> std::io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match source.read(&mut buffer[filled..]) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(filled)
+}
+
+/// Visits every block, in order, with what `prepare` made of it. Blocks are prepared on several
+/// threads, each with a state of its own that `new_state` makes from the thread's number.
+pub fn for_each_block<T: Send>(
+    source: impl Read + Send,
+    threads: Threads,
+    new_state: impl Fn(usize) -> T,
+    prepare: impl Fn(&mut T, &[u8]) + Sync,
+    mut visit: impl FnMut(&[u8], &T) -> Result<()> + Send,
+) -> Result<()> {
+    let mut blocks = Blocks::new(source);
+    ordered_pipeline(
+        threads,
+        |thread| (Vec::new(), new_state(thread)),
+        |(block, _)| blocks.fill(block),
+        |(block, state)| prepare(state, block),
+        |(block, state)| visit(block, state),
+    )
+}
+
+/// For a reader whose two steps take about as long as each other.
+pub const TWO_THREADS: Threads = Threads { items_alone: 2, at_most: 2 };
+
+/// One line of an input.
+#[derive(Clone, Copy, Debug)]
+pub struct Line<'a> {
+    /// Without its line end or any other white space at its end.
+    pub text: &'a [u8],
+    /// From 1.
+    pub number: u64,
+    /// False for a last line with no line feed, which a killed process may have cut.
+    pub terminated: bool,
+}
+
+impl<'a> Line<'a> {
+    /// A line from its bytes, with any line end.
+    #[inline]
+    pub fn new(raw: &'a [u8], number: u64) -> Self {
+        Self { text: raw.trim_ascii_end(), number, terminated: raw.ends_with(b"\n") }
+    }
+}
+
+/// Visits every line. An error from `visit` gets the line's number.
+pub fn for_each_line(source: impl Read, mut visit: impl FnMut(Line) -> Result<()>) -> Result<()> {
+    let (mut blocks, mut block, mut number) = (Blocks::new(source), Vec::new(), 0);
+    while blocks.fill(&mut block).map_err(|error| error.at_line(number + 1))? {
+        let unterminated = (!block.ends_with(b"\n")).then_some(block.len());
+        let mut start = 0;
+        for end in memchr_iter(b'\n', &block).map(|at| at + 1).chain(unterminated) {
+            number += 1;
+            visit(Line::new(&block[start..end], number)).map_err(|error| error.at_line(number))?;
+            start = end;
+        }
+    }
+    Ok(())
+}
+
+/// Visits pieces of at least `bytes` bytes that end where a line does. Any bytes are accepted: a
+/// line that is longer than the limit is cut.
+pub fn for_each_piece(
+    source: impl Read,
+    bytes: u64,
+    mut visit: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    let (mut source, mut piece) = (BufReader::new(source), Vec::new());
+    while source.by_ref().take(bytes).read_to_end(&mut piece)? > 0 {
+        if piece.len() as u64 == bytes {
+            source.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut piece)?;
+        }
+        visit(&piece)?;
+        piece.clear();
+    }
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! Plumbing that knows nothing of profiles: inputs, lines, and ordered parallel work.
+
+pub mod files;
+mod input;
+pub mod lines;
+pub mod parallel;
+pub mod parsers;
+mod printable;
+pub mod repeated_lines;
+pub mod skipped;
+
+pub use input::Input;
+pub use printable::printable;

@@ -1,0 +1,69 @@
+//! The frames of one object that are to be looked up.
+
+use std::sync::OnceLock;
+
+use crate::debuginfo::is_placeholder;
+use crate::model::{Address, Frame, FrameId, Mapping, ObjectId, Symbols};
+
+/// A frame to look up.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub id: FrameId,
+    pub frame: Frame,
+    /// The name that the input gave, unless that is only a placeholder.
+    pub name: Option<&'a str>,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(symbols: &'a Symbols, id: FrameId) -> Self {
+        let frame = symbols.frames[id];
+        let symbol = &symbols.texts[symbols.functions[frame.function].symbol];
+        let is_named = !is_placeholder(symbol, symbols.object_path(frame.function));
+        Self { id, frame, name: is_named.then_some(symbol) }
+    }
+}
+
+/// The frames to look up in one object.
+pub struct Subject<'a> {
+    pub symbols: &'a Symbols,
+    pub object: ObjectId,
+    pub path: &'a str,
+    pub build_id: &'a str,
+    pub queries: Vec<Query<'a>>,
+    mappings: OnceLock<Vec<Mapping>>,
+}
+
+impl<'a> Subject<'a> {
+    /// A subject for each object that has any of the queries, in the order of the objects.
+    pub fn group(symbols: &'a Symbols, queries: impl Iterator<Item = Query<'a>>) -> Vec<Self> {
+        let mut by_object = symbols.objects.map(|_| Vec::new());
+        for query in queries {
+            by_object[symbols.functions[query.frame.function].object].push(query);
+        }
+        let subjects = symbols.objects.iter().map(|(object, entry)| Self {
+            symbols,
+            object,
+            path: &symbols.texts[entry.path],
+            build_id: &symbols.texts[entry.build_id],
+            queries: std::mem::take(&mut by_object[object]),
+            mappings: OnceLock::new(),
+        });
+        subjects.filter(|subject| !subject.queries.is_empty()).collect()
+    }
+
+    /// Every mapping of the object.
+    pub fn mappings(&self) -> &[Mapping] {
+        self.mappings.get_or_init(|| {
+            let all = self.symbols.mappings.iter().map(|(_, &mapping)| mapping);
+            all.filter(|mapping| mapping.object == self.object).collect()
+        })
+    }
+
+    /// A mapping that some frame lies in.
+    pub fn sampled_mapping(&self) -> Option<Mapping> {
+        self.queries.iter().find_map(|query| match query.frame.address {
+            Address::Mapped { mapping, .. } => Some(self.symbols.mappings[mapping]),
+            _ => None,
+        })
+    }
+}

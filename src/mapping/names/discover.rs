@@ -1,0 +1,54 @@
+//! Following the paths in a profile to mapping files. What is found has yet to prove that it fits.
+
+use std::collections::BTreeSet;
+
+use super::files::{MappingFiles, files_below};
+use super::generated_c::Generator;
+use super::paths::absolute;
+use super::programs::Programs;
+use super::{cython, nim};
+use crate::error::Result;
+use crate::model::Symbols;
+use crate::notice::Notices;
+use crate::options::MapOptions;
+
+impl MappingFiles {
+    /// Looks for the C that Nim and Cython wrote, unless the user has named it.
+    pub fn discover(
+        &mut self,
+        symbols: &Symbols,
+        programs: &Programs,
+        options: &MapOptions,
+        notices: &mut Notices,
+    ) -> Result<()> {
+        let wants_nim = !self.builds.iter().any(|build| build.generator == Generator::Nim);
+        let mut nimcaches = Vec::new();
+        for (id, function) in symbols.functions.iter() {
+            let (symbol, file) = (&symbols.texts[function.symbol], &symbols.texts[function.file]);
+            if cython::is_own_symbol(symbol) && self.is_first_visit(file) {
+                let found = cython::unnamed_c_file(file, &self.builds, options);
+                self.add_all(found.as_slice(), false, notices)?;
+            } else if wants_nim && programs.of(function.object).nim_scheme.is_some() {
+                if self.is_first_visit(file) {
+                    nimcaches.extend(nim::nimcache::holding(file, options));
+                }
+                if self.is_first_visit(symbols.object_path(id)) {
+                    nimcaches.extend(nim::nimcache::of_program(symbols.object_path(id), options));
+                }
+            }
+        }
+        for folder in nimcaches.iter().map(|folder| absolute(folder)).collect::<BTreeSet<_>>() {
+            let mut paths = files_below(&folder, 1).unwrap_or_default();
+            paths.retain(|path| {
+                let extension = path.extension().unwrap_or_default();
+                nim::nimcache::EXTENSIONS.iter().any(|known| extension == *known)
+            });
+            self.add_all(&paths, false, notices)?;
+        }
+        Ok(())
+    }
+
+    fn is_first_visit(&mut self, path: &str) -> bool {
+        !path.is_empty() && !self.followed.contains(path) && self.followed.insert(path.into())
+    }
+}

@@ -1,0 +1,114 @@
+//! Reading the mapping files once, and applying them to sets of symbols.
+
+use std::path::{Path, PathBuf};
+
+use super::bindings::Bindings;
+use super::files::MappingFiles;
+use super::javascript::Scripts;
+use super::name::{self, Names};
+use super::paths;
+use super::programs::{Programs, SymbolOrigin};
+use super::rules::Rules;
+use super::source_files::SourceFiles;
+use super::subject::Context;
+use crate::error::Result;
+use crate::model::{FunctionId, Symbols, TextId, Texts};
+use crate::notice::Notices;
+use crate::options::MapOptions;
+
+/// All that is known apart from the symbols to be mapped.
+pub struct Mapper {
+    /// With the path prefixes of the mapping files after the user's own.
+    options: MapOptions,
+    files: MappingFiles,
+    scripts: Scripts,
+    sources: SourceFiles,
+    /// The mapping files that were applied, or reported as unfit.
+    accounted_for: Vec<PathBuf>,
+}
+
+/// What is to become of one set of symbols.
+pub struct Mapped<'a> {
+    pub names: Names,
+    pub bindings: Bindings<'a>,
+    pub rules: &'a [Rules],
+    pub options: &'a MapOptions,
+    pub scripts: &'a mut Scripts,
+}
+
+impl Mapper {
+    pub fn new(options: &MapOptions, notices: &mut Notices) -> Result<Self> {
+        let mut files = MappingFiles::read(&options.maps, notices)?;
+        let mut options = options.clone();
+        options.path_prefixes.extend(files.rules.iter().flat_map(|rules| rules.prefixes.clone()));
+        let scripts = Scripts::new(std::mem::take(&mut files.script_maps));
+        Ok(Self {
+            options,
+            files,
+            scripts,
+            sources: SourceFiles::default(),
+            accounted_for: Vec::new(),
+        })
+    }
+
+    pub fn map(
+        &mut self,
+        symbols: &Symbols,
+        origin: SymbolOrigin,
+        notices: &mut Notices,
+    ) -> Result<Mapped<'_>> {
+        let Self { options, files, scripts, sources, accounted_for } = self;
+        let programs = Programs::survey(symbols, origin);
+        files.discover(symbols, &programs, options, notices)?;
+        sources.anchor(&mut files.builds, symbols);
+        scripts.find_for_functions(symbols, options, notices);
+
+        let bindings = Bindings::new(&files.builds, symbols, &programs, notices);
+        bindings.accepted.iter().for_each(|build| notices.mark_used(&build.path));
+        let judged = bindings.accepted.iter().chain(&bindings.rejected);
+        accounted_for.extend(judged.flat_map(|build| &build.units).map(|unit| unit.path.clone()));
+
+        let rules = &files.rules;
+        let context = Context { symbols, programs: &programs, bindings: &bindings, options };
+        let mut names = context.names(rules, scripts, sources);
+        name::qualify(&mut names, (origin == SymbolOrigin::Profile).then_some(symbols));
+        Ok(Mapped { names, bindings, rules, options, scripts })
+    }
+
+    /// Warns of each path that the user named in vain. Returns the source files that were found
+    /// elsewhere than at their recorded paths.
+    pub fn finish(self, notices: &mut Notices) -> Vec<(String, PathBuf)> {
+        let rules = self.files.rules.iter().filter(|it| it.is_used()).map(|it| &*it.path);
+        let applied: Vec<&Path> = rules.collect();
+        applied.iter().for_each(|path| notices.mark_used(path));
+        let others = self.accounted_for.iter().map(PathBuf::as_path);
+        let others = others.chain(self.scripts.accounted_for()).chain(self.sources.found());
+        let used: Vec<_> = others.chain(applied).collect();
+        for named in &self.options.maps {
+            let absolute = paths::absolute(named);
+            if !used.iter().any(|path| path.starts_with(named) || path.starts_with(&absolute)) {
+                let path = named.display();
+                let text = format!("{path} is not used: it describes no function of the input");
+                notices.warn_unused(named, text);
+            }
+        }
+        self.sources.into_copies(&self.options).collect()
+    }
+}
+
+impl<'a> Mapped<'a> {
+    /// The source file and line of a generated line in a function.
+    pub fn origin(
+        &self,
+        function: FunctionId,
+        file: TextId,
+        line: u32,
+        texts: &Texts,
+    ) -> Option<(&'a str, u32)> {
+        let by_rule = self.rules.iter().find_map(|rules| rules.origin(&texts[file], line));
+        by_rule.or_else(|| {
+            let unit = *self.bindings.line_tables.get(&(function, file))?;
+            unit.origin(line).map(|spot| (&*unit.files[spot.file as usize], spot.line))
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! The name of each function, from whichever language claims it.
+
+use super::javascript::Scripts;
+use super::name::{Language, Name, Names, bracketed, line_qualifier};
+use super::programs::SymbolOrigin;
+use super::rules::Rules;
+use super::source_files::SourceFiles;
+use super::subject::{Context, Subject};
+use super::{cython, fortran, julia, nim};
+use crate::demangle::{as_generated_and_clone, d, demangle, shorten, split_clone};
+use crate::model::FunctionId;
+
+impl Context<'_> {
+    /// The names, not yet told apart.
+    pub fn names(&self, rules: &[Rules], scripts: &Scripts, sources: &mut SourceFiles) -> Names {
+        let subjects: Vec<_> =
+            self.symbols.functions.iter().map(|(id, _)| self.subject(id)).collect();
+        let declarations = nim::read_declarations(&subjects, self, sources);
+        let name = |subject: &Subject| {
+            let own = scripts.name(subject.symbol, sources);
+            let own = own.or_else(|| self.own_name(subject, declarations.get(&subject.id)));
+            self.by_rule(subject, own, rules)
+        };
+        subjects.iter().map(name).collect()
+    }
+
+    fn subject(&self, id: FunctionId) -> Subject<'_> {
+        let function = self.symbols.functions[id];
+        let whole = &self.symbols.texts[function.symbol];
+        let (symbol, clone) = as_generated_and_clone(whole);
+        // In a text, `alloc` is more likely a word than a function that Nim exported.
+        let is_word = self.programs.origin == SymbolOrigin::Text
+            && symbol.bytes().all(|byte| byte.is_ascii_lowercase());
+        let matches = if is_word { &[] } else { self.bindings.of(id) };
+        Subject { id, function, symbol, clone, file: &self.symbols.texts[function.file], matches }
+    }
+
+    fn own_name(&self, subject: &Subject, declaration: Option<&nim::Declaration>) -> Option<Name> {
+        let by_language = nim::name(subject, declaration, self)
+            .or_else(|| cython::name(subject, self))
+            .or_else(|| julia::name(subject, self))
+            .or_else(|| d::demangle(subject.symbol).map(|text| subject.demangled_as(text)))
+            .or_else(|| fortran::name(subject, self));
+        let shown = self.symbols.name(subject.id);
+        if let Some(name) = by_language {
+            if self.may_rename(subject) {
+                return Some(Name { clone: subject.clone.into(), ..name });
+            } else if let Some(kept) = name.as_part_of(shown) {
+                return Some(kept);
+            }
+        }
+        let demangled = demangle(shown);
+        match subject.declared() {
+            None => demangled.map(|text| Name::new(text, Language::RustOrCpp)),
+            declared => Some(Name {
+                declared,
+                ..Name::new(demangled.unwrap_or(shown.into()), Language::Mapped)
+            }),
+        }
+    }
+
+    /// A name that the profile came with is kept, unless it is no more than the C++ reading.
+    fn may_rename(&self, subject: &Subject) -> bool {
+        let (shown, symbol) =
+            (self.symbols.name(subject.id), &self.symbols.texts[subject.function.symbol]);
+        shown == symbol
+            || subject.declared().is_some()
+            || symbol.starts_with("_Z")
+                && demangle(symbol).is_some_and(|name| shorten(&name) == shorten(shown))
+    }
+
+    /// The user's rules have the last word.
+    fn by_rule(&self, subject: &Subject, own: Option<Name>, rules: &[Rules]) -> Option<Name> {
+        if rules.is_empty() {
+            return own;
+        }
+        let symbol = split_clone(&self.symbols.texts[subject.function.symbol]).0;
+        let shown =
+            split_clone(own.as_ref().map_or(self.symbols.name(subject.id), |it| &it.text)).0;
+        let Some(target) = rules.iter().find_map(|rules| rules.function(&[symbol, shown])) else {
+            return own;
+        };
+        let name = Name::new(target.name.unwrap_or_else(|| shown.to_owned()), Language::Mapped);
+        let declared = target.declared.or_else(|| own.as_ref()?.declared.clone());
+        let qualifiers = vec![line_qualifier(declared.as_ref()), bracketed(symbol)];
+        Some(Name { declared, qualifiers, clone: subject.clone.into(), ..name })
+    }
+}

@@ -1,0 +1,255 @@
+//! `source`: the costliest files, with the cost of each line beside its text.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::path::Path;
+
+use bstr::ByteSlice;
+use foldhash::HashMap;
+
+use super::numbers::{event_with_unit, grouped, percent};
+use super::table::{self, Cell, Column, Style};
+use crate::error::Result;
+use crate::io::files::read_regular;
+use crate::io::printable;
+use crate::model::{CallGraph, Cost, FunctionId, TextId};
+use crate::reports::Report;
+
+/// Lines shown before and after each one with a cost.
+const CONTEXT_LINES: u32 = 3;
+/// No source file is larger, and a profile may name any file.
+const MAX_SOURCE_BYTES: u64 = 64 << 20;
+/// The share of the total from which a line stands out.
+const HOT_PERCENT: f64 = 5.0;
+/// The share below which a line is left out of a listing that has a limit.
+const NEGLIGIBLE_PERCENT: f64 = 0.01;
+const MISSING_FILES_NAMED: usize = 10;
+
+const COLUMNS: [(&str, Column); 5] = [
+    ("Self", Column::Number),
+    ("%", Column::Number),
+    ("In calls", Column::Number),
+    ("Line", Column::Number),
+    ("Source", Column::Name),
+];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct LineCosts {
+    own: Cost,
+    /// The inclusive cost of the calls made here, other than to a function that is already running.
+    calls: i128,
+}
+
+#[derive(Default)]
+struct FileCosts {
+    own: Cost,
+    lines: BTreeMap<u32, LineCosts>,
+    /// The self cost that has no line.
+    functions: BTreeMap<FunctionId, Cost>,
+}
+
+pub fn write(report: &Report, graph: &CallGraph, out: &mut dyn Write) -> Result<()> {
+    let texts = &report.profile.symbols.texts;
+    let mut files: Vec<_> = file_costs(report, graph).into_iter().collect();
+    files.sort_by_key(|(file, costs)| (Reverse(costs.own.unsigned_abs()), &texts[*file]));
+    let total = files.iter().map(|(_, costs)| costs.own).sum();
+    let listing = Listing { report, total };
+    let limit = report.options.limit.unwrap_or(usize::MAX);
+    if limit < usize::MAX {
+        let matters = |cost: i128| percent(cost, total).abs() >= NEGLIGIBLE_PERCENT;
+        files.retain_mut(|(_, costs)| {
+            costs.lines.retain(|_, line| matters(line.own.into()) || matters(line.calls));
+            costs.functions.retain(|_, &mut cost| matters(cost.into()));
+            !costs.lines.is_empty() || !costs.functions.is_empty()
+        });
+    }
+    writeln!(
+        out,
+        "Total {}: {}",
+        printable(&event_with_unit(&report.metric.event)),
+        grouped(total)
+    )?;
+
+    let (mut room, mut left_out, mut missing) = (limit, 0, Vec::new());
+    for (file, costs) in &files {
+        let path = &texts[*file];
+        if room == 0 {
+            left_out += usize::from(listing.locate(path).is_file());
+        } else if let Some(text) = read_source(listing.locate(path)) {
+            listing.write_file(path, &text, costs, out)?;
+            room -= 1;
+        } else if costs.own != 0 {
+            missing.push((path, costs.own));
+        }
+    }
+    if limit < usize::MAX {
+        let files =
+            if left_out > 0 { format!("{left_out} more files and ") } else { String::new() };
+        writeln!(out, "\n… and {files}any lines under {NEGLIGIBLE_PERCENT}%; -n 0 shows all")?;
+    }
+    listing.write_missing(&missing, out)?;
+    report.remarks().try_for_each(|remark| Ok(writeln!(out, "\n{}", printable(remark))?))
+}
+
+fn file_costs(report: &Report, graph: &CallGraph) -> HashMap<TextId, FileCosts> {
+    let frames = &report.profile.symbols.frames;
+    let mut files = HashMap::<_, FileCosts>::default();
+    for (id, &cost) in
+        report.profile.frame_costs(report.metric).entries().filter(|(_, cost)| **cost != 0)
+    {
+        let frame = &frames[*graph.chain(&id).last().unwrap_or(&id)];
+        let file = files.entry(frame.file).or_default();
+        file.own += cost;
+        match frame.line {
+            0 => *file.functions.entry(frame.function).or_default() += cost,
+            line => file.lines.entry(line).or_default().own += cost,
+        }
+    }
+    for (call, costs) in graph.calls() {
+        let (from, caller, callee) =
+            (&frames[call.from.frame], graph.nodes[call.from.node], graph.nodes[call.to.node]);
+        let cost = report.metric.of(costs);
+        // A recursive call's cost is already in that of the call which began the recursion.
+        let is_recursive = callee.level > 1 || caller.function == callee.function;
+        if from.line > 0 && cost != 0 && !is_recursive {
+            files.entry(from.file).or_default().lines.entry(from.line).or_default().calls +=
+                i128::from(cost);
+        }
+    }
+    files
+}
+
+fn read_source(path: &Path) -> Option<Vec<u8>> {
+    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SOURCE_BYTES)?;
+    read_regular(path)
+}
+
+struct Listing<'a> {
+    report: &'a Report<'a>,
+    total: Cost,
+}
+
+impl Listing<'_> {
+    /// Where a file is on this machine.
+    fn locate<'p>(&'p self, path: &'p str) -> &'p Path {
+        let copies = &self.report.profile.metadata.source_copies;
+        copies.iter().find(|(recorded, _)| recorded == path).map_or(path.as_ref(), |(_, copy)| copy)
+    }
+
+    fn write_file(
+        &self,
+        path: &str,
+        text: &[u8],
+        costs: &FileCosts,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        let symbols = &self.report.profile.symbols;
+        let source: Vec<_> = text.lines().collect();
+        // A cost with no line is shown above its function's declaration, or else at the top.
+        let mut unplaced = BTreeMap::<u32, Vec<_>>::new();
+        for (&id, &cost) in &costs.functions {
+            let function = &symbols.functions[id];
+            let line = if symbols.texts[function.file] == *path { function.line } else { 0 };
+            unplaced.entry(line).or_default().push((symbols.name(id), cost));
+        }
+        let marked = costs.lines.keys().chain(unplaced.keys()).copied();
+        let around = |line: u32| {
+            line.saturating_sub(CONTEXT_LINES).max(1)
+                ..=line.saturating_add(CONTEXT_LINES).min(source.len() as u32)
+        };
+        let shown: BTreeSet<_> =
+            marked.clone().filter(|&line| line > 0).flat_map(around).chain(marked).collect();
+
+        let (mut rows, mut previous) = (Vec::new(), 0);
+        for line in shown {
+            if line.saturating_sub(previous) > 1 && previous > 0 {
+                rows.push(self.row(LineCosts::default(), "⋮".into(), String::new()));
+            }
+            for &(name, own) in unplaced.get(&line).into_iter().flatten() {
+                rows.push(self.row(
+                    LineCosts { own, calls: 0 },
+                    "?".into(),
+                    format!("(in {name}, line unknown)"),
+                ));
+            }
+            if line > 0 {
+                let text = source
+                    .get(line as usize - 1)
+                    .map(|text| text.to_str_lossy().replace('\t', "    "));
+                let text = text.unwrap_or_else(|| "(past the end of the file)".into());
+                rows.push(self.row(
+                    costs.lines.get(&line).copied().unwrap_or_default(),
+                    line.to_string(),
+                    text,
+                ));
+            }
+            previous = line;
+        }
+        let heading = format!(
+            "{}: {} ({:.2}%)",
+            printable(path),
+            grouped(costs.own),
+            percent(costs.own, self.total)
+        );
+        let (bold, plain) =
+            if self.report.options.color { ("\x1b[1m", "\x1b[0m") } else { ("", "") };
+        writeln!(out, "\n{bold}{heading}{plain}")?;
+        table::write(&COLUMNS, &rows, self.report.options, out)
+    }
+
+    fn row(
+        &self,
+        LineCosts { own, calls }: LineCosts,
+        line: String,
+        text: String,
+    ) -> Vec<Cell<'static>> {
+        let share = percent(own, self.total);
+        let style = if share.abs() >= HOT_PERCENT { Style::Red } else { Style::Plain };
+        let unless_zero =
+            |cost: i128, text: String| if cost == 0 { "".into() } else { text.into() };
+        vec![
+            Cell(unless_zero(own.into(), grouped(own)), style),
+            Cell(unless_zero(own.into(), format!("{share:.2}%")), Style::Dim),
+            Cell(unless_zero(calls, grouped(calls)), Style::Plain),
+            Cell(line.into(), Style::Dim),
+            Cell(printable(text.trim_end()).into_owned().into(), style),
+        ]
+    }
+
+    fn write_missing(&self, missing: &[(&str, Cost)], out: &mut dyn Write) -> Result<()> {
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let row = |path: String, cost: Cost| {
+            let share = format!("{:.2}%", percent(cost, self.total));
+            vec![
+                Cell(grouped(cost).into(), Style::Plain),
+                Cell(share.into(), Style::Dim),
+                Cell(path.into(), Style::Plain),
+            ]
+        };
+        let (named, others) = missing.split_at(missing.len().min(MISSING_FILES_NAMED));
+        let name = |path: &str| {
+            if path.is_empty() {
+                "(code with no file: compile with -g)".into()
+            } else {
+                printable(path).into_owned()
+            }
+        };
+        let mut rows: Vec<_> = named.iter().map(|&(path, cost)| row(name(path), cost)).collect();
+        if !others.is_empty() {
+            rows.push(row(
+                format!("({} more files)", others.len()),
+                others.iter().map(|(_, cost)| cost).sum(),
+            ));
+        }
+        writeln!(out, "\nSource not found; if it has moved, pass --remap-path OLD=NEW:")?;
+        table::write(
+            &[COLUMNS[0], COLUMNS[1], ("File", Column::Path)],
+            &rows,
+            self.report.options,
+            out,
+        )
+    }
+}

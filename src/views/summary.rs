@@ -1,0 +1,192 @@
+//! Costs by function and by pair of functions.
+
+use super::flow::Flow;
+use super::matrix::{Columns, Matrix, is_zero};
+use super::stacks::stacks_of;
+use super::traversal::{Inclusive, Step, traverse};
+use crate::error::Result;
+use crate::model::{
+    Body, CallGraph, EdgeCosts, FunctionCosts, FunctionId, Id, IdVec, Profile, Stacks, Summary,
+    Symbols, Table, add_costs, typed_id,
+};
+
+typed_id!(PairId);
+
+/// The functions of a profile and, if they are wanted, the calls between them. A caveat is added if
+/// the inclusive costs rest on reconstructed stacks.
+pub fn summarize(
+    profile: &Profile,
+    with_edges: bool,
+    caveats: &mut Vec<String>,
+) -> Result<Summary> {
+    let (symbols, columns) = (&profile.symbols, Columns::All(profile.events.len()));
+    let (costs, graph) = match &profile.body {
+        Body::Stacks(stacks) => (ByFunction::of_stacks(symbols, stacks, columns), None),
+        Body::Graph(graph) => match &graph.exact_stacks {
+            Some(stacks) => (ByFunction::of_stacks(symbols, stacks, columns), Some(graph)),
+            None if graph.inline_chains.is_empty() => {
+                (ByFunction::of_graph(profile, graph, caveats)?, Some(graph))
+            }
+            // The graph has no edges into inlined functions.
+            None => {
+                let reconstructed = stacks_of(profile, None, caveats)?;
+                let mut summary = summarize(&reconstructed, with_edges, caveats)?;
+                count_calls(&mut summary, symbols, graph);
+                return Ok(summary);
+            }
+        },
+    };
+
+    let describe = |function| FunctionCosts {
+        function,
+        own: costs.own[function].to_vec(),
+        inclusive: costs.inclusive[function].to_vec(),
+        calls: None,
+        inlined: !costs.is_physical[function],
+    };
+    let functions = symbols.functions.iter().map(|(function, _)| function);
+    let functions = functions
+        .filter(|&function| !is_zero(&costs.own[function]) || !is_zero(&costs.inclusive[function]));
+    let mut summary = Summary {
+        totals: costs.totals(symbols, profile.events.len()),
+        functions: functions.map(describe).collect(),
+        edges: Vec::new(),
+    };
+    if with_edges {
+        summary.edges = match &profile.body {
+            Body::Graph(graph) => edges_of_graph(graph, columns),
+            Body::Stacks(stacks) => edges_of_stacks(symbols, stacks, columns),
+        };
+    }
+    if let Some(graph) = graph {
+        count_calls(&mut summary, symbols, graph);
+    }
+    Ok(summary)
+}
+
+/// Self and inclusive cost of every function.
+struct ByFunction {
+    own: Matrix<FunctionId>,
+    inclusive: Matrix<FunctionId>,
+    /// Whether a function was met in a frame of its own, and not only inlined.
+    is_physical: IdVec<FunctionId, bool>,
+}
+
+impl ByFunction {
+    fn of_stacks(symbols: &Symbols, stacks: &Stacks, columns: Columns) -> Self {
+        let (count, function_of) =
+            (symbols.functions.len(), symbols.frames.map(|frame| frame.function));
+        let mut own = Matrix::zeroed(count, columns.width());
+        let mut inclusive = Inclusive::new(count, columns.width());
+        let (mut is_met, mut current) =
+            (IdVec::filled(false, function_of.len()), FunctionId::default());
+        traverse(stacks, columns, |step, so_far| match step {
+            Step::Enter(frame) => {
+                (is_met[frame], current) = (true, function_of[frame]);
+                inclusive.enter(current, so_far);
+            }
+            Step::Costs(costs) => columns.add(&mut own[current], costs),
+            Step::Leave(frame) => inclusive.leave(function_of[frame], so_far),
+        });
+        let mut is_physical = IdVec::filled(false, count);
+        for (id, frame) in symbols.frames.iter() {
+            is_physical[frame.function] |= is_met[id] && !frame.inlined;
+        }
+        Self { own, inclusive: inclusive.costs, is_physical }
+    }
+
+    fn of_graph(profile: &Profile, graph: &CallGraph, caveats: &mut Vec<String>) -> Result<Self> {
+        let (nodes, parts) =
+            (graph.nodes.map(|&node| node), graph.parts.iter().collect::<Vec<_>>());
+        let columns = Columns::All(profile.events.len());
+        let flow = Flow::new(nodes, &parts, profile.symbols.functions.len(), columns);
+        let mut inclusive = flow.inclusive_by_function();
+
+        // Only stacks tell how much of one variant's cost lies inside another's.
+        let nested: Vec<_> = flow.nested_variants().collect();
+        if !nested.is_empty() {
+            let reconstructed = stacks_of(profile, None, caveats)?;
+            let Body::Stacks(stacks) = &reconstructed.body else {
+                unreachable!("`stacks_of` gives stacks")
+            };
+            let by_stacks = Self::of_stacks(&reconstructed.symbols, stacks, columns).inclusive;
+            nested
+                .into_iter()
+                .for_each(|function| inclusive[function].copy_from_slice(&by_stacks[function]));
+        }
+        Ok(Self {
+            own: flow.own_by_function(),
+            inclusive,
+            is_physical: IdVec::filled(true, flow.function_count),
+        })
+    }
+
+    fn totals(&self, symbols: &Symbols, width: usize) -> Vec<i64> {
+        let mut totals = vec![0; width];
+        symbols
+            .functions
+            .iter()
+            .for_each(|(function, _)| add_costs(&mut totals, &self.own[function]));
+        totals
+    }
+}
+
+/// Fills in the counts that the graph has. Producers that sample write 0 for all of them.
+fn count_calls(summary: &mut Summary, symbols: &Symbols, graph: &CallGraph) {
+    let mut counts = IdVec::<FunctionId, u64>::filled(0, symbols.functions.len());
+    for (call, _) in graph.calls() {
+        let count = &mut counts[graph.nodes[call.to.node].function];
+        *count = count.saturating_add(call.count);
+    }
+    for costs in &mut summary.functions {
+        costs.calls = Some(counts[costs.function]).filter(|&count| count > 0);
+    }
+}
+
+fn edges_of_graph(graph: &CallGraph, columns: Columns) -> Vec<EdgeCosts> {
+    let (mut pairs, mut edges) = (Table::<PairId, _>::default(), Vec::new());
+    for (call, costs) in graph.calls() {
+        let [caller, callee] = [call.from, call.to].map(|site| graph.nodes[site.node].function);
+        let index = pairs.intern((caller, callee)).index();
+        if index == edges.len() {
+            edges.push(EdgeCosts {
+                caller,
+                callee,
+                inclusive: vec![0; columns.width()],
+                calls: None,
+            });
+        }
+        let edge = &mut edges[index];
+        columns.add(&mut edge.inclusive, costs);
+        edge.calls =
+            Some(call.count.saturating_add(edge.calls.unwrap_or(0))).filter(|&count| count > 0);
+    }
+    edges
+}
+
+fn edges_of_stacks(symbols: &Symbols, stacks: &Stacks, columns: Columns) -> Vec<EdgeCosts> {
+    let (mut pairs, mut inclusive) =
+        (Table::<PairId, _>::default(), Inclusive::new(0, columns.width()));
+    let mut path: Vec<(FunctionId, Option<PairId>)> = Vec::new();
+    traverse(stacks, columns, |step, so_far| match step {
+        Step::Enter(frame) => {
+            let callee = symbols.frames[frame].function;
+            let pair = path.last().map(|&(caller, _)| pairs.intern((caller, callee)));
+            pair.into_iter().for_each(|pair| inclusive.enter(pair, so_far));
+            path.push((callee, pair));
+        }
+        Step::Costs(_) => {}
+        Step::Leave(_) => path
+            .pop()
+            .and_then(|(_, pair)| pair)
+            .into_iter()
+            .for_each(|pair| inclusive.leave(pair, so_far)),
+    });
+    let describe = |(pair, &(caller, callee))| EdgeCosts {
+        caller,
+        callee,
+        inclusive: inclusive.costs[pair].to_vec(),
+        calls: None,
+    };
+    pairs.iter().map(describe).collect()
+}
