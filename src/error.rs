@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use crate::message::{Message, message};
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,25 +17,73 @@ pub enum Place {
     Offset(u64),
 }
 
+/// The sort of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Reading or writing failed. [`Error::io_kind`] says how.
+    Io,
+    /// The input is in no format that symconv knows.
+    UnknownFormat,
+    /// An input or a profile is damaged, or does not keep to its format.
+    Invalid,
+    /// The input has no samples.
+    Empty,
+    /// The input is past a limit, or its costs overflow.
+    TooLarge,
+    /// The profile lacks what was asked for: an event, a thread, data addresses or a binary.
+    NotFound,
+    /// Profiles cannot be added or compared.
+    Incompatible,
+    /// The input is of a variant that is not read, or the output cannot show this profile.
+    Unsupported,
+}
+
 /// What went wrong and where. It displays as `file:line: cause`.
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
+#[derive(Debug)]
 pub struct Error(Box<Details>);
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 struct Details {
-    cause: String,
+    kind: ErrorKind,
+    cause: Message,
     file: Option<PathBuf>,
     place: Option<Place>,
     io_kind: Option<io::ErrorKind>,
 }
 
+impl ErrorKind {
+    /// An error of this kind. The cause says what to do where that is not obvious.
+    #[cold]
+    pub fn because(self, cause: impl Into<Message>) -> Error {
+        let (kind, cause) = (self, cause.into());
+        Error(Box::new(Details { kind, cause, file: None, place: None, io_kind: None }))
+    }
+}
+
 impl Error {
-    /// An error with this cause, which says what to do where that is not obvious.
+    /// An error of the kind [`ErrorKind::Invalid`].
     #[cold]
     pub fn new(cause: impl Into<String>) -> Self {
-        let cause = cause.into();
-        Self(Box::new(Details { cause, file: None, place: None, io_kind: None }))
+        ErrorKind::Invalid.because(cause.into())
+    }
+
+    /// The sort of failure, for a program to act on.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The whole text, for a front end that has names of its own for options.
+    pub fn message(&self) -> Message {
+        let place = match (self.file().map(Path::display), self.place()) {
+            (Some(file), Some(Place::Line(line))) => format!("{file}:{line}: "),
+            (Some(file), Some(Place::Offset(at))) => format!("{file}: offset {at}: "),
+            (Some(file), None) => format!("{file}: "),
+            (None, Some(Place::Line(line))) => format!("line {line}: "),
+            (None, Some(Place::Offset(at))) => format!("offset {at}: "),
+            (None, None) => String::new(),
+        };
+        message![place, self.0.cause.clone()]
     }
 
     /// Names the line, unless a place is already named.
@@ -72,23 +122,19 @@ impl Error {
 
 impl From<io::Error> for Error {
     fn from(cause: io::Error) -> Self {
-        let mut error = Self::new(cause.to_string());
+        let is_too_large = cause.kind() == io::ErrorKind::OutOfMemory;
+        let kind = if is_too_large { ErrorKind::TooLarge } else { ErrorKind::Io };
+        let mut error = kind.because(cause.to_string());
         error.0.io_kind = Some(cause.kind());
         error
     }
 }
 
-impl fmt::Display for Details {
+impl std::error::Error for Error {}
+
+impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match (self.file.as_deref().map(Path::display), self.place) {
-            (Some(file), Some(Place::Line(line))) => write!(out, "{file}:{line}: ")?,
-            (Some(file), Some(Place::Offset(at))) => write!(out, "{file}: offset {at}: ")?,
-            (Some(file), None) => write!(out, "{file}: ")?,
-            (None, Some(Place::Line(line))) => write!(out, "line {line}: ")?,
-            (None, Some(Place::Offset(at))) => write!(out, "offset {at}: ")?,
-            (None, None) => {}
-        }
-        out.write_str(&self.cause)
+        self.message().fmt(out)
     }
 }
 

@@ -18,7 +18,18 @@
 //! # Ok::<(), symconv::Error>(())
 //! ```
 //!
+//! | To | Use |
+//! |---|---|
+//! | Get figures instead of a file | [`views::Views`] |
+//! | Add profiles up, or compare two | [`Converter::sum`], [`Comparison`] |
+//! | Build a profile of your own | [`model::StacksBuilder`], [`model::GraphBuilder`] |
+//! | Name the addresses in it | [`Converter::look_up`] |
+//! | Read one symbol | [`demangle()`] |
+//! | Tell failures apart | [`Error::kind`] |
+//!
 //! The library never prints. The default feature `cli` only adds the command's dependencies.
+
+#![deny(missing_docs)]
 
 mod data;
 mod debuginfo;
@@ -28,6 +39,7 @@ mod formats;
 mod io;
 mod limits;
 mod mapping;
+mod message;
 pub mod model;
 mod notice;
 mod options;
@@ -35,11 +47,15 @@ mod paths;
 mod pipeline;
 mod reports;
 mod transform;
-mod views;
+pub mod views;
 
-pub use error::{Error, Place, Result};
+pub use demangle::demangle;
+pub use error::{Error, ErrorKind, Place, Result};
 pub use formats::{InputFormat, OutputFormat};
 pub use io::printable;
+pub use message::{Message, Setting};
 pub use notice::{Notice, Notices, Severity};
-pub use options::{Detail, FilterOptions, MapOptions, Options, ReadOptions, View, WriteOptions};
+pub use options::{
+    Detail, FilterOptions, MapOptions, Needs, Options, ReadOptions, View, WriteOptions,
+};
 pub use pipeline::{Comparison, Converter};

@@ -1,6 +1,7 @@
 //! Sizes past which input is refused. `docs/limits.md` lists them for users.
 
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
+use crate::message::{Setting, message};
 
 /// Bytes in one line of text, or in one name of a binary format.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
@@ -32,7 +33,7 @@ pub fn check_room_for_event(events: usize) -> Result<()> {
     if events < MAX_EVENTS {
         return Ok(());
     }
-    Err(Error::new(format!("more than the limit of {MAX_EVENTS} events")))
+    Err(ErrorKind::TooLarge.because(format!("more than the limit of {MAX_EVENTS} events")))
 }
 
 /// Refuses an output that would spell out more than [`MAX_REPEATED_FRAMES`] frames.
@@ -40,10 +41,13 @@ pub fn check_repeated_frames(frames: u64, format: &str) -> Result<()> {
     if frames <= MAX_REPEATED_FRAMES {
         return Ok(());
     }
-    Err(Error::new(format!(
-        "{format} repeats whole stacks, and these hold {frames} frames, more than the limit of \
-         {MAX_REPEATED_FRAMES}; write callgrind or top, or cut the stacks down with --hide"
-    )))
+    Err(ErrorKind::TooLarge.because(message![
+        format!(
+            "{format} repeats whole stacks, and these hold {frames} frames, more than the limit of \
+             {MAX_REPEATED_FRAMES}; write callgrind or top, or cut the stacks down with "
+        ),
+        Setting::Hide,
+    ]))
 }
 
 /// Fails past [`MAX_STACKS`].
@@ -52,7 +56,7 @@ pub fn check_stack_count(count: usize) -> Result<()> {
     if count <= MAX_STACKS {
         return Ok(());
     }
-    Err(Error::new(format!(
+    Err(ErrorKind::TooLarge.because(format!(
         "the profile comes to more than the limit of {MAX_STACKS} distinct stacks"
     )))
 }

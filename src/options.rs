@@ -8,9 +8,13 @@ use regex::Regex;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// How inputs are read.
     pub read: ReadOptions,
+    /// Where names and lines come from.
     pub map: MapOptions,
+    /// What is kept.
     pub filter: FilterOptions,
+    /// How outputs look.
     pub write: WriteOptions,
 }
 
@@ -36,21 +40,61 @@ pub enum Detail {
     Everything,
 }
 
-impl Options {
-    /// What a reader must keep, for the outputs and for the steps before them.
-    pub(crate) fn detail_to_read(&self) -> Detail {
-        let FilterOptions {
-            focus, ignore, hide, fold_recursion, short_names, split_threads, ..
-        } = &self.filter;
-        let needs_stacks = [focus, ignore, hide].iter().any(|it| it.is_some())
-            || *fold_recursion
-            || *short_names
-            || *split_threads;
-        match self.read.by == View::Data || !self.map.symbols.is_empty() {
-            true => Detail::Everything,
-            false if needs_stacks => self.read.detail.max(Detail::Stacks),
-            false => self.read.detail,
+/// What a reader may leave out to save time and memory, unless a later step needs it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Needs {
+    /// The callers that Valgrind appends to a function's name.
+    pub callers: bool,
+    /// The line and address of each cost, and jumps.
+    pub positions: bool,
+}
+
+impl Needs {
+    pub(crate) const NONE: Self = Self { callers: false, positions: false };
+    pub(crate) const CALLERS: Self = Self { callers: true, positions: false };
+    pub(crate) const ALL: Self = Self { callers: true, positions: true };
+
+    /// What either needs.
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self {
+            callers: self.callers || other.callers,
+            positions: self.positions || other.positions,
         }
+    }
+
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        self.callers && other.callers || self.positions && other.positions
+    }
+}
+
+impl Detail {
+    pub(crate) fn needs(self) -> Needs {
+        match self {
+            Self::Functions => Needs::NONE,
+            Self::Stacks => Needs::CALLERS,
+            Self::Everything => Needs::ALL,
+        }
+    }
+}
+
+impl ReadOptions {
+    pub(crate) fn needs(&self) -> Needs {
+        if self.by == View::Data { Needs::ALL } else { self.detail.needs() }
+    }
+}
+
+impl FilterOptions {
+    pub(crate) fn needs(&self) -> Needs {
+        // Functions whose names are shortened merge, and only stacks tell how they overlap.
+        if self.needs_stacks() || self.short_names { Needs::CALLERS } else { Needs::NONE }
+    }
+
+    pub(crate) fn has_expressions(&self) -> bool {
+        self.focus.is_some() || self.ignore.is_some() || self.hide.is_some()
+    }
+
+    fn needs_stacks(&self) -> bool {
+        self.has_expressions() || self.fold_recursion || self.split_threads
     }
 }
 
@@ -58,6 +102,7 @@ impl Options {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReadOptions {
+    /// Whether stacks are made of code or of data.
     pub by: View,
     /// The most that any output will need. With less, a large callgrind file takes much less time
     /// and memory.
@@ -85,6 +130,10 @@ pub struct MapOptions {
 }
 
 impl MapOptions {
+    pub(crate) fn needs(&self) -> Needs {
+        if self.symbols.is_empty() { Needs::NONE } else { Needs::ALL }
+    }
+
     /// The path with the first matching prefix replaced. A prefix matches whole components.
     pub(crate) fn remap_path(&self, path: &str) -> Option<String> {
         self.path_prefixes.iter().find_map(|(old, new)| {

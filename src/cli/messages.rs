@@ -3,7 +3,25 @@
 use std::io::Write;
 
 use anstyle::AnsiColor;
-use symconv::{Notices, Severity, printable};
+use symconv::{Message, Notices, Setting, Severity, printable};
+
+/// The text with each option as the command line spells it.
+pub fn with_flags(message: &Message) -> String {
+    message.worded(|setting| match setting {
+        Setting::InputFormat => "--from",
+        Setting::ByData => "--by data",
+        Setting::KeepSleeping => "--keep-sleeping",
+        Setting::Maps => "--map",
+        Setting::Symbols => "--symbols",
+        Setting::PathPrefixes => "--remap-path",
+        Setting::Focus => "--focus",
+        Setting::Ignore => "--ignore",
+        Setting::Hide => "--hide",
+        Setting::SplitThreads => "--split-threads",
+        Setting::Event => "--event",
+        without_flag => without_flag.name(),
+    })
+}
 
 pub fn error(text: &str) {
     print("error", AnsiColor::Red, text);
@@ -12,8 +30,10 @@ pub fn error(text: &str) {
 pub fn notices(notices: &Notices, quiet: bool) {
     for notice in notices.iter() {
         match notice.severity {
-            Severity::Warning => print("warning", AnsiColor::Yellow, &notice.text),
-            Severity::Note if !quiet => print("note", AnsiColor::Cyan, &notice.text),
+            Severity::Warning => print("warning", AnsiColor::Yellow, &with_flags(&notice.message)),
+            Severity::Note if !quiet => {
+                print("note", AnsiColor::Cyan, &with_flags(&notice.message))
+            }
             Severity::Note => {}
         }
     }

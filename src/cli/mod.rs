@@ -46,7 +46,7 @@ pub fn main() -> ExitCode {
         Err(Failure::Error(error)) if error.io_kind() == Some(ErrorKind::BrokenPipe) => {
             return ExitCode::SUCCESS;
         }
-        Err(Failure::Error(error)) => (1, error.to_string()),
+        Err(Failure::Error(error)) => (1, messages::with_flags(&error.message())),
         Err(Failure::Misuse(message)) => (2, message),
         Err(Failure::TooMuchGrowth(message)) => (3, message),
     };

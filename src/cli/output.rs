@@ -146,7 +146,7 @@ pub fn write_all(
         match write(output, &mut out).and_then(|()| Ok(out.flush()?)) {
             // Whoever reads has had enough, which is no reason to drop the other outputs.
             Err(error) if error.io_kind() == Some(ErrorKind::BrokenPipe) => {}
-            Err(error) if error.io_kind().is_some() && error.file().is_none() => {
+            Err(error) if error.kind() == symconv::ErrorKind::Io && error.file().is_none() => {
                 return Err(Error::new(format!("cannot write: {error}")).in_file(output.path()));
             }
             result => result?,

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use symconv::model::Profile;
+use symconv::views::Views;
 use symconv::{Comparison, Converter, Error};
 
 use super::args::Args;
@@ -24,9 +24,10 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         outputs.iter().map(|output| output.format.detail()).max().unwrap_or_default();
     let mut converter = Converter::new(options)?;
     converter.input_format = args.from;
-    let result = match args.rewrite_text {
-        true => rewrite_text(&mut converter, &inputs, &outputs),
-        false => convert(&mut converter, args, [&inputs, &bases], &outputs),
+    let result = if args.rewrite_text {
+        rewrite_text(&mut converter, &inputs, &outputs)
+    } else {
+        convert(&mut converter, args, &inputs, &bases, &outputs)
     };
     messages::notices(&converter.take_notices(), args.quiet);
     // The process is about to end, which frees memory faster.
@@ -34,26 +35,18 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     result
 }
 
-/// What is written.
-#[expect(clippy::large_enum_variant, reason = "there is only one")]
-enum Subject {
-    Profile(Profile),
-    Comparison(Comparison),
-}
-
 fn convert(
     converter: &mut Converter,
     args: &Args,
-    [inputs, bases]: [&[PathBuf]; 2],
+    inputs: &[PathBuf],
+    bases: &[PathBuf],
     outputs: &[Output],
 ) -> Result<(), Failure> {
     let mut progress =
         Progress::start(&[inputs, bases].concat(), converter.bytes_read(), args.quiet);
-    let profile = converter.load(inputs)?;
+    let mut profile = converter.load(inputs)?;
     let (mut verdict, options) = (Ok(()), converter.options.write.clone());
-    let subject = if bases.is_empty() {
-        Subject::Profile(profile)
-    } else {
+    if !bases.is_empty() {
         let mut comparison = Comparison::new(converter.load(bases)?, profile)?;
         if let Some(limit) = args.max_growth {
             verdict = check_growth(comparison.totals(args.event.as_deref())?, limit);
@@ -61,22 +54,21 @@ fn convert(
         if args.normalize {
             comparison.normalize()?;
         }
-        Subject::Comparison(comparison)
-    };
+        profile = comparison.into_profile();
+    }
+
+    let views = Views::of(&profile);
 
     output::write_all(outputs, |output, out| {
         if output.is_terminal() {
             progress.stop();
         }
         converter.options.write = output.fit(options.clone());
-        match &subject {
-            Subject::Profile(profile) => converter.write(profile, output.format, out),
-            Subject::Comparison(comparison) => {
-                converter.write_comparison(comparison, output.format, out)
-            }
-        }
+        converter.write_views(&views, output.format, out)
     })?;
-    std::mem::forget(subject);
+    // The process is about to end, which frees memory faster.
+    std::mem::forget(views);
+    std::mem::forget(profile);
     verdict
 }
 
@@ -103,12 +95,12 @@ fn rewrite_text(
     if outputs.len() > 1 {
         return Err(Failure::Misuse("--rewrite-text writes one output".to_owned()));
     }
-    let mut rewrite = |path: &PathBuf, out: &mut dyn Write| match path == "-" {
-        true => converter.rewrite_text(&mut io::stdin(), out),
-        false => converter.rewrite_text(
-            &mut File::open(path).map_err(|error| Error::from(error).in_file(path))?,
-            out,
-        ),
+    let mut rewrite = |path: &PathBuf, out: &mut dyn Write| {
+        if path == "-" {
+            return converter.rewrite_text(&mut io::stdin(), out);
+        }
+        let mut file = File::open(path).map_err(|error| Error::from(error).in_file(path))?;
+        converter.rewrite_text(&mut file, out)
     };
     let standard_input = ["-".into()];
     let inputs = if inputs.is_empty() { &standard_input } else { inputs };

@@ -1,7 +1,5 @@
 //! The names that data profiles of any origin share.
 
-use crate::model::{Event, Metric, Profile};
-
 /// The first frame of the stacks of accesses that could not be named. The second says why.
 pub const UNRESOLVED: &str = "[unresolved]";
 
@@ -20,13 +18,4 @@ pub mod names {
     pub const FUNCTION: &str = "function";
     /// The label with the instruction's address in its binary, as text.
     pub const INSTRUCTION: &str = "instruction";
-}
-
-/// Gives the sum of some events a name, if the profile has any of them.
-pub fn add_sum(profile: &mut Profile, name: &str, parts: &[&str]) {
-    let columns = profile.events.iter().enumerate().filter(|(_, it)| parts.contains(&&*it.name));
-    let terms: Vec<_> = columns.map(|(column, _)| (column, 1)).collect();
-    if !terms.is_empty() {
-        profile.derived.push(Metric { event: Event::new(name, "count"), terms });
-    }
 }

@@ -17,8 +17,8 @@ use crate::error::{Error, Result, quoted};
 use crate::io::files::decoded;
 use crate::io::lines::for_each_line;
 use crate::io::parsers::hex_number;
+use crate::model::Remarks;
 use crate::model::{TextId, Texts};
-use crate::notice::Notices;
 
 /// One line of the log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,8 +92,8 @@ impl Heap {
 
     /// Reads a log whose order among the accesses is not known. Only an address that has always
     /// belonged to the same type at the same offset has a block.
-    pub fn read(path: &Path, names: &mut Texts, notices: &mut Notices) -> Result<Self> {
-        let blocks = read_blocks(path, names, notices).map_err(|error| error.in_file(path))?;
+    pub fn read(path: &Path, names: &mut Texts, remarks: &mut Remarks) -> Result<Self> {
+        let blocks = read_blocks(path, names, remarks).map_err(|error| error.in_file(path))?;
         let blocks: Vec<_> = blocks.into_iter().collect();
         let edges = blocks
             .iter()
@@ -128,14 +128,14 @@ impl Heap {
     }
 }
 
-fn read_blocks(path: &Path, names: &mut Texts, notices: &mut Notices) -> Result<HashSet<Block>> {
+fn read_blocks(path: &Path, names: &mut Texts, remarks: &mut Remarks) -> Result<HashSet<Block>> {
     let mut blocks = HashSet::default();
     for_each_line(decoded(File::open(path)?), |line| {
         let text = line.text.trim_ascii_start();
         match HeapRecord::parse(text) {
             _ if text.is_empty() || text.starts_with(b"#") => {}
             _ if !line.terminated => {
-                notices
+                remarks
                     .warn(format!("{} is cut short; its last line was left out", path.display()));
             }
             Some(HeapRecord::Alloc { address, size, type_name }) => {

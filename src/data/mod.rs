@@ -27,37 +27,33 @@ use self::resolver::Resolver;
 pub use self::trace::{Action, Trace, Traced};
 use crate::debuginfo::Binaries;
 use crate::error::Result;
-use crate::model::{Body, Metadata, Profile};
-use crate::notice::Notices;
-use crate::options::Options;
+use crate::model::{Body, Metadata, Profile, StacksBuilder};
+use crate::options::ReadOptions;
 
-/// Fails if the profile has no data accesses, or its program has no types.
-pub fn resolve(
-    profile: &mut Profile,
-    binaries: &Binaries,
-    options: &Options,
-    notices: &mut Notices,
-) -> Result<()> {
+/// Makes a profile of code one of data. Fails if it has no data accesses, or its program no types.
+pub fn resolve(profile: &mut Profile, binaries: &Binaries, options: &ReadOptions) -> Result<()> {
     let arena = BinaryArena::new();
     let mut resolver = Resolver::new(binaries, &arena);
-    let metadata = Metadata { period: None, ..profile.metadata.clone() };
-    let mut resolved = Profile { metadata, ..Profile::default() };
-    let log = options.read.allocation_log.as_deref();
+    let mut builder = StacksBuilder::default();
+    let head = &mut builder.head;
+    head.metadata = Metadata { period: None, ..profile.metadata.clone() };
+    head.remarks = profile.remarks.clone();
+    let log = options.allocation_log.as_deref();
     let accesses = match &profile.body {
         Body::Graph(graph) => {
             if log.is_some() {
-                notices
+                head.remarks
                     .warn("the allocation log is not used, as this profile has no data addresses");
             }
-            simulation::accesses(profile, graph, &mut resolver, &mut resolved, notices)?
+            simulation::accesses(profile, graph, &mut resolver, head)?
         }
         Body::Stacks(stacks) => {
-            let heap = log.map(|log| Heap::read(log, &mut resolver.type_names, notices));
+            let heap = log.map(|log| Heap::read(log, &mut resolver.type_names, &mut head.remarks));
             let heap = heap.transpose()?.unwrap_or_default();
-            samples::accesses(profile, stacks, &heap, &mut resolver, &mut resolved, notices)?
+            samples::accesses(profile, stacks, &heap, &mut resolver, head)?
         }
     };
-    resolver.book(&accesses, &mut resolved, notices)?;
-    *profile = resolved;
+    let resolved = resolver.build_profile(&accesses, &profile.symbols.texts, builder)?;
+    *profile = Profile { ending: profile.ending, ..resolved };
     Ok(())
 }

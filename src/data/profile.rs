@@ -1,4 +1,4 @@
-//! Booking resolved accesses as a profile whose stacks are paths to data.
+//! From resolved accesses to a profile whose stacks are paths to data.
 
 use std::collections::BTreeMap;
 
@@ -9,23 +9,13 @@ use super::events::{UNRESOLVED, names};
 use super::program::Root;
 use super::resolver::Resolver;
 use super::target::{ModuleId, Target};
-use super::types::Spot;
+use super::types::{PathStep, Spot};
 use crate::demangle::readable;
 use crate::error::Result;
 use crate::model::{
-    Body, Cost, Function, IdVec, Label, LabelSetId, LabelValue, ObjectId, Profile, Sample, StackId,
-    Stacks, Symbols,
+    CacheLineWrite, Caveat, Cost, DataProfile, Field, IdVec, Label, LabelSetId, LabelValue, Layout,
+    Origin, Profile, Sample, StackId, StacksBuilder, Texts, TypeId, Types,
 };
-use crate::model::{CacheLineWrite, DataProfile, Layout, TypeId, Types};
-use crate::notice::Notices;
-
-/// Who made an access, as far as the input tells.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Thread<'a> {
-    pub command: Option<&'a str>,
-    pub pid: Option<i64>,
-    pub id: Option<i64>,
-}
 
 /// The accesses of one instruction to one target.
 #[derive(Clone, Debug)]
@@ -35,10 +25,18 @@ pub struct Access<'a> {
     pub instruction: Option<(ModuleId, u64)>,
     /// What the input calls its function, for want of a binary.
     pub function: &'a str,
-    pub thread: Thread<'a>,
-    /// The address, size and number of writes, where they may show false sharing.
-    pub writes: Option<(u64, u64, Cost)>,
+    pub origin: Origin,
+    /// Those that may show false sharing.
+    pub writes: Option<Writes>,
     pub costs: Vec<Cost>,
+}
+
+/// Writes to a known address.
+#[derive(Clone, Copy, Debug)]
+pub struct Writes {
+    pub address: u64,
+    pub size: u64,
+    pub count: Cost,
 }
 
 /// An object as it is shown.
@@ -50,23 +48,22 @@ struct Named {
 }
 
 impl Resolver<'_> {
-    /// Gives `profile`, which has the events of the accesses' costs, its symbols, body and data.
-    pub fn book(
+    /// `builder` has the events of the accesses' costs, and `texts` has the names in their origins.
+    pub fn build_profile(
         &self,
         accesses: &[Access],
-        profile: &mut Profile,
-        notices: &mut Notices,
-    ) -> Result<()> {
+        texts: &Texts,
+        mut builder: StacksBuilder,
+    ) -> Result<Profile> {
         let mut data = DataProfile::default();
         let objects = self.name_objects(accesses, &mut data);
-        let (mut symbols, mut stacks) = (Symbols::default(), Stacks::default());
-        let (mut paths, mut functions) = (HashMap::default(), HashMap::default());
+        let (mut stacks, mut functions) = (HashMap::default(), HashMap::default());
         let mut processes = BTreeMap::<_, Vec<_>>::new();
         for access in accesses.iter().filter(|access| access.costs.iter().any(|&cost| cost != 0)) {
-            let (path, stack) = &*paths.entry(access.target).or_insert_with(|| {
-                let path = self.path(access.target, &objects[&whole(access.target)]);
-                let stack = stack_of(&path, &mut symbols, &mut stacks);
-                (path, stack)
+            let object = &objects[&whole(access.target)];
+            let (stack, path) = &*stacks.entry(access.target).or_insert_with(|| {
+                let is_unresolved = matches!(access.target, Target::Unresolved(_));
+                add_path(&self.path(access.target, object), is_unresolved, &mut builder)
             });
             let function =
                 &*functions.entry((access.instruction, access.function)).or_insert_with(|| {
@@ -74,18 +71,31 @@ impl Resolver<'_> {
                         access.instruction.and_then(|(module, at)| self[module].function_name(at));
                     name.unwrap_or_else(|| readable(access.function.as_bytes()))
                 });
-            let labels = labels_of(access, function, &mut symbols, &mut stacks);
-            stacks.samples.add(Sample { stack: *stack, labels }, &access.costs)?;
-            if let (Some((address, size, count)), Some(thread)) = (access.writes, access.thread.id)
+            let labels = labels_of(access, function, &mut builder);
+            let origin = access.origin.map_texts(|text| builder.head.symbols.text(&texts[text]));
+            let origin = builder.origin(origin);
+            builder.add(Sample { stack: *stack, origin, labels }, &access.costs)?;
+            if let (Some(Writes { address, size, count }), Some(thread)) =
+                (access.writes, access.origin.thread)
             {
-                let (path, function) = (path.clone(), function.clone());
-                let write = CacheLineWrite { address, size, thread, path, function, count };
-                processes.entry(access.thread.pid).or_default().push(write);
+                let [object, path, function] = [object, path, function].map(String::clone);
+                let write = CacheLineWrite { address, size, thread, object, path, function, count };
+                processes.entry(access.origin.pid).or_default().push(write);
             }
         }
         data.processes = processes.into_values().collect();
-        (profile.symbols, profile.body, profile.data) = (symbols, Body::Stacks(stacks), Some(data));
-        self.tell_of_gaps(accesses, profile, notices)
+
+        let remarks = &mut builder.head.remarks;
+        for access in accesses {
+            if let Target::Block(name) = access.target {
+                remarks.warn(format!(
+                    "some logged blocks of `{}` have no fields, because no one type of that name fits them",
+                    &self.type_names[name]
+                ));
+            }
+        }
+        remarks.caveat(Caveat::UnresolvedData);
+        Ok(Profile { data: Some(data), ..builder.finish()? })
     }
 
     /// A name for each object, qualified where several have the same.
@@ -101,7 +111,11 @@ impl Resolver<'_> {
                 let entry = homonyms.entry(named.name.clone());
                 let (group, known) = (entry.index(), entry.or_default());
                 let same = known.iter().position(|other| is_same(other, &named, &data.types));
-                (group, same.unwrap_or_else(|| (known.len(), known.push(named)).0))
+                let position = same.unwrap_or(known.len());
+                if same.is_none() {
+                    known.push(named);
+                }
+                (group, position)
             });
         }
         for group in homonyms.values_mut() {
@@ -139,48 +153,19 @@ impl Resolver<'_> {
         }
     }
 
-    fn path(&self, target: Target, object: &str) -> Vec<String> {
+    fn path<'s>(&'s self, target: Target, object: &'s str) -> Vec<PathStep<'s>> {
         match target {
             Target::Typed(module, place) if let Some(program) = self[module].loaded() => {
                 program.catalog.types.path(object, place.spot)
             }
-            Target::Unresolved(reason) => vec![object.to_owned(), reason.describe().to_owned()],
-            _ => vec![object.to_owned()],
+            Target::Unresolved(reason) => [object, reason.describe()].map(PathStep::named).into(),
+            _ => vec![PathStep::named(object)],
         }
     }
 
-    /// The names of the fields that a target lies in, outermost first.
-    pub fn fields(&self, target: Target) -> Vec<String> {
-        self.path(target, "").split_off(1)
-    }
-
-    /// States the share that is unresolved, and which logged types have no layout.
-    fn tell_of_gaps(
-        &self,
-        accesses: &[Access],
-        profile: &mut Profile,
-        notices: &mut Notices,
-    ) -> Result<()> {
-        let metric = profile.metric(None)?;
-        let (total, mut unresolved) = (metric.of(&profile.totals()), 0);
-        for access in accesses {
-            match access.target {
-                Target::Unresolved(_) => unresolved += metric.of(&access.costs),
-                Target::Block(name) => notices.warn(format!(
-                    "some logged blocks of `{}` have no fields, because no one type of that name fits them",
-                    &self.type_names[name]
-                )),
-                _ => {}
-            }
-        }
-        let share = 100.0 * unresolved as f64 / total.max(1) as f64;
-        let remark = format!(
-            "{share:.1}% of {} could not be resolved ({unresolved} of {total})",
-            metric.event.name
-        );
-        notices.note(&remark);
-        profile.metadata.comments.push(remark);
-        Ok(())
+    /// The innermost field that a target lies in.
+    pub fn field(&self, target: Target) -> Option<PathStep<'_>> {
+        self.path(target, "").split_off(1).pop()
     }
 }
 
@@ -219,34 +204,36 @@ fn qualify(group: &mut [Named]) {
     }
 }
 
-/// A field's "file" is the path to it, which keeps it apart from other fields of its name.
-fn stack_of(path: &[String], symbols: &mut Symbols, stacks: &mut Stacks) -> StackId {
-    let frames = path.iter().enumerate().map(|(depth, name)| {
-        let (name, owner) =
-            (symbols.texts.intern(name), symbols.texts.intern(&path[..depth].join(".")));
-        let function = symbols.functions.intern(Function::new(ObjectId::UNKNOWN, name, owner));
-        symbols.bare_frame(function)
-    });
-    stacks.descend(StackId::ROOT, frames)
+/// The stack of the fields on a path, and the path as source code spells it.
+fn add_path(
+    path: &[PathStep],
+    is_unresolved: bool,
+    builder: &mut StacksBuilder,
+) -> (StackId, String) {
+    let symbols = &mut builder.head.symbols;
+    let (mut stack, mut owner) = (StackId::ROOT, None);
+    for step in path {
+        let names = step.names.iter().map(|name| symbols.text(name)).collect();
+        let field = Field { owner, names, dimensions: step.dimensions, is_unresolved };
+        let field = symbols.fields.intern(field);
+        stack = builder.stacks.child(stack, symbols.field_frame(field));
+        owner = Some(field);
+    }
+    (stack, owner.map(|field| symbols.field_path(field).join(".")).unwrap_or_default())
 }
 
-fn labels_of(
-    access: &Access,
-    function: &str,
-    symbols: &mut Symbols,
-    stacks: &mut Stacks,
-) -> LabelSetId {
-    let instruction = access.instruction.map(|(_, address)| format!("{address:#x}"));
-    let mut text = |text: Option<&str>| Some(LabelValue::Text(symbols.texts.intern(text?)));
-    let labels = [
-        (Label::PROCESS, text(access.thread.command)),
-        (Label::PID, access.thread.pid.map(LabelValue::number)),
-        (Label::THREAD, access.thread.id.map(LabelValue::number)),
-        (names::FUNCTION, text(Some(function).filter(|name| !name.is_empty()))),
-        (names::INSTRUCTION, text(instruction.as_deref())),
-    ];
-    let labels = labels
-        .into_iter()
-        .filter_map(|(key, value)| Some(Label { value: value?, key: symbols.texts.intern(key) }));
-    stacks.label_sets.intern(labels.collect())
+fn labels_of(access: &Access, function: &str, builder: &mut StacksBuilder) -> LabelSetId {
+    let instruction =
+        access.instruction.map(|(_, address)| format!("{address:#x}")).unwrap_or_default();
+    let symbols = &mut builder.head.symbols;
+    let mut labels = Vec::new();
+    for (key, text) in [(names::FUNCTION, function), (names::INSTRUCTION, &instruction)] {
+        if !text.is_empty() {
+            labels.push(Label {
+                key: symbols.text(key),
+                value: LabelValue::Text(symbols.text(text)),
+            });
+        }
+    }
+    builder.labels(labels)
 }

@@ -12,10 +12,10 @@ use super::target::{ModuleId, Target, Unresolved};
 use super::types::Spot;
 use super::x86::Operands;
 use crate::debuginfo::{Absent, Binaries, Binary, Found};
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::mapping::addresses::{Belief, Verdict};
-use crate::model::{Id, IdVec, TextId, Texts, TypeId};
-use crate::notice::Notices;
+use crate::message::{Message, Setting, message};
+use crate::model::{Id, IdVec, Remarks, TextId, Texts, TypeId};
 
 const NO_TYPES: &str = "has no debug information on its data: build it with -g";
 
@@ -45,7 +45,7 @@ pub struct Resolver<'a> {
     /// The layouts that each of those names may mean.
     layouts: HashMap<TextId, Vec<(ModuleId, TypeId)>>,
     /// Why binaries of the user's are not used.
-    complaints: Vec<String>,
+    complaints: Vec<Message>,
 }
 
 impl<'a> Resolver<'a> {
@@ -65,9 +65,11 @@ impl<'a> Resolver<'a> {
                 let module = self.adopt(found.binary(), is_named || is_own);
                 return Some((module, matches!(found, Found::Unproved(_))));
             }
-            Err(Absent::Missing) => format!("{path} was not found: name it with --symbols"),
+            Err(Absent::Missing) => {
+                message![path, " was not found: name it with ", Setting::Symbols]
+            }
             Err(Absent::Rebuilt(other)) => {
-                format!("{} is not the build that was profiled", other.display())
+                format!("{} is not the build that was profiled", other.display()).into()
             }
         };
         self.complaints.extend(is_own.then_some(complaint));
@@ -88,11 +90,14 @@ impl<'a> Resolver<'a> {
         let reason = match verdict.belief(needs_proof) {
             Belief::Believed => return,
             Belief::Contradicted => {
-                "is not the build that was profiled: its instructions or symbols differ"
+                "is not the build that was profiled: its instructions or symbols differ".into()
             }
-            Belief::Unproved if !self[module].binary.has_dwarf() => NO_TYPES,
+            Belief::Unproved if !self[module].binary.has_dwarf() => NO_TYPES.into(),
             Belief::Unproved => {
-                "may not be the build that was profiled: if it is, name it with --symbols"
+                message![
+                    "may not be the build that was profiled: if it is, name it with ",
+                    Setting::Symbols
+                ]
             }
         };
         self.reject(module, reason);
@@ -104,37 +109,37 @@ impl<'a> Resolver<'a> {
     }
 
     /// Warns of the user's binaries that are not used.
-    pub fn complain(&self, notices: &mut Notices) {
-        self.complaints.iter().for_each(|complaint| notices.warn(complaint));
+    pub fn complain(&self, remarks: &mut Remarks) {
+        self.complaints.iter().for_each(|complaint| remarks.warn(complaint.clone()));
     }
 
     /// Gives up a binary, and says why if it is the user's own.
-    pub fn reject(&mut self, module: ModuleId, reason: &str) {
+    pub fn reject(&mut self, module: ModuleId, reason: impl Into<Message>) {
         let module = &mut self.modules[module];
         module.is_rejected = true;
         if std::mem::take(&mut module.is_users_own) {
-            self.complaints.push(format!("{} {reason}", module.binary.path().display()));
+            self.complaints.push(message![format!("{} ", module.binary.path().display()), reason]);
         }
     }
 
     /// Fails unless one of the user's own binaries has types. Warns of those that have none.
-    pub fn require_types(&mut self, notices: &mut Notices) -> Result<()> {
+    pub fn require_types(&mut self, remarks: &mut Remarks) -> Result<()> {
         let (mut complaints, mut any) = (self.complaints.clone(), false);
         for module in self.modules.iter_mut().filter(|module| module.is_users_own) {
             if module.program().is_some() {
                 any = true;
             } else {
                 let path = module.binary.path().display();
-                complaints.push(format!("{path} {NO_TYPES}"));
+                complaints.push(format!("{path} {NO_TYPES}").into());
             }
         }
         if any {
-            complaints.into_iter().for_each(|complaint| notices.warn(complaint));
+            complaints.into_iter().for_each(|complaint| remarks.warn(complaint));
             return Ok(());
         }
-        let unnamed = "the profile names no program: name it with --symbols".to_owned();
-        complaints.truncate(3);
-        Err(Error::new(if complaints.is_empty() { unnamed } else { complaints.join("; ") }))
+        let joined = complaints.into_iter().take(3).reduce(|all, next| message![all, "; ", next]);
+        let unnamed = || message!["the profile names no program: name it with ", Setting::Symbols];
+        Err(ErrorKind::NotFound.because(joined.unwrap_or_else(unnamed)))
     }
 
     /// The variable at an address, in a binary that was loaded `bias` above its linked addresses.
@@ -179,8 +184,10 @@ impl<'a> Resolver<'a> {
             (layouts.len() == 1 || length == size || repeats)
                 .then_some((Target::Typed(module, place), repeats))
         });
-        let only = fitting.next().filter(|_| fitting.next().is_none());
-        let (whole, repeats) = only.unwrap_or((Target::Block(block.type_name), false));
+        let (whole, repeats) = match (fitting.next(), fitting.next()) {
+            (Some(only), None) => only,
+            _ => (Target::Block(block.type_name), false),
+        };
         Region { addresses, origin: block.start, whole, repeats }
     }
 

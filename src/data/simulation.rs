@@ -1,12 +1,11 @@
 //! Callgrind's cache simulation: costs for each instruction, and no data addresses.
 
-use super::events::{add_sum, names};
+use super::events::names;
 use super::instructions::Instructions;
-use super::profile::{Access, Thread};
+use super::profile::Access;
 use super::resolver::Resolver;
-use crate::error::{Error, Result};
-use crate::model::{CallGraph, Profile, Tally};
-use crate::notice::Notices;
+use crate::error::{ErrorKind, Result};
+use crate::model::{CallGraph, Origin, Profile, ProfileHead, Tally, TextId};
 
 const OF_READS: [&str; 3] = ["Dr", "D1mr", "DLmr"];
 const OF_WRITES: [&str; 3] = ["Dw", "D1mw", "DLmw"];
@@ -16,33 +15,34 @@ pub fn accesses<'p>(
     profile: &'p Profile,
     graph: &CallGraph,
     resolver: &mut Resolver,
-    resolved: &mut Profile,
-    notices: &mut Notices,
+    resolved: &mut ProfileHead,
 ) -> Result<Vec<Access<'p>>> {
     let concerns_data = |name: &str| OF_READS.contains(&name) || OF_WRITES.contains(&name);
     let kept: Vec<_> =
         profile.events.iter().enumerate().filter(|it| concerns_data(&it.1.name)).collect();
     if kept.is_empty() || !graph.parts.iter().any(|part| part.positions.instruction) {
-        return Err(Error::new(
+        return Err(ErrorKind::NotFound.because(
             "this profile has no data accesses for each instruction: record one with \
              `valgrind --tool=callgrind --dump-instr=yes --cache-sim=yes`",
         ));
     }
-    resolved.events = kept.iter().map(|&(_, event)| event.clone()).collect();
-    add_sum(resolved, names::ACCESSES, &["Dr", "Dw"]);
-    add_sum(resolved, names::READS, &["Dr"]);
-    add_sum(resolved, names::WRITES, &["Dw"]);
-    add_sum(resolved, names::MISSES, &["D1mr", "D1mw"]);
-    resolved.main_event = resolved.derived.first().map(|sum| sum.event.name.clone());
+    let events = &mut resolved.events;
+    events.columns = kept.iter().map(|&(_, event)| event.clone()).collect();
+    events.add_sum(names::ACCESSES, &["Dr", "Dw"]);
+    events.add_sum(names::READS, &["Dr"]);
+    events.add_sum(names::WRITES, &["Dw"]);
+    events.add_sum(names::MISSES, &["D1mr", "D1mw"]);
+    events.main = events.derived.first().map(|sum| sum.event.name.clone());
 
     let mut sums = Tally::default();
     for part in &graph.parts {
-        let thread = part.header("thread").and_then(|thread| thread.parse().ok());
+        // A name would become the root of every stack, which it is not in a view of Valgrind's.
+        let origin = Origin { process: TextId::EMPTY, ..part.origin };
         for (site, costs) in part.costs.iter() {
             for (new, &(old, event)) in kept.iter().enumerate() {
                 if let Some(&cost) = costs.get(old).filter(|&&cost| cost != 0) {
                     sums.add_one(
-                        (site.frame, thread, OF_WRITES.contains(&&*event.name)),
+                        (site.frame, origin, OF_WRITES.contains(&&*event.name)),
                         new,
                         cost,
                     )?;
@@ -52,15 +52,15 @@ pub fn accesses<'p>(
     }
     let symbols = &profile.symbols;
     let instructions = Instructions::find(symbols, sums.rows().iter().map(|row| row.0.0), resolver);
-    resolver.require_types(notices)?;
-    let accesses = sums.rows().iter().map(|(&(frame, id, is_write), costs)| {
+    resolver.require_types(&mut resolved.remarks)?;
+    let accesses = sums.rows().iter().map(|(&(frame, origin, is_write), costs)| {
         let instruction = instructions.of(frame).map(|it| (it.module, it.linked));
         let operands = resolver.accessed_by(instruction);
         Access {
             target: if is_write { operands.written } else { operands.read },
             instruction,
             function: symbols.name(symbols.frames[frame].function),
-            thread: Thread { id, ..Thread::default() },
+            origin,
             writes: None,
             costs: costs.to_vec(),
         }

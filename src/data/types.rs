@@ -40,6 +40,21 @@ pub struct Step<'a> {
     pub inner: Spot,
 }
 
+/// One name on the way from an object to a field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PathStep<'a> {
+    /// Several for members that the bytes cannot tell apart.
+    pub names: Vec<&'a str>,
+    /// The number of indices that follow.
+    pub dimensions: usize,
+}
+
+impl<'a> PathStep<'a> {
+    pub fn named(name: &'a str) -> Self {
+        Self { names: vec![name], dimensions: 0 }
+    }
+}
+
 impl Types {
     /// The type inside all levels of an array, and the number of those levels.
     pub fn element(&self, mut ty: TypeId) -> (TypeId, usize) {
@@ -93,19 +108,20 @@ impl Types {
     }
 
     /// The names on the way from an object to a spot in it: `g_cfg`, `pts[]`, `y`.
-    pub fn path(&self, object: &str, spot: Spot) -> Vec<String> {
-        let mut path = vec![object.to_owned()];
+    pub fn path<'a>(&'a self, object: &'a str, spot: Spot) -> Vec<PathStep<'a>> {
+        let mut path = vec![PathStep::named(object)];
         for step in self.walk(spot) {
             match step.member {
-                Some(member) => path.push(member.name.clone()),
-                None => path.last_mut().expect("the object is in the path").push_str("[]"),
+                Some(member) => path.push(PathStep::named(&member.name)),
+                None => path.last_mut().expect("the object is in the path").dimensions += 1,
             }
         }
         let together = self.members_at(self.innermost(spot)).map(|(member, _)| &*member.name);
-        match together.collect::<Vec<_>>().join("|") {
-            _ if self.is_padding(spot) => path.push(PADDING.to_owned()),
-            names if names.is_empty() => {}
-            names => path.push(names),
+        let names: Vec<_> = together.collect();
+        if self.is_padding(spot) {
+            path.push(PathStep::named(PADDING));
+        } else if !names.is_empty() {
+            path.push(PathStep { names, dimensions: 0 });
         }
         path
     }
@@ -171,7 +187,11 @@ mod tests {
     #[test]
     fn a_path_claims_no_more_than_the_bytes_tell() {
         let (types, ty) = shape();
-        let path = |offset, size| types.path("s", Spot { ty, offset, size }).join(";");
+        let spell = |step: &PathStep| step.names.join("|") + &"[]".repeat(step.dimensions);
+        let path = |offset, size| {
+            let steps = types.path("s", Spot { ty, offset, size });
+            steps.iter().map(spell).collect::<Vec<_>>().join(";")
+        };
         assert_eq!(path(24, 4), "s;pts[];y");
         assert_eq!(path(12, 8), "s;pts[];x|y");
         assert_eq!(path(8, 8), "s;pts[]");

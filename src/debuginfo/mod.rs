@@ -7,7 +7,7 @@ mod elf;
 mod elf_symbols;
 mod jit;
 mod kernel;
-mod placeholder;
+
 mod search;
 mod symbol_files;
 mod symbol_list;
@@ -23,7 +23,7 @@ use elf::Dwarf;
 pub use elf::{Reader, hex};
 pub use jit::JitCode;
 pub use kernel::RunningKernel;
-pub use placeholder::{is_placeholder, name_at_offset};
+
 pub use symbol_list::SymbolList;
 pub use symbol_table::{Symbol, SymbolTable};
 pub use unwind::{Code, Registers, Unwinder};

@@ -7,11 +7,12 @@ use super::jit::{self, JitCode, is_jit_file, loads_in};
 use super::kernel::{KALLSYMS, RunningKernel};
 use super::search::{perf_cache_entry, same_build};
 use super::symbol_list::{SymbolList, is_named_after};
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::io::files::read_regular;
+use crate::message::{Setting, message};
 use crate::paths::{object_name, perf_map_path};
 
-const UNKNOWN_KIND: &str = "--symbols takes an ELF file, perf-PID.map, jit-PID.dump, or a list \
+const KNOWN_KINDS: &str = "an ELF file, perf-PID.map, jit-PID.dump, or a list \
     of functions with their addresses (nm, System.map, or kallsyms as root reads it)";
 
 impl Binaries {
@@ -30,7 +31,8 @@ impl Binaries {
             match (file.named || looks_like_one).then(|| SymbolList::read(&file.path)).flatten() {
                 Some(list) => lists.push(list),
                 None if file.named && !is_jit_file(&file.path) => {
-                    return Err(Error::new(UNKNOWN_KIND).in_file(&file.path));
+                    let cause = message![Setting::Symbols, " takes ", KNOWN_KINDS];
+                    return Err(ErrorKind::UnknownFormat.because(cause).in_file(&file.path));
                 }
                 None => {}
             }

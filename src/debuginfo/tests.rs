@@ -1,7 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::is_placeholder;
 use super::symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
 
 fn table(symbols: &[(&str, u64, u64, Binding)]) -> SymbolTable {
@@ -55,15 +54,5 @@ proptest! {
             let holder = sizes.range(..=address).rev().find(|&(start, &size)| address - start < size);
             prop_assert_eq!(table.at(address).map(|it| it.address), holder.map(|it| *it.0));
         }
-    }
-}
-
-#[test]
-fn placeholders_are_told_from_names() {
-    for symbol in ["[unknown]", "[libc.so.6]", "libc.so.6+0x2724a", "0x0000000000001090", "???"] {
-        assert!(is_placeholder(symbol, "/lib/libc.so.6 (deleted)"), "{symbol}");
-    }
-    for symbol in ["malloc", "operator+", "[closure]", "other+0x10", "libc.so.6"] {
-        assert!(!is_placeholder(symbol, "/lib/libc.so.6"), "{symbol}");
     }
 }

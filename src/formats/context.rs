@@ -1,13 +1,16 @@
 //! What a reader is given beside its input.
 
 use crate::debuginfo::Binaries;
-use crate::notice::Notices;
-use crate::options::Options;
+use crate::options::{Needs, ReadOptions};
 
-/// What a reader may consult and report to.
+/// What a reader may consult.
+#[derive(Clone, Copy)]
 pub struct ReadContext<'a> {
-    pub options: &'a Options,
+    pub options: &'a ReadOptions,
+    /// What must be kept for the later steps.
+    pub needs: Needs,
+    /// For what can only be looked up in step with the recording: unwinding, and generated code.
     pub binaries: &'a Binaries,
-    /// The pipeline puts the input's name before each message.
-    pub notices: &'a mut Notices,
+    /// Whether frames are to get names that the input lacks.
+    pub wants_names: bool,
 }

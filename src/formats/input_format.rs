@@ -4,12 +4,13 @@ use std::fmt;
 
 use super::context::ReadContext;
 use super::{callgrind, dtrace, folded, julia, lackey, luajit, perf, pprof};
-use crate::error::{Error, Result, quoted};
+use crate::error::{ErrorKind, Result, quoted};
 use crate::io::Input;
+use crate::message::{Setting, message};
 use crate::model::Profile;
 
 type Recognise = fn(head: &[u8]) -> bool;
-type Read = fn(&mut Input, &mut ReadContext) -> Result<Profile>;
+type Read = fn(&mut Input, ReadContext) -> Result<Profile>;
 
 /// A format that symconv reads.
 #[derive(Clone, Copy)]
@@ -52,16 +53,17 @@ impl InputFormat {
         Self::ALL.iter().copied().find(|format| (format.recognises)(head)).ok_or_else(|| {
             let first_line = head.trim_ascii_start().split(|&byte| byte == b'\n').next();
             let names: Vec<_> = Self::ALL.iter().map(|format| format.name).collect();
-            Error::new(format!(
-                "not a profile in a known format: it starts with {}. If it is one of {}, \
-                 name that with --from to see where reading it fails",
-                quoted(first_line.unwrap_or_default().trim_ascii_end()),
-                names.join(", "),
-            ))
+            let start = quoted(first_line.unwrap_or_default().trim_ascii_end());
+            ErrorKind::UnknownFormat.because(message![
+                format!("not a profile in a known format: it starts with {start}. "),
+                format!("If it is one of {}, name that with ", names.join(", ")),
+                Setting::InputFormat,
+                " to see where reading it fails",
+            ])
         })
     }
 
-    pub(crate) fn read(self, input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
+    pub(crate) fn read(self, input: &mut Input, context: ReadContext) -> Result<Profile> {
         (self.read)(input, context)
     }
 }

@@ -8,18 +8,16 @@ use nom::combinator::{all_consuming, opt, rest};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::formats::ReadContext;
 use crate::io::Input;
 use crate::io::lines::{Line, for_each_line};
 use crate::io::parsers::hex;
-use crate::model::check_depth;
+use crate::message::{Setting, message};
 use crate::model::{
-    Body, Event, Frame, FrameId, Function, Label, LabelValue, ObjectId, Profile, Sample, StackId,
-    Stacks, Symbols, TextId,
+    Event, Frame, FrameId, Function, Label, LabelValue, NameParts, ObjectId, Origin, Profile,
+    Sample, StackId, StacksBuilder, TextId, Unit, check_depth,
 };
-
-const UNKNOWN: &str = "[unknown]";
 
 /// The state of a thread that had nothing to do.
 const SLEEPING: u64 = 1;
@@ -47,9 +45,8 @@ struct SampleRow<'a> {
 }
 
 #[derive(Default)]
-struct Reader {
-    symbols: Symbols,
-    stacks: Stacks,
+struct JuliaReader {
+    builder: StacksBuilder,
     /// Innermost first.
     frames_at: HashMap<u64, Vec<FrameId>>,
     keep_sleeping: bool,
@@ -61,34 +58,38 @@ pub fn recognises(head: &[u8]) -> bool {
     head.lines().any(|line| frame_row(line.trim_ascii_end()).is_ok())
 }
 
-pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
-    let keep_sleeping = context.options.read.keep_sleeping;
-    let mut reader = Reader { keep_sleeping, ..Reader::default() };
+pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
+    let keep_sleeping = context.options.keep_sleeping;
+    let mut reader = JuliaReader { keep_sleeping, ..JuliaReader::default() };
     for_each_line(input, |line| reader.line(line))?;
-    if let Some(line) = reader.cut_at_line {
-        context
-            .notices
-            .warn(format!("line {line} has no line end, so it may be cut short and was left out"));
-    }
-    let sleeping = format!("{} samples of sleeping threads", reader.sleeping);
-    match (reader.stacks.rows().is_empty(), reader.sleeping) {
-        (true, 0) => return Err(Error::new("the profile has no samples; did `@profile` run?")),
-        (true, _) => return Err(Error::new(format!("only {sleeping}; use --keep-sleeping"))),
-        (false, 0) => {}
-        (false, _) => context.notices.note(format!("{sleeping} are left out; see --keep-sleeping")),
-    }
-    let mut profile = Profile {
-        symbols: reader.symbols,
-        events: vec![Event::new("samples", "count")],
-        body: Body::Stacks(reader.stacks),
-        ..Profile::default()
-    };
-    profile.metadata.creator = "Julia".to_owned();
+    let mut profile = reader.finish()?;
     tell_methods_apart(&mut profile)?;
     Ok(profile)
 }
 
-impl Reader {
+impl JuliaReader {
+    fn finish(mut self) -> Result<Profile> {
+        let sleeping = format!("{} samples of sleeping threads", self.sleeping);
+        if self.builder.is_empty() {
+            return Err(ErrorKind::Empty.because(match self.sleeping {
+                0 => message!["the profile has no samples; did `@profile` run?"],
+                _ => message!["only ", sleeping, "; use ", Setting::KeepSleeping],
+            }));
+        }
+        let head = &mut self.builder.head;
+        if let Some(line) = self.cut_at_line {
+            head.cut_short(format!(
+                "line {line} has no line end, so it may be cut short and was left out"
+            ));
+        }
+        if self.sleeping > 0 {
+            head.remarks.note(message![sleeping, " are left out; see ", Setting::KeepSleeping]);
+        }
+        head.events.add(Event::new("samples", Unit::Count))?;
+        head.metadata.creator = "Julia".to_owned();
+        self.builder.finish()
+    }
+
     fn line(&mut self, Line { text, number, terminated }: Line) -> Result<()> {
         if text.trim_ascii().is_empty() || text.starts_with(b"#") {
             return Ok(());
@@ -107,25 +108,24 @@ impl Reader {
     }
 
     fn add_frame(&mut self, row: &FrameRow) {
-        let symbols = &mut self.symbols;
-        let name = match (row.name.to_str_lossy(), row.module.to_str_lossy()) {
-            (name, _) if name.is_empty() => UNKNOWN.to_owned(),
-            (name, module) if module.is_empty() => name.into_owned(),
-            (name, module) => format!("{module}.{name}"),
-        };
-        let signature = row.signature.to_str_lossy();
+        let symbols = &mut self.builder.head.symbols;
         // C code without debug information has its library in the place of a file, and line -1.
         let (object, file) = match row.line {
             ..0 => (symbols.object(row.file), TextId::EMPTY),
             _ => (ObjectId::UNKNOWN, symbols.texts.intern_bytes(without_dot(row.file))),
         };
-        let function = symbols.functions.intern(Function {
-            object,
-            symbol: symbols.texts.intern(&(name.clone() + &parameters(&signature))),
-            name: symbols.texts.intern(&name),
-            file,
-            line: row.declared_at.try_into().unwrap_or(0),
-        });
+        let (module, base) = match row.name {
+            [] => (TextId::EMPTY, symbols.text("[unknown]")),
+            name => (symbols.text(row.module), symbols.text(name)),
+        };
+        let line = row.declared_at.try_into().unwrap_or(0);
+        let parts = NameParts { module, base, ..NameParts::default() };
+        let function = Function { object, file, line, ..Function::default() }
+            .with_parts(parts, &mut symbols.texts);
+        let symbol =
+            symbols.texts[function.name].to_owned() + &parameters(&row.signature.to_str_lossy());
+        let symbol = symbols.text(symbol);
+        let function = symbols.add_function(Function { symbol, ..function });
         let (line, inlined) = (row.line.try_into().unwrap_or(0), row.inlined);
         let frame = Frame { function, file, line, inlined, ..Frame::default() };
         self.frames_at.entry(row.address).or_default().push(symbols.frames.intern(frame));
@@ -144,19 +144,15 @@ impl Reader {
             })?;
             depth += frames.len();
             check_depth(depth)?;
-            stack = self.stacks.descend(stack, frames.iter().rev().copied());
+            stack = self.builder.stacks.descend(stack, frames.iter().rev().copied());
         }
-        if stack == StackId::ROOT {
-            let function = self.symbols.function(ObjectId::UNKNOWN, UNKNOWN.as_bytes());
-            stack = self.stacks.child(stack, self.symbols.bare_frame(function));
-        }
-        let texts = &mut self.symbols.texts;
-        let thread = LabelValue::number(row.thread.cast_signed());
-        let labels =
-            [(Label::THREAD, thread), ("task", LabelValue::Text(texts.intern_bytes(row.task)))];
-        let labels = labels.map(|(key, value)| Label { key: texts.intern(key), value });
-        let labels = self.stacks.label_sets.intern(labels.into());
-        self.stacks.samples.add_one(Sample { stack, labels }, 0, 1).map(drop)
+        let thread = Some(row.thread.cast_signed());
+        let origin = self.builder.origin(Origin { thread, ..Origin::default() });
+        let symbols = &mut self.builder.head.symbols;
+        let task =
+            Label { key: symbols.text("task"), value: LabelValue::Text(symbols.text(row.task)) };
+        let labels = self.builder.labels([task]);
+        self.builder.add(Sample { stack, origin, labels }, &[1])
     }
 }
 
@@ -169,7 +165,10 @@ fn tell_methods_apart(profile: &mut Profile) -> Result<()> {
             *sole = sole.filter(|&symbol| symbol == function.symbol);
         }
         for function in edit.functions.iter_mut().filter(|it| symbols[&it.name].is_none()) {
-            function.name = function.symbol;
+            // Parameters belong to the method in every build, so they are no mere qualifier.
+            let parameters = &edit.texts[function.symbol][edit.texts[function.name].len()..];
+            let base = edit.texts.intern(&[&edit.texts[function.parts.base], parameters].concat());
+            *function = function.with_parts(NameParts { base, ..function.parts }, edit.texts);
         }
     })
 }
@@ -206,9 +205,11 @@ fn frame_row(input: &[u8]) -> Parsed<'_, FrameRow<'_>> {
     let (input, (module, signature, declared_at)) =
         all_consuming((opt(field), opt(field), opt(next(u64)))).parse(input)?;
     // A wrapper that calls a method comes with that method's module and signature.
-    let [module, signature] =
-        [module, signature].map(|it| it.filter(|_| !from_c).unwrap_or_default());
-    let declared_at = declared_at.filter(|_| !from_c).unwrap_or(0);
+    let (module, signature, declared_at) = if from_c {
+        Default::default()
+    } else {
+        (module.unwrap_or_default(), signature.unwrap_or_default(), declared_at.unwrap_or(0))
+    };
     Ok((input, FrameRow { address, name, file, line, inlined, module, signature, declared_at }))
 }
 

@@ -4,6 +4,7 @@ mod callgrind;
 mod context;
 mod dtrace;
 mod folded;
+mod formula;
 mod input_format;
 mod julia;
 mod lackey;
@@ -15,5 +16,5 @@ mod speedscope;
 
 pub(crate) use context::ReadContext;
 pub use input_format::InputFormat;
+pub(crate) use output_format::Events;
 pub use output_format::OutputFormat;
-pub(crate) use output_format::Writer;

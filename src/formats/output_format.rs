@@ -7,34 +7,14 @@ use std::path::Path;
 use super::{callgrind, folded, pprof, speedscope};
 use crate::data::cachelines;
 use crate::error::Result;
-use crate::model::{CallGraph, CallTree, Stacks, Summary};
 use crate::options::Detail;
 use crate::reports::{Report, json, source, svg, top};
 
-type WriteView<View> = fn(&Report, &View, &mut dyn Write) -> Result<()>;
-
-/// A writer, by the view that it takes.
-#[derive(Clone, Copy)]
-pub(crate) enum Writer {
-    Graph(WriteView<CallGraph>),
-    /// A call graph, of which one event is shown.
-    Lines(WriteView<CallGraph>),
-    Stacks(WriteView<Stacks>),
-    Tree(fn(&Report, &CallTree, &mut dyn Write) -> Result<()>),
-    Summary {
-        one: WriteView<Summary>,
-        /// Takes the base and then the profile.
-        difference: fn(&Report, [&Summary; 2], &mut dyn Write) -> Result<()>,
-        /// The output has every event and the calls between functions.
-        is_complete: bool,
-    },
-    Data(fn(&Report, &mut dyn Write) -> Result<()>),
-}
-
-impl Writer {
-    pub fn shows_one_event(self) -> bool {
-        matches!(self, Self::Lines(_) | Self::Tree(_) | Self::Summary { is_complete: false, .. })
-    }
+/// How many of a profile's events an output has.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Events {
+    One,
+    All,
 }
 
 /// A format that symconv writes.
@@ -42,39 +22,84 @@ impl Writer {
 pub struct OutputFormat {
     name: &'static str,
     endings: &'static [&'static str],
-    pub(crate) writer: Writer,
+    detail: Detail,
+    pub(crate) events: Events,
+    pub(crate) write: fn(&Report, &mut dyn Write) -> Result<()>,
 }
 
 impl OutputFormat {
     /// For Go's pprof: every event, with lines and addresses.
-    pub const PPROF: Self = Self::new("pprof", &[".pprof", ".pb.gz"], Writer::Stacks(pprof::write));
+    pub const PPROF: Self = Self {
+        name: "pprof",
+        endings: &[".pprof", ".pb.gz"],
+        detail: Detail::Everything,
+        events: Events::All,
+        write: pprof::write,
+    };
     /// For KCachegrind and callgrind_annotate: every event, as a call graph.
-    pub const CALLGRIND: Self =
-        Self::new("callgrind", &[".callgrind"], Writer::Graph(callgrind::write));
+    pub const CALLGRIND: Self = Self {
+        name: "callgrind",
+        endings: &[".callgrind"],
+        detail: Detail::Everything,
+        events: Events::All,
+        write: callgrind::write,
+    };
     /// A line for each stack, for other flame graph tools.
-    pub const FOLDED: Self =
-        Self::new("folded", &[".folded", ".collapsed"], Writer::Tree(folded::write));
+    pub const FOLDED: Self = Self {
+        name: "folded",
+        endings: &[".folded", ".collapsed"],
+        detail: Detail::Stacks,
+        events: Events::One,
+        write: folded::write,
+    };
     /// A table of the costliest functions.
-    pub const TOP: Self = Self::new(
-        "top",
-        &[".txt"],
-        Writer::Summary { one: top::write, difference: top::write_difference, is_complete: false },
-    );
+    pub const TOP: Self = Self {
+        name: "top",
+        endings: &[".txt"],
+        detail: Detail::Functions,
+        events: Events::One,
+        write: top::write,
+    };
     /// A flame graph that zooms and searches.
-    pub const SVG: Self = Self::new("svg", &[".svg"], Writer::Tree(svg::write));
+    pub const SVG: Self = Self {
+        name: "svg",
+        endings: &[".svg"],
+        detail: Detail::Stacks,
+        events: Events::One,
+        write: svg::write,
+    };
     /// For speedscope.
-    pub const SPEEDSCOPE: Self =
-        Self::new("speedscope", &[".speedscope.json"], Writer::Tree(speedscope::write));
+    pub const SPEEDSCOPE: Self = Self {
+        name: "speedscope",
+        endings: &[".speedscope.json"],
+        detail: Detail::Stacks,
+        events: Events::One,
+        write: speedscope::write,
+    };
     /// Functions and calls with every event, for scripts.
-    pub const JSON: Self = Self::new(
-        "json",
-        &[".json"],
-        Writer::Summary { one: json::write, difference: json::write_difference, is_complete: true },
-    );
+    pub const JSON: Self = Self {
+        name: "json",
+        endings: &[".json"],
+        detail: Detail::Functions,
+        events: Events::All,
+        write: json::write,
+    };
     /// The costliest source files, with the cost of each line.
-    pub const SOURCE: Self = Self::new("source", &[], Writer::Lines(source::write));
+    pub const SOURCE: Self = Self {
+        name: "source",
+        endings: &[],
+        detail: Detail::Everything,
+        events: Events::One,
+        write: source::write,
+    };
     /// The layouts of the most accessed types and objects.
-    pub const CACHELINES: Self = Self::new("cachelines", &[], Writer::Data(cachelines::write));
+    pub const CACHELINES: Self = Self {
+        name: "cachelines",
+        endings: &[],
+        detail: Detail::Everything,
+        events: Events::All,
+        write: cachelines::write,
+    };
 
     /// Every output format. A file name is matched against them in this order.
     pub const ALL: &[Self] = &[
@@ -88,10 +113,6 @@ impl OutputFormat {
         Self::JSON,
         Self::CACHELINES,
     ];
-
-    const fn new(name: &'static str, endings: &'static [&'static str], writer: Writer) -> Self {
-        Self { name, endings, writer }
-    }
 
     /// The format that `--to` calls by this name.
     pub fn named(name: &str) -> Option<Self> {
@@ -108,11 +129,7 @@ impl OutputFormat {
 
     /// How much of a profile the output shows, for [`ReadOptions::detail`](crate::ReadOptions::detail).
     pub fn detail(self) -> Detail {
-        match self.writer {
-            Writer::Summary { .. } => Detail::Functions,
-            Writer::Tree(_) => Detail::Stacks,
-            _ => Detail::Everything,
-        }
+        self.detail
     }
 
     /// The format's name for `--to`.

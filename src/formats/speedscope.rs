@@ -4,14 +4,16 @@ use std::io::Write;
 
 use serde::Serialize;
 
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::io::printable;
 use crate::limits::check_repeated_frames;
-use crate::model::{CallTree, Cost, FunctionId, Id, Table, typed_id};
+use crate::model::{Cost, FunctionId, Id, Table, Unit, typed_id};
 use crate::reports::Report;
+use crate::views::CallTree;
 
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
-const UNITS: [&str; 5] = ["nanoseconds", "microseconds", "milliseconds", "seconds", "bytes"];
+const UNITS: [Unit; 5] =
+    [Unit::Nanoseconds, Unit::Microseconds, Unit::Milliseconds, Unit::Seconds, Unit::Bytes];
 
 typed_id!(FrameIndex);
 
@@ -22,21 +24,26 @@ struct Frame<'a> {
     file: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    col: Option<u32>,
 }
 
-pub fn write(report: &Report, tree: &CallTree, out: &mut dyn Write) -> Result<()> {
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let tree = report.call_tree()?;
     if tree.base_total.is_some() || tree.nodes.iter().any(|node| node.own < 0) {
-        return Err(Error::new("speedscope cannot show a difference; write svg, pprof or top"));
+        let cause = "speedscope cannot show a difference; write svg, pprof or top";
+        return Err(ErrorKind::Unsupported.because(cause));
     }
     check_repeated_frames(tree.repeated_frames(), "speedscope")?;
     let (profile, event) = (report.profile, &report.metric.event);
     let title = report.options.title.as_ref().unwrap_or(&profile.metadata.command);
+    let remarks = report.remarks();
     let name: Vec<_> =
-        [&event.name].into_iter().chain(report.remarks()).map(|text| printable(text)).collect();
+        [&event.name].into_iter().chain(&remarks).map(|text| printable(text)).collect();
     let head = serde_json::json!({
         "type": "sampled",
         "name": name.join(" · "),
-        "unit": UNITS.iter().find(|&&unit| unit == event.unit).unwrap_or(&"none"),
+        "unit": if UNITS.contains(&event.unit) { event.unit.as_str() } else { "none" },
         "startValue": 0,
         "endValue": tree.total,
     });
@@ -47,11 +54,13 @@ pub fn write(report: &Report, tree: &CallTree, out: &mut dyn Write) -> Result<()
     let (frames, weights) = write_samples(tree, out)?;
 
     let frames = frames.map(|&(name, function)| {
-        let location = function.map(|function| report.locations[function]).unwrap_or_default();
+        let location = function.map(|function| report.views.location(function)).unwrap_or_default();
+        let column = function.map(|function| profile.symbols.functions[function].column);
         Frame {
             name,
             file: &profile.symbols.texts[location.file],
             line: Some(location.line).filter(|&line| line > 0),
+            col: column.filter(|&column| column > 0),
         }
     });
     out.write_all(br#"],"weights":"#)?;

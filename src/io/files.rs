@@ -19,9 +19,8 @@ pub fn read_whole(source: impl Read, expected_bytes: u64) -> io::Result<Vec<u8>>
     source.take(MAX_WHOLE_INPUT_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_WHOLE_INPUT_BYTES {
         let limit = MAX_WHOLE_INPUT_BYTES >> 20;
-        return Err(io::Error::other(format!(
-            "the content is larger than the limit of {limit} MiB"
-        )));
+        let cause = format!("the content is larger than the limit of {limit} MiB");
+        return Err(io::Error::new(io::ErrorKind::OutOfMemory, cause));
     }
     Ok(bytes)
 }

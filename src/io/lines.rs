@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use memchr::{memchr_iter, memrchr};
 
 use super::parallel::{Threads, ordered_pipeline};
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::limits::MAX_LINE_BYTES;
 
 /// Small enough that a block is still in the processor's cache when it is parsed.
@@ -43,7 +43,8 @@ impl<R: Read> Blocks<R> {
             }
             if filled > MAX_LINE_BYTES {
                 let limit = MAX_LINE_BYTES >> 20;
-                return Err(Error::new(format!("a line is longer than the limit of {limit} MiB")));
+                return Err(ErrorKind::TooLarge
+                    .because(format!("a line is longer than the limit of {limit} MiB")));
             }
             block.resize(filled + BLOCK_BYTES as usize, 0);
         }

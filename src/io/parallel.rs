@@ -6,7 +6,7 @@ use std::thread;
 
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
@@ -148,7 +148,7 @@ fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
 }
 
 fn no_thread(cause: std::io::Error) -> Error {
-    Error::new(format!("cannot start a thread: {cause}"))
+    ErrorKind::Io.because(format!("cannot start a thread: {cause}"))
 }
 
 #[cfg(test)]

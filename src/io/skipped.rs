@@ -1,7 +1,6 @@
 //! Keeping account of the lines that a text reader could not use.
 
-use crate::error::{Error, quoted};
-use crate::notice::Notices;
+use crate::error::{Error, ErrorKind, quoted};
 
 /// How many lines were skipped, and which came first.
 #[derive(Default)]
@@ -23,17 +22,15 @@ impl SkippedLines {
         }
     }
 
-    /// Warns of the lines, if there are any. `expected` is what each should have been.
-    pub fn warn(&self, expected: &str, notices: &mut Notices) {
-        match (&self.first, self.count) {
-            (None, _) => {}
-            (Some((number, text)), 1) => {
-                notices.warn(format!("skipped line {number}, which is not {expected}: {text}"));
-            }
-            (Some((number, text)), count) => notices.warn(format!(
+    /// What to say of the lines, if there are any. `expected` is what each should have been.
+    pub fn warning(&self, expected: &str) -> Option<String> {
+        let (number, text) = self.first.as_ref()?;
+        Some(match self.count {
+            1 => format!("skipped line {number}, which is not {expected}: {text}"),
+            count => format!(
                 "skipped {count} lines that are not {expected}; the first is line {number}: {text}"
-            )),
-        }
+            ),
+        })
     }
 
     /// The error for an input with no samples: its first skipped line, or else `hint`.
@@ -42,7 +39,7 @@ impl SkippedLines {
             Some((number, text)) => {
                 Error::new(format!("no samples: {text} is not {expected}")).at_line(*number)
             }
-            None => Error::new(format!("no samples: {hint}")),
+            None => ErrorKind::Empty.because(format!("no samples: {hint}")),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// An amount of one event. It is negative only in a difference.
 pub type Cost = i64;
@@ -43,7 +43,7 @@ impl<K> Default for Rows<K> {
 impl<K> Rows<K> {
     /// Appends a row.
     #[inline(always)]
-    pub fn push(&mut self, key: K, mut costs: &[Cost]) -> Result<()> {
+    pub(crate) fn push(&mut self, key: K, mut costs: &[Cost]) -> Result<()> {
         while let [rest @ .., 0] = costs {
             costs = rest;
         }
@@ -55,7 +55,7 @@ impl<K> Rows<K> {
 
     /// Adds to a row, in the columns from `first` on.
     #[inline]
-    pub fn add(&mut self, row: usize, first: usize, costs: &[Cost]) -> Result<()> {
+    pub(crate) fn add(&mut self, row: usize, first: usize, costs: &[Cost]) -> Result<()> {
         self.account(first, costs)?;
         let needed = first + costs.len();
         if (self.rows[row].len as usize) < needed {
@@ -68,34 +68,38 @@ impl<K> Rows<K> {
         Ok(())
     }
 
+    /// The number of rows.
     pub fn len(&self) -> usize {
         self.rows.len()
     }
 
+    /// Whether there is no row.
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
 
+    /// The key and the costs of the row at a position.
     #[inline]
     pub fn row(&self, index: usize) -> (&K, &[Cost]) {
         let row = &self.rows[index];
         (&row.key, &self.costs[row.range()])
     }
 
+    /// The key and the costs of each row.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&K, &[Cost])> + ExactSizeIterator {
         self.rows.iter().map(|row| (&row.key, &self.costs[row.range()]))
     }
 
-    pub fn key_mut(&mut self, index: usize) -> &mut K {
+    pub(crate) fn key_mut(&mut self, index: usize) -> &mut K {
         &mut self.rows[index].key
     }
 
-    pub fn keys_mut(&mut self) -> impl Iterator<Item = &mut K> {
+    pub(crate) fn keys_mut(&mut self) -> impl Iterator<Item = &mut K> {
         self.rows.iter_mut().map(|row| &mut row.key)
     }
 
     /// For each column, a bound on the sum of the magnitudes in it.
-    pub fn magnitudes(&self) -> &[u64] {
+    pub(crate) fn magnitudes(&self) -> &[u64] {
         &self.magnitudes
     }
 
@@ -116,8 +120,9 @@ impl<K> Rows<K> {
 
     #[inline]
     fn end(&self) -> Result<u32> {
-        u32::try_from(self.costs.len())
-            .map_err(|_| Error::new("the profile holds more than 2^32 separate costs"))
+        u32::try_from(self.costs.len()).map_err(|_| {
+            ErrorKind::TooLarge.because("the profile holds more than 2^32 separate costs")
+        })
     }
 
     /// Makes a row longer, by moving it to the end unless it is there.
@@ -137,13 +142,13 @@ impl<K> Rows<K> {
 /// The error for costs whose sum does not fit a [`Cost`].
 #[cold]
 pub(crate) fn overflow() -> Error {
-    Error::new(format!("costs overflow: they add up to more than {}", Cost::MAX))
+    ErrorKind::TooLarge.because(format!("costs overflow: they add up to more than {}", Cost::MAX))
 }
 
 /// [`Rows`] that adds to a key's row when the key comes again. Rows are in the order
 /// the keys were first seen.
 #[derive(Clone, Debug)]
-pub struct Tally<K> {
+pub(crate) struct Tally<K> {
     rows: Rows<K>,
     positions: HashMap<K, u32>,
 }

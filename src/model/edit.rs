@@ -6,60 +6,70 @@ use foldhash::HashMap;
 
 use super::{
     Body, CallGraph, Frame, FrameId, Function, FunctionId, Id, IdVec, Mapping, Node, Object,
-    ObjectId, Profile, Stacks, Symbols, Table, Texts,
+    ObjectId, Profile, StackId, Stacks, Symbols, Texts,
 };
 use crate::error::Result;
 
 /// The symbol tables of a profile, open for change. Entries may be changed or added.
-pub struct SymbolEdit<'a> {
+pub(crate) struct SymbolEdit<'a> {
     pub texts: &'a mut Texts,
     pub objects: IdVec<ObjectId, Object>,
     pub functions: IdVec<FunctionId, Function>,
     pub frames: IdVec<FrameId, Frame>,
+    /// The costs, which have the ids of these tables.
+    pub body: &'a Body,
 }
 
 impl Profile {
     /// Lets `change` rewrite the symbol tables. Entries that it makes equal become one, so ids from
     /// before the call are void after it. In a call graph a frame must stay in its function.
-    pub fn edit_symbols<T>(&mut self, change: impl FnOnce(&mut SymbolEdit) -> T) -> Result<T> {
+    pub(crate) fn edit_symbols<T>(
+        &mut self,
+        change: impl FnOnce(&mut SymbolEdit) -> T,
+    ) -> Result<T> {
         let symbols = &mut self.symbols;
         let mut edit = SymbolEdit {
             texts: &mut symbols.texts,
             objects: symbols.objects.map(|&object| object),
             functions: symbols.functions.map(|&function| function),
             frames: symbols.frames.map(|&frame| frame),
+            body: &self.body,
         };
         let result = change(&mut edit);
         let SymbolEdit { objects, mut functions, mut frames, .. } = edit;
 
-        if let Some(moved) = replace(&mut symbols.objects, &objects) {
+        if let Some(moved) = symbols.objects.refill(&objects) {
             functions.iter_mut().for_each(|function| function.object = moved[function.object]);
             let mappings =
                 symbols.mappings.map(|&old| Mapping { object: moved[old.object], ..old });
-            if let Some(moved) = replace(&mut symbols.mappings, &mappings) {
+            if let Some(moved) = symbols.mappings.refill(&mappings) {
                 frames.iter_mut().for_each(|frame| frame.address.move_mapping(&moved));
             }
         }
-        let moved_functions = replace(&mut symbols.functions, &functions);
+        let moved_functions = symbols.functions.refill(&functions);
         if let Some(moved) = &moved_functions {
             frames.iter_mut().for_each(|frame| frame.function = moved[frame.function]);
         }
-        let moved_frames = replace(&mut symbols.frames, &frames);
+        let moved_frames = symbols.frames.refill(&frames);
 
-        if let (Some(moved), Body::Graph(graph)) = (&moved_functions, &mut self.body) {
-            graph.move_functions(moved);
-        }
-        match (&moved_frames, &mut self.body) {
-            (Some(moved), Body::Graph(graph)) => graph.move_frames(moved)?,
-            (Some(moved), Body::Stacks(stacks)) => stacks.move_frames(moved)?,
-            (None, _) => {}
+        for body in self.bodies_mut() {
+            if let (Some(moved), Body::Graph(graph)) = (&moved_functions, &mut *body) {
+                graph.move_functions(moved);
+            }
+            match (&moved_frames, body) {
+                (Some(moved), Body::Graph(graph)) => graph.move_frames(moved)?,
+                (Some(moved), Body::Stacks(stacks)) => stacks.move_frames(moved)?,
+                (None, _) => {}
+            }
         }
         Ok(result)
     }
 
     /// Puts a chain of frames, outermost first, in the place of each frame that `resolve` gives
     /// one for. The sites of a call graph stay, and get the chain as their inline chain.
-    pub fn expand_frames(
+    ///
+    /// An empty chain drops a frame in favour of its caller, so one with no caller stays.
+    pub(crate) fn expand_frames(
         &mut self,
         mut resolve: impl FnMut(&mut Symbols, FrameId) -> Option<Box<[FrameId]>>,
     ) -> Result<()> {
@@ -69,34 +79,32 @@ impl Profile {
         if chains.iter().all(Option::is_none) {
             return Ok(());
         }
-        match &mut self.body {
-            Body::Graph(graph) => {
-                let known =
-                    chains.entries().filter_map(|(frame, chain)| Some((frame, chain.clone()?)));
-                graph.inline_chains.extend(known);
-            }
-            Body::Stacks(stacks) => {
-                *stacks = stacks.rebuild(|new, parent, frame| match &chains[frame] {
-                    Some(chain) => new.descend(parent, chain.iter().copied()),
-                    None => new.child(parent, frame),
-                })?;
+        for body in self.bodies_mut() {
+            match body {
+                Body::Graph(graph) => {
+                    let known =
+                        chains.entries().filter_map(|(id, chain)| Some((id, chain.clone()?)));
+                    graph.inline_chains.extend(known);
+                }
+                Body::Stacks(stacks) => {
+                    *stacks = stacks.rebuild(|new, parent, frame| match &chains[frame] {
+                        Some(chain) if parent != StackId::ROOT || !chain.is_empty() => {
+                            new.descend(parent, chain.iter().copied())
+                        }
+                        _ => new.child(parent, frame),
+                    })?;
+                }
             }
         }
         Ok(())
     }
 }
 
-/// Refills a table with `values`. If some were equal, returns the new id for each position.
-fn replace<I: Id, T: Copy + Eq + std::hash::Hash>(
-    table: &mut Table<I, T>,
-    values: &[T],
-) -> Option<IdVec<I, I>> {
-    if table.iter().map(|(_, value)| value).eq(values) {
-        return None;
+impl Profile {
+    /// Books inlined code to the function that it was inlined into.
+    pub(crate) fn drop_inlined_frames(&mut self) -> Result<()> {
+        self.expand_frames(|symbols, frame| symbols.frames[frame].inlined.then(Box::default))
     }
-    *table = Table::default();
-    let ids: IdVec<I, I> = values.iter().map(|&value| table.intern(value)).collect();
-    (table.len() != values.len()).then_some(ids)
 }
 
 impl Stacks {
@@ -124,13 +132,13 @@ impl CallGraph {
     /// Changes every node. Those that come out equal become one.
     pub(crate) fn edit_nodes(&mut self, mut change: impl FnMut(Node) -> Node) {
         let nodes = self.nodes.map(|&node| change(node));
-        if let Some(moved) = replace(&mut self.nodes, &nodes) {
+        if let Some(moved) = self.nodes.refill(&nodes) {
             let sites = self.parts.iter_mut().flat_map(|part| part.sites_mut());
             sites.for_each(|site| site.node = moved[site.node]);
         }
     }
 
-    fn move_frames(&mut self, moved: &IdVec<FrameId, FrameId>) -> Result<()> {
+    pub(crate) fn move_frames(&mut self, moved: &IdVec<FrameId, FrameId>) -> Result<()> {
         let sites = self.parts.iter_mut().flat_map(|part| part.sites_mut());
         sites.for_each(|site| site.frame = moved[site.frame]);
         let mut chains: Vec<_> = self.inline_chains.drain().collect();

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use foldhash::HashMap;
 
-use super::{Cost, FrameId, FunctionId, Rows, Stacks, Table, TextId, typed_id};
+use super::{Cost, FrameId, FunctionId, Origin, Rows, Stacks, Table, TextId, typed_id};
 
 typed_id! {
     /// A [`Node`] of a [`CallGraph`].
@@ -14,6 +14,7 @@ typed_id! {
 /// A function at one level of recursion and in one calling context: callgrind's `f'2'g'main`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Node {
+    /// The function.
     pub function: FunctionId,
     /// 1 for the outermost call, and more for a re-entry.
     pub level: u32,
@@ -34,14 +35,18 @@ impl Node {
 /// A place in a node. The frame's function is the node's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
+    /// The function, with its level and context.
     pub node: NodeId,
+    /// The line and address.
     pub frame: FrameId,
 }
 
 /// Calls from one site to the entry of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Call {
+    /// Where it is made.
     pub from: Site,
+    /// Where it goes.
     pub to: Site,
     /// 0 if it was not measured.
     pub count: u64,
@@ -50,8 +55,11 @@ pub struct Call {
 /// Jumps from one site to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Jump {
+    /// Where it is made.
     pub from: Site,
+    /// Where it goes.
     pub to: Site,
+    /// How often it jumped.
     pub taken: u64,
     /// How often a conditional jump was reached. An unconditional one has none.
     pub executed: Option<u64>,
@@ -60,8 +68,11 @@ pub struct Jump {
 /// Which kinds of position the sites of a part have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Positions {
+    /// The addresses of instructions.
     pub instruction: bool,
+    /// The addresses of basic blocks.
     pub block: bool,
+    /// Source lines.
     pub line: bool,
 }
 
@@ -74,8 +85,11 @@ impl Default for Positions {
 /// The costs of one thread or period of a run.
 #[derive(Clone, Debug, Default)]
 pub struct Part {
-    /// Keys and values that describe the part: `pid`, `cmd`, `part`, `thread`, `desc`.
+    /// Whose costs these are.
+    pub origin: Origin,
+    /// The lines that describe the part, as keys and values, to be written again as they were.
     pub headers: Vec<(String, String)>,
+    /// What its sites tell apart.
     pub positions: Positions,
     /// The producer's own figure for the whole part, which need not be the sum of its costs.
     pub summary: Option<Vec<Cost>>,
@@ -83,6 +97,7 @@ pub struct Part {
     pub costs: Rows<Site>,
     /// Inclusive costs of calls.
     pub calls: Rows<Call>,
+    /// Jumps, where the producer counted them.
     pub jumps: Vec<Jump>,
 }
 
@@ -92,13 +107,8 @@ impl Part {
         self.headers.iter().find(|header| header.0 == key).map(|header| &*header.1)
     }
 
-    /// The thread that the part is of, if it is of one.
-    pub fn thread(&self) -> Option<i64> {
-        self.header("thread")?.parse().ok()
-    }
-
     /// Every site that the part refers to.
-    pub fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
+    pub(crate) fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
         let calls = self.calls.keys_mut().flat_map(|call| [&mut call.from, &mut call.to]);
         let jumps = self.jumps.iter_mut().flat_map(|jump| [&mut jump.from, &mut jump.to]);
         self.costs.keys_mut().chain(calls).chain(jumps)
@@ -108,8 +118,12 @@ impl Part {
 /// Who called whom, and at what cost. The parts add up.
 #[derive(Clone, Debug, Default)]
 pub struct CallGraph {
+    /// The functions, each once for every level and context.
     pub nodes: Table<NodeId, Node>,
+    /// The threads and periods of the run.
     pub parts: Vec<Part>,
+    /// The producer is Valgrind, in whose files a name may be followed by its callers.
+    pub allows_contexts: bool,
     /// The true stacks, where the input gave them as well (Xdebug).
     pub exact_stacks: Option<Stacks>,
     /// For a site's frame that lies in inlined code, the frames that stand for it in a stack,

@@ -7,7 +7,7 @@ use super::Id;
 
 /// For each id, its values in the order they were given. Built in linear time.
 #[derive(Clone, Debug)]
-pub struct Groups<I, T> {
+pub(crate) struct Groups<I, T> {
     /// Group `i` is `values[bounds[i]..bounds[i + 1]]`.
     bounds: Vec<u32>,
     values: Vec<T>,
@@ -35,15 +35,10 @@ impl<I: Id, T: Copy> Groups<I, T> {
 }
 
 impl<I: Id, T> Groups<I, T> {
-    /// Where a group lies in [`Groups::values`].
+    /// Where a group lies among the values of all groups.
     #[inline]
     pub fn range(&self, id: I) -> Range<usize> {
         self.bounds[id.index()] as usize..self.bounds[id.index() + 1] as usize
-    }
-
-    /// The values of all groups, one group after another.
-    pub fn values(&self) -> &[T] {
-        &self.values
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I, T> {
@@ -74,7 +69,7 @@ pub fn runs<I: Id>(ids: impl Iterator<Item = I>) -> Vec<(I, Run)> {
 
 /// Neighbouring positions in a list.
 #[derive(Clone, Copy, Debug)]
-pub struct Run {
+pub(crate) struct Run {
     start: u32,
     end: u32,
 }

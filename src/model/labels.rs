@@ -1,4 +1,4 @@
-//! What tells samples with the same stack apart.
+//! What tells samples with the same stack and origin apart.
 
 use super::{TextId, typed_id};
 
@@ -15,15 +15,24 @@ impl LabelSetId {
 /// A key and its value. A key may occur more than once in a set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
+    /// What the label tells.
     pub key: TextId,
+    /// Its value for this sample.
     pub value: LabelValue,
 }
 
 /// The value of a [`Label`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LabelValue {
+    /// A string.
     Text(TextId),
-    Number { value: i64, unit: TextId },
+    /// An integer.
+    Number {
+        /// The amount.
+        value: i64,
+        /// Empty if it has none.
+        unit: TextId,
+    },
 }
 
 impl LabelValue {
@@ -34,14 +43,6 @@ impl LabelValue {
 }
 
 impl Label {
-    /// The command's name, as text. Flame graphs show it as the root frame.
-    pub const PROCESS: &str = "process";
-    /// The process id, a number.
-    pub const PID: &str = "pid";
-    /// The thread id, a number.
-    pub const THREAD: &str = "thread";
-    /// Marks, with the text `true`, the negated samples of the base in a difference.
-    pub const BASE: &str = "pprof::base";
     /// The address of the data that was accessed, as a number with the same bits.
     pub const DATA_ADDRESS: &str = "data_address";
     /// The bits of perf's `data_src`, a number.

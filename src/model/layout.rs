@@ -10,22 +10,22 @@ use super::{Cost, Id, IdVec, typed_id};
 
 typed_id! {
     /// A [`Type`] in [`Types`].
-    pub TypeId
+    pub(crate) TypeId
 }
 
-/// What `--to cachelines` needs. It refers to no symbol table.
+/// The layouts of a data profile's objects, and the writes to them.
 #[derive(Clone, Debug, Default)]
 pub struct DataProfile {
-    pub types: Types,
+    pub(crate) types: Types,
     /// By the first name in their paths.
-    pub objects: BTreeMap<String, Layout>,
+    pub(crate) objects: BTreeMap<String, Layout>,
     /// The writes of each process whose samples have both an address and a thread.
-    pub processes: Vec<Vec<CacheLineWrite>>,
+    pub(crate) processes: Vec<Vec<CacheLineWrite>>,
 }
 
 /// How a variable, or each value of a type, lies in memory.
 #[derive(Clone, Copy, Debug)]
-pub struct Layout {
+pub(crate) struct Layout {
     pub ty: TypeId,
     /// A global variable's address in its binary, which fixes where its cache lines begin.
     pub address: Option<u64>,
@@ -33,25 +33,20 @@ pub struct Layout {
 
 /// The writes of one thread to one address from one function.
 #[derive(Clone, Debug)]
-pub struct CacheLineWrite {
+pub(crate) struct CacheLineWrite {
     pub address: u64,
     pub size: u64,
     pub thread: i64,
-    pub path: Vec<String>,
+    /// The name of the object that holds the address, and the whole path to its field.
+    pub object: String,
+    pub path: String,
     pub function: String,
     pub count: Cost,
 }
 
-impl CacheLineWrite {
-    /// The name of the object, which for an array is that of its elements less the brackets.
-    pub fn object(&self) -> &str {
-        self.path.first().map_or("", |name| name.trim_end_matches("[]"))
-    }
-}
-
 impl DataProfile {
     /// Adds what another profile knows. Where the two disagree on a layout, neither is kept.
-    pub fn absorb(&mut self, other: Self) {
+    pub(crate) fn absorb(&mut self, other: Self) {
         let moved = self.types.append(&other.types);
         for (name, Layout { ty, address }) in other.objects {
             let layout = self.objects.entry(name).or_insert(Layout { ty: moved(ty), address });
@@ -67,7 +62,7 @@ impl DataProfile {
 
 /// A type, without its typedefs and qualifiers.
 #[derive(Clone, Debug, Default)]
-pub struct Type {
+pub(crate) struct Type {
     pub name: String,
     /// 0 if it is not known, as for a flexible array.
     pub size: u64,
@@ -76,7 +71,7 @@ pub struct Type {
 
 /// What a [`Type`] is made of.
 #[derive(Clone, Debug, Default)]
-pub enum Shape {
+pub(crate) enum Shape {
     /// Nothing smaller: a number, a pointer, or a type that is only declared.
     #[default]
     Scalar,
@@ -87,7 +82,7 @@ pub enum Shape {
 
 /// A field, a base class or a variant.
 #[derive(Clone, Debug)]
-pub struct Member {
+pub(crate) struct Member {
     pub name: String,
     /// As it was declared.
     pub type_name: String,
@@ -101,7 +96,7 @@ pub struct Member {
 
 /// Types, each after those that it contains.
 #[derive(Clone, Debug, Default)]
-pub struct Types(IdVec<TypeId, Type>);
+pub(crate) struct Types(IdVec<TypeId, Type>);
 
 impl Types {
     pub fn add(&mut self, ty: Type) -> TypeId {

@@ -1,46 +1,59 @@
 //! The one model that every reader fills and every writer reads. It does no I/O.
 //!
 //! A [`Profile`] is a set of [`Symbols`], a list of [`Event`]s and a [`Body`] in the shape that
-//! the input had. [`Summary`] and [`CallTree`] are views derived for writers.
+//! the input had: [`Stacks`] or a [`CallGraph`]. Forcing either into the other loses data, so
+//! that is left to [`views`](crate::views).
+//!
+//! Names and places are stored once, in tables, and referred to by small typed ids. Costs then
+//! take a few words each, and mapping a name changes one entry and no cost. The tables can be
+//! read directly. To make a profile, use a [`StacksBuilder`] or a [`GraphBuilder`].
 
+mod builder;
 mod columns;
 mod costs;
 mod edit;
 mod event;
+mod function;
 mod graph;
 mod groups;
+mod identity;
 mod labels;
 mod layout;
-mod location;
+mod object;
+mod origin;
 mod prefix_cache;
 mod profile;
+mod remarks;
 mod stacks;
-mod summary;
 mod symbols;
 mod table;
 mod text;
-mod tree;
 mod trie;
+mod validate;
 
-pub(crate) use columns::{keep_events, rewrite_costs};
-pub(crate) use costs::overflow;
-pub use costs::{Cost, Rows, Tally, add_costs};
-pub use edit::SymbolEdit;
-pub use event::{Event, Metric};
+pub use builder::{GraphBuilder, ProfileHead, StacksBuilder};
+pub use costs::{Cost, Rows};
+pub(crate) use costs::{Tally, add_costs, overflow};
+pub(crate) use edit::SymbolEdit;
+pub(crate) use event::metrics;
+pub use event::{Event, EventKind, EventsBuilder, Metric, Unit};
+pub use function::{Field, FieldId, Function, FunctionId, FunctionKind, NameParts, Placeholder};
 pub use graph::{Call, CallGraph, Jump, Node, NodeId, Part, Positions, Site};
-pub use groups::{Groups, Run, runs};
+pub(crate) use groups::{Groups, Run, runs};
+pub(crate) use identity::{Identity, Presence};
 pub use labels::{Label, LabelSetId, LabelValue};
-pub use layout::{CacheLineWrite, DataProfile, Layout, Member, Shape, Type, TypeId, Types};
-pub use location::Location;
+pub use layout::DataProfile;
+pub(crate) use layout::{CacheLineWrite, Layout, Member, Shape, Type, TypeId, Types};
+pub(crate) use object::is_kernel_address;
+pub use object::{Mapping, MappingId, Object, ObjectId, ObjectKind};
+pub use origin::{Origin, OriginId};
 pub(crate) use prefix_cache::{PrefixCache, check_depth};
-pub use profile::{Body, Metadata, Profile};
+pub use profile::{Body, Ending, Metadata, Profile};
+pub use remarks::Remarks;
+pub(crate) use remarks::{Caveat, Coverage, Deviation, Remark};
 pub use stacks::{Sample, StackId, Stacks};
-pub use summary::{EdgeCosts, FunctionCosts, Summary};
-pub use symbols::{
-    Address, Frame, FrameId, Function, FunctionId, Mapping, MappingId, Object, ObjectId, Symbols,
-};
-pub(crate) use table::typed_id;
-pub use table::{Id, IdVec, Table};
+pub use symbols::{Address, Frame, FrameId, Symbols};
+pub use table::{Id, Table};
+pub(crate) use table::{IdVec, typed_id};
 pub use text::{TextId, Texts};
-pub use tree::{CallTree, TreeNode};
-pub use trie::{Trie, Visit};
+pub(crate) use trie::{Trie, Visit};

@@ -1,11 +1,11 @@
 //! Adding stacks one after another, where each mostly starts like the one before.
 
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::limits::MAX_STACK_DEPTH;
 use crate::model::StackId;
 
 /// The last stack that was added, outermost first, as the keys that a reader knows frames by.
-pub struct PrefixCache<K> {
+pub(crate) struct PrefixCache<K> {
     keys: Vec<K>,
     stacks: Vec<StackId>,
 }
@@ -25,6 +25,7 @@ impl<K: Copy + PartialEq> PrefixCache<K> {
         keys: &[K],
         mut extend: impl FnMut(StackId, usize) -> Result<StackId>,
     ) -> Result<StackId> {
+        check_depth(keys.len())?;
         let shared =
             keys.iter().rev().zip(&self.keys).take_while(|(new, last)| new == last).count();
         self.keys.truncate(shared);
@@ -43,9 +44,8 @@ impl<K: Copy + PartialEq> PrefixCache<K> {
 #[inline]
 pub fn check_depth(frames: usize) -> Result<()> {
     if frames > MAX_STACK_DEPTH {
-        return Err(Error::new(format!(
-            "a stack is deeper than the limit of {MAX_STACK_DEPTH} frames"
-        )));
+        return Err(ErrorKind::TooLarge
+            .because(format!("a stack is deeper than the limit of {MAX_STACK_DEPTH} frames")));
     }
     Ok(())
 }

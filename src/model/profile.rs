@@ -1,15 +1,56 @@
 //! A whole profile.
 
 use super::costs::overflow;
-use super::{CallGraph, Cost, Event, FrameId, IdVec, Metric, Stacks, Symbols};
-use crate::error::{Error, Result};
-use crate::limits::check_room_for_event;
+use super::event::metrics;
+use super::{CallGraph, Cost, DataProfile, Event, FrameId, Metric, Remarks, Stacks, Symbols};
+use crate::error::{ErrorKind, Result};
+use crate::message::{Setting, message};
+use crate::options::Needs;
 
 /// The costs of a profile, in the shape that its input had.
 #[derive(Clone, Debug)]
 pub enum Body {
+    /// Self costs and calls.
     Graph(CallGraph),
+    /// Samples with whole stacks.
     Stacks(Stacks),
+}
+
+impl Body {
+    /// Visits each row of self costs with the frame that it belongs to.
+    pub fn for_each_self_cost(&self, mut visit: impl FnMut(FrameId, &[Cost])) {
+        match self {
+            Self::Graph(graph) => graph.costs().for_each(|(site, costs)| visit(site.frame, costs)),
+            Self::Stacks(stacks) => {
+                stacks.self_costs().for_each(|(frame, costs)| visit(frame, costs))
+            }
+        }
+    }
+
+    /// The total of each of so many events.
+    pub(crate) fn totals(&self, events: usize) -> Vec<Cost> {
+        let mut totals = vec![0; events];
+        self.for_each_self_cost(|_, costs| super::add_costs(&mut totals, costs));
+        totals
+    }
+
+    fn magnitude(&self, column: usize) -> u128 {
+        let of = |magnitudes: &[u64]| magnitudes.get(column).map_or(0, |&sum| u128::from(sum));
+        match self {
+            Self::Graph(graph) => graph.parts.iter().map(|part| of(part.costs.magnitudes())).sum(),
+            Self::Stacks(stacks) => of(stacks.rows().magnitudes()),
+        }
+    }
+}
+
+/// How the input ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ending {
+    /// As its producer meant it to, as far as the format tells.
+    #[default]
+    Whole,
+    /// Too early, so that only a part of the run is there.
+    CutShort,
 }
 
 impl Default for Body {
@@ -25,10 +66,11 @@ pub struct Metadata {
     pub creator: String,
     /// The command line that was profiled.
     pub command: String,
-    /// Remarks that outputs pass on to their readers.
+    /// The input's own comments, which outputs pass on.
     pub comments: Vec<String>,
     /// Nanoseconds since 1970.
     pub start_nanos: i64,
+    /// From the first sample to the last.
     pub duration_nanos: i64,
     /// The event that triggered sampling, and how much of it lay between samples.
     pub period: Option<(Event, i64)>,
@@ -45,6 +87,7 @@ pub struct Metadata {
 /// A profile of any origin.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
+    /// The names and places that the costs refer to.
     pub symbols: Symbols,
     /// The columns of every row of costs.
     pub events: Vec<Event>,
@@ -52,40 +95,32 @@ pub struct Profile {
     pub derived: Vec<Metric>,
     /// The name of the event or derived event to show by default. Without one, the first event.
     pub main_event: Option<String>,
+    /// The costs.
     pub body: Body,
+    /// If the profile is a difference, the costs that it is measured against. They have the same
+    /// symbols and events.
+    pub base: Option<Body>,
+    /// Facts about the recording.
     pub metadata: Metadata,
+    /// Whether all of the recording is there.
+    pub ending: Ending,
+    /// What the reader dropped, because no step was to need it.
+    pub left_out: Needs,
+    /// What the steps so far have to say.
+    pub remarks: Remarks,
     /// Present when the stacks are paths to data instead of code.
-    pub data: Option<super::DataProfile>,
+    pub data: Option<DataProfile>,
 }
 
 impl Profile {
-    /// The column of the event with this name, which is added if it is new.
-    pub fn event_column(&mut self, event: Event) -> Result<usize> {
-        if let Some(column) = self.events.iter().position(|known| known.name == event.name) {
-            return Ok(column);
-        }
-        check_room_for_event(self.events.len())?;
-        self.events.push(event);
-        Ok(self.events.len() - 1)
-    }
-
-    /// A profile like this one, with other symbols and costs.
-    pub fn with_body(&self, symbols: Symbols, body: Body) -> Self {
-        let Self { events, derived, main_event, metadata, .. } = self;
-        let (events, derived, main_event) = (events.clone(), derived.clone(), main_event.clone());
-        Self { symbols, events, derived, main_event, body, metadata: metadata.clone(), data: None }
-    }
-
     /// Whether the profile has no stacks but those that can be inferred from its calls.
     pub fn needs_reconstruction(&self) -> bool {
-        matches!(&self.body, Body::Graph(graph) if graph.exact_stacks.is_none())
+        self.bodies().any(|body| matches!(body, Body::Graph(graph) if graph.exact_stacks.is_none()))
     }
 
     /// Every event, and then every derived event.
     pub fn metrics(&self) -> impl Iterator<Item = Metric> {
-        let plain = self.events.iter().cloned().enumerate();
-        let plain = plain.map(|(column, event)| Metric { event, terms: vec![(column, 1)] });
-        plain.chain(self.derived.iter().cloned())
+        metrics(&self.events, &self.derived)
     }
 
     /// The event or derived event with this name, or the main one.
@@ -95,49 +130,57 @@ impl Profile {
         let Some(metric) = found else {
             let known: Vec<_> = self.metrics().map(|metric| metric.event.name).collect();
             let (name, known) = (name.unwrap_or_default(), known.join(", "));
-            return Err(Error::new(format!("no event is named `{name}`; the profile has {known}")));
+            let cause = format!("no event is named `{name}`; the profile has {known}");
+            return Err(ErrorKind::NotFound.because(cause));
         };
-        let bound = metric.terms.iter().fold(0, |sum: u128, &(column, factor)| {
-            sum.saturating_add(self.magnitude(column).saturating_mul(factor.unsigned_abs().into()))
-        });
-        if bound > Cost::MAX as u128 { Err(overflow()) } else { Ok(metric) }
-    }
-
-    /// Fails if the parts of a call graph, each of which is in range, overflow when added.
-    pub fn check_totals(&self) -> Result<()> {
-        let fits = |column| self.magnitude(column) <= Cost::MAX as u128;
-        if (0..self.events.len()).all(fits) { Ok(()) } else { Err(overflow()) }
+        self.check_range(&metric)?;
+        Ok(metric)
     }
 
     /// The total of each event.
     pub fn totals(&self) -> Vec<Cost> {
-        let mut totals = vec![0; self.events.len()];
-        let mut add = |costs: &[Cost]| super::add_costs(&mut totals, costs);
-        match &self.body {
-            Body::Graph(graph) => graph.costs().for_each(|(_, costs)| add(costs)),
-            Body::Stacks(stacks) => stacks.rows().iter().for_each(|(_, costs)| add(costs)),
-        }
-        totals
+        self.body.totals(self.events.len())
     }
 
-    /// The self cost of each frame.
-    pub fn frame_costs(&self, metric: &Metric) -> IdVec<FrameId, Cost> {
-        let mut sums = IdVec::filled(0, self.symbols.frames.len());
-        let mut add = |frame, costs| sums[frame] += metric.of(costs);
-        match &self.body {
-            Body::Graph(graph) => graph.costs().for_each(|(site, costs)| add(site.frame, costs)),
-            Body::Stacks(stacks) => {
-                stacks.self_costs().for_each(|(frame, costs)| add(frame, costs))
-            }
-        }
-        sums
+    /// The body, and then that of the base.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = &Body> {
+        std::iter::once(&self.body).chain(&self.base)
     }
 
-    fn magnitude(&self, column: usize) -> u128 {
-        let of = |magnitudes: &[u64]| magnitudes.get(column).map_or(0, |&sum| u128::from(sum));
-        match &self.body {
-            Body::Graph(graph) => graph.parts.iter().map(|part| of(part.costs.magnitudes())).sum(),
-            Body::Stacks(stacks) => of(stacks.rows().magnitudes()),
+    pub(crate) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
+        std::iter::once(&mut self.body).chain(&mut self.base)
+    }
+
+    /// Fails if a sum of a metric's costs could overflow, as that of a graph's parts can.
+    pub(crate) fn check_range(&self, metric: &Metric) -> Result<()> {
+        let bound = |body: &Body| {
+            metric.terms.iter().fold(0, |sum: u128, &(column, factor)| {
+                sum.saturating_add(
+                    body.magnitude(column).saturating_mul(factor.unsigned_abs().into()),
+                )
+            })
+        };
+        if self.bodies().any(|body| bound(body) > Cost::MAX as u128) {
+            Err(overflow())
+        } else {
+            Ok(())
         }
+    }
+
+    pub(crate) fn check_totals(&self) -> Result<()> {
+        metrics(&self.events, &[]).try_for_each(|metric| self.check_range(&metric))
+    }
+
+    /// Fails if the reader dropped something that a step needs.
+    pub(crate) fn check_has(&self, needs: Needs, step: &str) -> Result<()> {
+        if self.left_out.overlaps(needs) {
+            let cause = message![
+                format!("{step} needs more of the profile than "),
+                Setting::Detail,
+                " kept"
+            ];
+            return Err(ErrorKind::Unsupported.because(cause));
+        }
+        Ok(())
     }
 }

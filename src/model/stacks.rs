@@ -3,7 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 use super::{
-    Cost, FrameId, Label, LabelSetId, LabelValue, Rows, Table, Tally, TextId, Trie, typed_id,
+    Cost, FrameId, Label, LabelSetId, LabelValue, Origin, OriginId, Rows, Table, Tally, TextId,
+    Trie, typed_id,
 };
 use crate::error::Result;
 
@@ -20,29 +21,38 @@ impl StackId {
 /// What a row of costs belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sample {
+    /// Where the cost arose.
     pub stack: StackId,
+    /// The process and thread.
+    pub origin: OriginId,
+    /// Whatever else tells it from other samples.
     pub labels: LabelSetId,
 }
 
-/// Samples and their stacks. It dereferences to the [`Trie`] of frames, outermost first.
+/// Samples and their stacks.
 ///
-/// A sample's cost is the self cost of its stack's last frame. Readers give every sample at
-/// least one frame.
+/// Stacks share their outer frames, so memory follows the number of distinct stacks. A sample's
+/// cost is the self cost of its stack's innermost frame, and every sample has a frame.
 #[derive(Clone, Debug)]
 pub struct Stacks {
     trie: Trie<StackId, FrameId>,
+    /// The origin behind each sample's id.
+    pub origins: Table<OriginId, Origin>,
+    /// The labels behind each sample's id.
     pub label_sets: Table<LabelSetId, Box<[Label]>>,
-    pub samples: Tally<Sample>,
+    pub(crate) samples: Tally<Sample>,
 }
 
 impl Default for Stacks {
     fn default() -> Self {
-        let mut label_sets = Table::default();
+        let (mut origins, mut label_sets) = (Table::default(), Table::default());
+        origins.intern(Origin::default());
         label_sets.intern(Box::default());
-        Self { trie: Trie::default(), label_sets, samples: Tally::default() }
+        Self { trie: Trie::default(), origins, label_sets, samples: Tally::default() }
     }
 }
 
+#[doc(hidden)]
 impl Deref for Stacks {
     type Target = Trie<StackId, FrameId>;
 
@@ -51,6 +61,7 @@ impl Deref for Stacks {
     }
 }
 
+#[doc(hidden)]
 impl DerefMut for Stacks {
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.trie
@@ -63,6 +74,12 @@ impl Stacks {
         self.trie.items(stack)
     }
 
+    /// A stack less its innermost frame, and that frame, unless the stack is empty.
+    #[inline]
+    pub fn link(&self, stack: StackId) -> Option<(StackId, FrameId)> {
+        self.trie.link(stack)
+    }
+
     /// The costs of each distinct sample.
     pub fn rows(&self) -> &Rows<Sample> {
         self.samples.rows()
@@ -73,13 +90,22 @@ impl Stacks {
         self.label_sets[labels].iter().find(|label| label.key == key).map(|label| label.value)
     }
 
+    /// No stacks and no samples, but these origins and labels under the same ids.
+    pub(crate) fn empty_like(&self) -> Self {
+        Self {
+            origins: self.origins.clone(),
+            label_sets: self.label_sets.clone(),
+            ..Self::default()
+        }
+    }
+
     /// The same samples on other stacks. `place` is given the new stacks, a new parent and an old
-    /// frame, and returns the new stack: the parent itself to drop the frame, or a longer one.
-    pub fn rebuild(
+    /// frame, and returns the new stack.
+    pub(crate) fn rebuild(
         &self,
         mut place: impl FnMut(&mut Self, StackId, FrameId) -> StackId,
     ) -> Result<Self> {
-        let mut new = Self { label_sets: self.label_sets.clone(), ..Self::default() };
+        let mut new = self.empty_like();
         let moved = self.inherit(StackId::ROOT, |&parent, frame| place(&mut new, parent, frame));
         for (sample, costs) in self.rows().iter() {
             new.samples.add(Sample { stack: moved[sample.stack], ..*sample }, costs)?;
@@ -87,8 +113,19 @@ impl Stacks {
         Ok(new)
     }
 
+    /// Changes every origin. Samples that come out equal become one.
+    pub(crate) fn edit_origins(&mut self, change: impl FnMut(&Origin) -> Origin) -> Result<()> {
+        let changed = self.origins.map(change);
+        match self.origins.refill(&changed) {
+            Some(moved) => {
+                self.move_samples(|_, it| Some(Sample { origin: moved[it.origin], ..it }))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Keeps the samples that `place` returns a sample for, as that sample.
-    pub fn move_samples(
+    pub(crate) fn move_samples(
         &mut self,
         mut place: impl FnMut(&mut Self, Sample) -> Option<Sample>,
     ) -> Result<()> {

@@ -9,7 +9,10 @@ use indexmap::IndexSet;
 
 /// A position in one kind of table.
 pub trait Id: Copy + Default + Eq + Hash {
+    /// The id of the entry at a position.
     fn from_index(index: usize) -> Self;
+
+    /// The position, which lets a vector hold something for each entry.
     fn index(self) -> usize;
 }
 
@@ -48,32 +51,51 @@ impl<I, T> Default for Table<I, T> {
 impl<I: Id, T: Hash + Eq> Table<I, T> {
     /// The id of the value, which is added if it is new.
     #[inline]
-    pub fn intern(&mut self, value: T) -> I {
+    pub(crate) fn intern(&mut self, value: T) -> I {
         I::from_index(self.0.insert_full(value).0)
     }
 
+    /// Replaces the values, of which there are as many as before. If some are equal, returns the
+    /// new id for each old one.
+    pub(crate) fn refill(&mut self, values: &[T]) -> Option<IdVec<I, I>>
+    where
+        T: Copy,
+    {
+        if self.0.iter().eq(values) {
+            return None;
+        }
+        self.0.clear();
+        let ids: IdVec<I, I> = values.iter().map(|&value| self.intern(value)).collect();
+        (self.len() != values.len()).then_some(ids)
+    }
+
+    /// The id of a value, if it is there.
     pub fn find(&self, value: &T) -> Option<I> {
         self.0.get_index_of(value).map(I::from_index)
     }
 
+    /// The value with an id, unless that is of a larger table.
     pub fn get(&self, id: I) -> Option<&T> {
         self.0.get_index(id.index())
     }
 
+    /// The number of values.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
+    /// Whether there is no value.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Each value with its id.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> + ExactSizeIterator {
         self.0.iter().enumerate().map(|(index, value)| (I::from_index(index), value))
     }
 
     /// Something about each value, under the same ids.
-    pub fn map<'a, U>(&'a self, convert: impl FnMut(&'a T) -> U) -> IdVec<I, U> {
+    pub(crate) fn map<'a, U>(&'a self, convert: impl FnMut(&'a T) -> U) -> IdVec<I, U> {
         self.0.iter().map(convert).collect()
     }
 }
@@ -89,7 +111,7 @@ impl<I: Id, T> Index<I> for Table<I, T> {
 
 /// A vector indexed by one kind of id. It is also a slice.
 #[derive(Clone, Debug, PartialEq)]
-pub struct IdVec<I, T>(Vec<T>, PhantomData<I>);
+pub(crate) struct IdVec<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I, T> Default for IdVec<I, T> {
     fn default() -> Self {
@@ -109,6 +131,18 @@ impl<I: Id, T> IdVec<I, T> {
     pub fn push(&mut self, value: T) -> I {
         self.0.push(value);
         I::from_index(self.0.len() - 1)
+    }
+
+    /// Adds default values until there are `len`.
+    pub fn grow_to(&mut self, len: usize)
+    where
+        T: Default,
+    {
+        self.0.resize_with(len.max(self.0.len()), T::default);
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = I> + use<I, T> {
+        (0..self.0.len()).map(I::from_index)
     }
 
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = (I, &T)> + ExactSizeIterator {

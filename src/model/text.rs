@@ -39,7 +39,7 @@ impl Default for Texts {
 }
 
 impl Texts {
-    pub fn intern(&mut self, text: &str) -> TextId {
+    pub(crate) fn intern(&mut self, text: &str) -> TextId {
         let hash = self.hasher.hash_one(text);
         self.find_hashed(hash, text).unwrap_or_else(|| {
             let id = TextId::from_index(self.count());
@@ -51,10 +51,11 @@ impl Texts {
     }
 
     /// Interns bytes from an input. What is not UTF-8 becomes U+FFFD.
-    pub fn intern_bytes(&mut self, bytes: &[u8]) -> TextId {
+    pub(crate) fn intern_bytes(&mut self, bytes: &[u8]) -> TextId {
         self.intern(&bytes.to_str_lossy())
     }
 
+    /// The id of a string, if it is there.
     pub fn find(&self, text: &str) -> Option<TextId> {
         self.find_hashed(self.hasher.hash_one(text), text)
     }
@@ -64,6 +65,7 @@ impl Texts {
         self.bounds.len() - 1
     }
 
+    /// Each string with its id.
     pub fn iter(&self) -> impl Iterator<Item = (TextId, &str)> {
         (0..self.count()).map(TextId::from_index).map(|id| (id, &self[id]))
     }

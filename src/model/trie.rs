@@ -25,7 +25,7 @@ struct Link<I, T> {
 
 /// A move in [`Trie::depth_first`].
 #[derive(Clone, Copy)]
-pub enum Visit<I, T> {
+pub(crate) enum Visit<I, T> {
     Enter(I, T),
     Leave(T),
 }
@@ -39,7 +39,7 @@ impl<I: Id, T: Copy + Default> Default for Trie<I, T> {
 impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
     /// The sequence `parent` followed by `item`.
     #[inline]
-    pub fn child(&mut self, parent: I, item: T) -> I {
+    pub(crate) fn child(&mut self, parent: I, item: T) -> I {
         let link = Link { parent, item, first_child: I::default() };
         match self.links[parent].first_child {
             first if first == I::default() => {
@@ -57,38 +57,38 @@ impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
     /// Like [`Trie::child`], for a sequence that is hardly ever met twice. It is not looked up, so
     /// it may come to have two ids.
     #[inline]
-    pub fn append(&mut self, parent: I, item: T) -> I {
+    pub(crate) fn append(&mut self, parent: I, item: T) -> I {
         self.links.push(Link { parent, item, first_child: I::default() })
     }
 
     /// The sequence `parent` followed by `items`.
-    pub fn descend(&mut self, parent: I, items: impl IntoIterator<Item = T>) -> I {
+    pub(crate) fn descend(&mut self, parent: I, items: impl IntoIterator<Item = T>) -> I {
         items.into_iter().fold(parent, |sequence, item| self.child(sequence, item))
     }
 
     /// A sequence's parent and last item, unless it is empty.
     #[inline]
-    pub fn link(&self, id: I) -> Option<(I, T)> {
+    pub(crate) fn link(&self, id: I) -> Option<(I, T)> {
         (id != I::default()).then(|| (self.links[id].parent, self.links[id].item))
     }
 
     /// Every sequence but the empty one, with its parent and last item. Parents come first.
-    pub fn links(&self) -> impl DoubleEndedIterator<Item = (I, I, T)> {
+    pub(crate) fn links(&self) -> impl DoubleEndedIterator<Item = (I, I, T)> {
         self.links.entries().skip(1).map(|(id, link)| (id, link.parent, link.item))
     }
 
     /// The number of sequences, the empty one included.
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.links.len()
     }
 
     /// The items of a sequence, last first.
-    pub fn items(&self, id: I) -> impl Iterator<Item = T> {
+    pub(crate) fn items(&self, id: I) -> impl Iterator<Item = T> {
         std::iter::successors(self.link(id), |&(parent, _)| self.link(parent)).map(|link| link.1)
     }
 
     /// A value for every sequence, computed from its parent's value and its last item.
-    pub fn inherit<V>(&self, root: V, mut step: impl FnMut(&V, T) -> V) -> IdVec<I, V> {
+    pub(crate) fn inherit<V>(&self, root: V, mut step: impl FnMut(&V, T) -> V) -> IdVec<I, V> {
         let mut values = IdVec::default();
         values.push(root);
         for (_, parent, item) in self.links() {
@@ -97,8 +97,17 @@ impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
         values
     }
 
+    /// Prepares for copying sequences into another trie, whose ids are `J`.
+    pub(crate) fn copier<J: Id>(&self) -> Copier<'_, I, T, J> {
+        Copier { trie: self, copies: IdVec::filled(None, self.count()), uncopied: Vec::new() }
+    }
+
     /// Walks the sequences that `is_wanted` accepts, and those that lead to them.
-    pub fn depth_first(&self, is_wanted: impl Fn(I) -> bool, mut visit: impl FnMut(Visit<I, T>)) {
+    pub(crate) fn depth_first(
+        &self,
+        is_wanted: impl Fn(I) -> bool,
+        mut visit: impl FnMut(Visit<I, T>),
+    ) {
         let none = I::default();
         // The first child and the next sibling of each sequence, among those that are needed.
         let mut ways = IdVec::<I, (I, I)>::filled((none, none), self.count());
@@ -117,5 +126,35 @@ impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
                 (current, next) = (self.links[current].parent, ways[current].1);
             }
         }
+    }
+}
+
+/// Copies sequences under roots in another trie. What a sequence shares with an earlier one under
+/// the same root is not copied again.
+pub(crate) struct Copier<'t, I, T, J> {
+    trie: &'t Trie<I, T>,
+    /// For each sequence, the root that it was last put under and the copy that this gave.
+    copies: IdVec<I, Option<(J, J)>>,
+    uncopied: Vec<(I, T)>,
+}
+
+impl<I: Id, T: Copy + Eq + Hash, J: Id> Copier<'_, I, T, J> {
+    /// The copy of a sequence under `root`. `child` adds one item in the other trie.
+    #[inline]
+    pub fn copy(&mut self, mut id: I, root: J, mut child: impl FnMut(J, T) -> J) -> J {
+        let mut copy = loop {
+            match (self.copies[id], self.trie.link(id)) {
+                (Some((under, copy)), _) if under == root => break copy,
+                (_, None) => break root,
+                (_, Some((parent, item))) => {
+                    self.uncopied.push((std::mem::replace(&mut id, parent), item))
+                }
+            }
+        };
+        while let Some((id, item)) = self.uncopied.pop() {
+            copy = child(copy, item);
+            self.copies[id] = Some((root, copy));
+        }
+        copy
     }
 }

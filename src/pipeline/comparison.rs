@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::model::{Cost, Profile};
-use crate::transform::{align, normalize};
+use crate::transform::{compare, normalize};
 
 /// Two profiles whose functions are matched by name.
 ///
@@ -21,27 +21,33 @@ use crate::transform::{align, normalize};
 /// # Ok::<(), symconv::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Comparison {
-    pub(super) base: Profile,
-    pub(super) profile: Profile,
-}
+pub struct Comparison(Profile);
 
 impl Comparison {
     /// Keeps the events that both have, and fails if there is none.
-    pub fn new(mut base: Profile, mut profile: Profile) -> Result<Self> {
-        align(&mut base, &mut profile)?;
-        Ok(Self { base, profile })
+    pub fn new(base: Profile, profile: Profile) -> Result<Self> {
+        compare(base, profile).map(Self)
+    }
+
+    /// The profile, whose [`base`](Profile::base) is the other's costs.
+    pub fn profile(&self) -> &Profile {
+        &self.0
+    }
+
+    /// [`profile`](Self::profile), by value.
+    pub fn into_profile(self) -> Profile {
+        self.0
     }
 
     /// The base's total and the profile's, of the named event or the main one.
     pub fn totals(&self, event: Option<&str>) -> Result<[Cost; 2]> {
-        let total = |side: &Profile| side.metric(event).map(|metric| metric.of(&side.totals()));
-        Ok([total(&self.base)?, total(&self.profile)?])
+        let (metric, events) = (self.0.metric(event)?, self.0.events.len());
+        let before = self.0.base.as_ref().map_or(0, |base| metric.of(&base.totals(events)));
+        Ok([before, metric.of(&self.0.totals())])
     }
 
     /// Scales the profile so that its totals are the base's, which leaves only shifts of share.
     pub fn normalize(&mut self) -> Result<()> {
-        self.profile.metadata.comments.push("Costs are scaled to the base's totals.".to_owned());
-        normalize(&mut self.profile, &self.base.totals())
+        normalize(&mut self.0)
     }
 }

@@ -1,6 +1,7 @@
-//! The five steps, read, model, map, transform and write, as the library's front door.
+//! The steps, read, map, filter and write, as the library's front door.
 
 mod comparison;
+mod notices;
 mod read;
 mod write;
 
@@ -10,13 +11,14 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 pub use self::comparison::Comparison;
-use self::read::Reader;
+use self::read::{Loader, Total};
 use crate::debuginfo::Binaries;
 use crate::error::Result;
 use crate::formats::{InputFormat, OutputFormat};
-use crate::model::Profile;
+use crate::model::{Profile, Remarks};
 use crate::notice::Notices;
 use crate::options::Options;
+use crate::views::Views;
 use crate::{mapping, transform};
 
 /// Reads, maps and writes profiles under one set of [`Options`], and collects what it has to say.
@@ -39,15 +41,15 @@ pub struct Converter {
     /// The format of every input. By default each is told from its content.
     pub input_format: Option<InputFormat>,
     binaries: Binaries,
-    notices: Notices,
+    remarks: Remarks,
     bytes_read: Arc<AtomicU64>,
 }
 
 impl Converter {
     /// Fails if the options name binaries that are not there.
     pub fn new(options: Options) -> Result<Self> {
-        let (binaries, (notices, bytes_read)) = (Binaries::new(&options.map)?, Default::default());
-        Ok(Self { options, input_format: None, binaries, notices, bytes_read })
+        let (binaries, (remarks, bytes_read)) = (Binaries::new(&options.map)?, Default::default());
+        Ok(Self { options, input_format: None, binaries, remarks, bytes_read })
     }
 
     /// [`read`](Self::read), [`map`](Self::map) and [`filter`](Self::filter) in one.
@@ -57,36 +59,51 @@ impl Converter {
         self.filter(profile)
     }
 
-    /// The sum of these files, with addresses looked up but symbols not yet mapped.
-    /// `-` is standard input.
+    /// Reads these files, [looks up](Self::look_up) the addresses of each, and [sums](Self::sum)
+    /// them. Symbols are not yet mapped. `-` is standard input.
     pub fn read(&mut self, paths: &[impl AsRef<Path>]) -> Result<Profile> {
         let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
-        let (reader, notices) = self.reader();
-        reader.read_files(&paths, notices)
+        let (loader, total) = self.loader();
+        loader.read_files(&paths, total)
     }
 
     /// Like [`read`](Self::read), from memory, a pipe or any other source.
     pub fn read_from(&mut self, source: impl Read + Send) -> Result<Profile> {
-        let (reader, notices) = self.reader();
-        reader.read_stream(source, notices)
+        let (loader, total) = self.loader();
+        loader.read_stream(source, total)
+    }
+
+    /// Gives the frames that have addresses their names, lines and inline frames, from the binaries
+    /// that provably belong to the profile. A profile that was read has had this done.
+    pub fn look_up(&mut self, profile: &mut Profile) -> Result<()> {
+        let result = self.loader().0.look_up(profile);
+        self.remarks.append(profile.remarks.take_news());
+        result
+    }
+
+    /// Adds up the processes, threads and parts that the filter options choose, or else all.
+    pub fn sum(&mut self, profiles: impl IntoIterator<Item = Profile>) -> Result<Profile> {
+        let (_, mut total) = self.loader();
+        for (number, profile) in (1..).zip(profiles) {
+            total.add(Path::new(&format!("profile {number}")), profile)?;
+        }
+        total.finish()
     }
 
     /// Gives a profile the names, files and lines of its source, and changes no cost.
     pub fn map(&mut self, profile: &mut Profile) -> Result<()> {
-        if self.options.map.raw || profile.data.is_some() {
-            return Ok(());
-        }
-
-        mapping::names::apply(profile, &self.options, &mut self.notices)?;
-        mapping::namesakes::merge_namesakes(profile)
+        let options = &self.options.map;
+        let result = if options.raw { Ok(()) } else { mapping::names::apply(profile, options) };
+        self.remarks.append(profile.remarks.take_news());
+        result?;
+        profile.merge_twins()
     }
 
-    /// Applies the filters that go by name. Those that go by origin were applied in reading.
-    pub fn filter(&mut self, profile: Profile) -> Result<Profile> {
-        let comments = profile.metadata.comments.len();
-        let profile = transform::filter(profile, &self.options.filter, &mut self.notices)?;
-        profile.metadata.comments[comments..].iter().for_each(|caveat| self.notices.note(caveat));
-        Ok(profile)
+    /// Applies the filters that go by name. Those that go by origin were applied in summing.
+    pub fn filter(&mut self, mut profile: Profile) -> Result<Profile> {
+        let result = transform::filter(&mut profile, &self.options.filter);
+        self.remarks.append(profile.remarks.take_news());
+        result.map(|()| profile)
     }
 
     /// Writes a profile in many small pieces, so `out` should be buffered.
@@ -96,7 +113,18 @@ impl Converter {
         format: OutputFormat,
         out: &mut dyn Write,
     ) -> Result<()> {
-        write::write(None, profile, format, &self.options.write, out, &mut self.notices)
+        self.write_views(&Views::of(profile), format, out)
+    }
+
+    /// Like [`write`](Self::write). Outputs that are written from the same views share the work of
+    /// deriving them.
+    pub fn write_views(
+        &mut self,
+        views: &Views,
+        format: OutputFormat,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        write::write(views, format, &self.options.write, out, &mut self.remarks)
     }
 
     /// Writes how a profile differs from its base, as top, svg, folded, pprof or json.
@@ -106,18 +134,17 @@ impl Converter {
         format: OutputFormat,
         out: &mut dyn Write,
     ) -> Result<()> {
-        let Comparison { base, profile, .. } = comparison;
-        write::write(Some(base), profile, format, &self.options.write, out, &mut self.notices)
+        self.write(comparison.profile(), format, out)
     }
 
     /// Copies any text, with the symbols in it demangled and mapped.
     pub fn rewrite_text(&mut self, text: &mut dyn Read, out: &mut dyn Write) -> Result<()> {
-        mapping::names::rewrite_text(text, out, &self.options, &mut self.notices)
+        mapping::names::rewrite_text(text, out, &self.options.map, &mut self.remarks)
     }
 
     /// The notes and warnings since the last call. Users should see the warnings.
     pub fn take_notices(&mut self) -> Notices {
-        std::mem::take(&mut self.notices)
+        notices::word(&std::mem::take(&mut self.remarks), &self.options)
     }
 
     /// A count of the input bytes read so far, which another thread may watch.
@@ -125,8 +152,11 @@ impl Converter {
         Arc::clone(&self.bytes_read)
     }
 
-    fn reader(&mut self) -> (Reader<'_>, &mut Notices) {
-        let Self { options, input_format, binaries, bytes_read, notices } = self;
-        (Reader { options, format: *input_format, binaries, bytes_read }, notices)
+    fn loader(&mut self) -> (Loader<'_>, Total<'_>) {
+        let Self { options, input_format, binaries, bytes_read, remarks } = self;
+        let Options { read, map, filter, .. } = options;
+        let needs = read.needs().and(map.needs()).and(filter.needs());
+        let loader = Loader { read, map, needs, format: *input_format, binaries, bytes_read };
+        (loader, Total::new(filter, remarks))
     }
 }

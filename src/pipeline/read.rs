@@ -6,107 +6,128 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::debuginfo::Binaries;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{InputFormat, ReadContext};
 use crate::io::Input;
 use crate::io::parallel::for_each_in_order;
-use crate::model::Profile;
-use crate::notice::Notices;
-use crate::options::{Options, View};
+use crate::model::{Ending, Profile, Remarks};
+use crate::options::{FilterOptions, MapOptions, Needs, ReadOptions, View};
 use crate::transform::{Selection, Sum};
 use crate::{data, mapping};
 
 const EMPTY: &str = "the input is empty; did the profiled program finish?";
 
-pub struct Reader<'a> {
-    pub options: &'a Options,
+/// The steps that each input takes by itself: it has its own load addresses, and may be of another
+/// build than the rest.
+pub struct Loader<'a> {
+    pub read: &'a ReadOptions,
+    pub map: &'a MapOptions,
+    pub needs: Needs,
     pub format: Option<InputFormat>,
     pub binaries: &'a Binaries,
     pub bytes_read: &'a AtomicU64,
 }
 
-impl Reader<'_> {
-    pub fn read_files(&self, paths: &[&Path], notices: &mut Notices) -> Result<Profile> {
-        let read = |_, &path: &&Path| {
-            let mut notices = Notices::default();
-            let (name, profile) = match path == "-" {
-                true => {
-                    (Path::new("standard input"), self.parse(standard_input(), None, &mut notices))
-                }
-                false => (
-                    path,
-                    File::open(path)
-                        .map_err(Error::from)
-                        .and_then(|file| self.parse(file, Some(path), &mut notices)),
-                ),
+impl Loader<'_> {
+    pub fn read_files(&self, paths: &[&Path], mut total: Total) -> Result<Profile> {
+        let load = |_, &path: &&Path| {
+            let (name, profile) = if path == "-" {
+                (Path::new("standard input"), self.load(standard_input(), None))
+            } else {
+                let file = File::open(path).map_err(Error::from);
+                (path, file.and_then(|file| self.load(file, Some(path))))
             };
-            Ok((name.to_owned(), profile.map_err(|error| error.in_file(name))?, notices))
+            Ok((name.to_owned(), profile.map_err(|error| error.in_file(name))?))
         };
-        let mut total = Total::default();
-        for_each_in_order(paths, read, |(name, profile, mut about_it)| {
-            match profile {
-                Some(profile) => total.add(&name.to_string_lossy(), profile, self.options)?,
-                None if paths.len() == 1 => return Err(Error::new(EMPTY).in_file(name)),
-                // Valgrind leaves an empty file beside those of a run's threads.
-                None => about_it.warn("the file is empty, and adds nothing"),
+        for_each_in_order(paths, load, |(name, profile)| match profile {
+            Some(mut profile) => {
+                profile.remarks = profile.remarks.about(&name);
+                total.add(&name, profile)
             }
-            notices.append_about(&name, about_it);
-            Ok(())
+            None if paths.len() == 1 => Err(ErrorKind::Empty.because(EMPTY).in_file(name)),
+            // Valgrind leaves an empty file beside those of a run's threads.
+            None => {
+                let name = name.display();
+                total.remarks.warn(format!("{name}: the file is empty, and adds nothing"));
+                Ok(())
+            }
         })?;
         total.finish()
     }
 
-    pub fn read_stream(&self, source: impl Read + Send, notices: &mut Notices) -> Result<Profile> {
-        let profile = self.parse(source, None, notices)?.ok_or_else(|| Error::new(EMPTY))?;
-        let mut total = Total::default();
-        total.add("the input", profile, self.options)?;
+    pub fn read_stream(&self, source: impl Read + Send, mut total: Total) -> Result<Profile> {
+        let profile = self.load(source, None)?.ok_or_else(|| ErrorKind::Empty.because(EMPTY))?;
+        total.add(Path::new("the input"), profile)?;
         total.finish()
     }
 
+    /// Names the code or the data at a profile's addresses.
+    pub fn look_up(&self, profile: &mut Profile) -> Result<()> {
+        if profile.data.is_some() {
+            return Ok(());
+        }
+        if self.read.by == View::Data {
+            return data::resolve(profile, self.binaries, self.read);
+        }
+        if self.read.allocation_log.is_some() {
+            profile
+                .remarks
+                .warn("the allocation log is not used, as stacks are of code and not of data");
+        }
+        if !self.map.raw {
+            mapping::addresses::resolve(profile, self.binaries, self.map)?;
+        }
+        if self.map.no_inline { profile.drop_inlined_frames() } else { Ok(()) }
+    }
+
+    fn load(&self, source: impl Read + Send, path: Option<&Path>) -> Result<Option<Profile>> {
+        let Some(mut profile) = self.parse(source, path)? else { return Ok(None) };
+        self.look_up(&mut profile)?;
+        Ok(Some(profile))
+    }
+
     /// The profile in one input, unless that is empty.
-    fn parse(
-        &self,
-        source: impl Read + Send,
-        path: Option<&Path>,
-        notices: &mut Notices,
-    ) -> Result<Option<Profile>> {
-        let Self { options, binaries, .. } = *self;
+    fn parse(&self, source: impl Read + Send, path: Option<&Path>) -> Result<Option<Profile>> {
         let mut input = Input::new(Counted { source, count: self.bytes_read }, path)?;
         if input.is_empty() {
             return Ok(None);
         }
         let format = self.format.map_or_else(|| InputFormat::detect(input.head()), Ok)?;
-        let mut profile =
-            format.read(&mut input, &mut ReadContext { options, binaries, notices })?;
+        let Self { read: options, needs, binaries, .. } = *self;
+        let context = ReadContext { options, needs, binaries, wants_names: !self.map.raw };
+        let mut profile = format.read(&mut input, context)?;
         if input.is_cut_short() {
-            notices.warn("the compressed stream is cut short; what came before the cut was read");
-        }
-        if options.read.by == View::Data && profile.data.is_none() {
-            data::resolve(&mut profile, binaries, options, notices)?;
-        } else if !options.map.raw && profile.data.is_none() {
-            // Each input has its own load addresses, and may be of another build than the rest.
-            mapping::addresses::resolve(&mut profile, binaries, options, notices)?;
+            profile.ending = Ending::CutShort;
+            profile
+                .remarks
+                .warn("the compressed stream is cut short; what came before the cut was read");
         }
         Ok(Some(profile))
     }
 }
 
 /// The chosen parts of the inputs so far, added up.
-#[derive(Default)]
-struct Total {
+pub struct Total<'a> {
+    options: &'a FilterOptions,
+    remarks: &'a mut Remarks,
     sum: Sum,
     selection: Selection,
 }
 
-impl Total {
-    fn add(&mut self, name: &str, mut profile: Profile, options: &Options) -> Result<()> {
-        self.selection.apply(&mut profile, &options.filter)?;
-        self.sum.add(name, profile)
+impl<'a> Total<'a> {
+    pub fn new(options: &'a FilterOptions, remarks: &'a mut Remarks) -> Self {
+        Self { options, remarks, sum: Sum::default(), selection: Selection::default() }
     }
 
-    fn finish(self) -> Result<Profile> {
-        let profile =
-            self.sum.finish()?.ok_or_else(|| Error::new("there is no input that is not empty"))?;
+    pub fn add(&mut self, name: &Path, mut profile: Profile) -> Result<()> {
+        self.selection.apply(&mut profile, self.options)?;
+        self.remarks.append(profile.remarks.take_news());
+        self.sum.add(&name.to_string_lossy(), profile)
+    }
+
+    pub fn finish(self) -> Result<Profile> {
+        let nothing = || ErrorKind::Empty.because("there is no input that is not empty");
+        let profile = self.sum.finish()?.ok_or_else(nothing)?;
         self.selection.finish()?;
         Ok(profile)
     }
@@ -125,7 +146,8 @@ impl<R: Read> Read for Counted<'_, R> {
     }
 }
 
-/// With a larger pipe, its writer and this process take far fewer turns. Any other input refuses.
+/// Standard input. If that is a pipe it is enlarged, so that its writer and this process take far
+/// fewer turns. The request fails for a file or a terminal, which does no harm.
 fn standard_input() -> io::Stdin {
     #[cfg(target_os = "linux")]
     let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20);

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::Report;
 use crate::error::Result;
-use crate::model::{Cost, FunctionId, IdVec, Summary};
+use crate::model::{Cost, FunctionId, IdVec};
+use crate::views::Summary;
 
 /// Raised only when a member changes its meaning or goes. New members do not raise it.
 const VERSION: u32 = 1;
@@ -16,7 +17,7 @@ struct Document<'a> {
     format: &'static str,
     version: u32,
     command: Option<&'a str>,
-    notes: Vec<&'a String>,
+    notes: Vec<String>,
     events: Vec<Event<'a>>,
     #[serde(flatten)]
     costs: Costs<'a>,
@@ -28,13 +29,16 @@ struct Document<'a> {
 struct Event<'a> {
     name: &'a str,
     unit: &'a str,
+    /// For a derived event, the position of each event in it, and its factor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    terms: Option<&'a [(usize, Cost)]>,
 }
 
 #[derive(Serialize)]
 struct Costs<'a> {
-    totals: &'a [Cost],
+    totals: Vec<Cost>,
     functions: Vec<Function<'a>>,
-    edges: Vec<Edge<'a>>,
+    edges: Vec<Edge>,
 }
 
 #[derive(Serialize)]
@@ -47,49 +51,34 @@ struct Function<'a> {
     inlined: bool,
     calls: Option<u64>,
     #[serde(rename = "self")]
-    own: &'a [Cost],
-    inclusive: &'a [Cost],
+    own: Vec<Cost>,
+    inclusive: Vec<Cost>,
 }
 
 #[derive(Serialize)]
-struct Edge<'a> {
+struct Edge {
     caller: usize,
     callee: usize,
     calls: Option<u64>,
-    inclusive: &'a [Cost],
+    inclusive: Vec<Cost>,
 }
 
-pub fn write(report: &Report, summary: &Summary, out: &mut dyn Write) -> Result<()> {
-    write_document(report, None, summary, out)
-}
-
-pub fn write_difference(
-    report: &Report,
-    [base, summary]: [&Summary; 2],
-    out: &mut dyn Write,
-) -> Result<()> {
-    write_document(report, Some(base), summary, out)
-}
-
-fn write_document(
-    report: &Report,
-    base: Option<&Summary>,
-    summary: &Summary,
-    out: &mut dyn Write,
-) -> Result<()> {
-    let profile = report.profile;
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let (profile, summaries) = (report.profile, report.views.summary()?);
+    profile.derived.iter().try_for_each(|metric| profile.check_range(metric))?;
+    let recorded = profile.events.iter().map(|event| (event, None));
+    let derived = profile.derived.iter().map(|metric| (&metric.event, Some(&*metric.terms)));
+    let events = recorded.chain(derived);
     let document = Document {
         format: "symconv-profile",
         version: VERSION,
         command: known(&profile.metadata.command),
-        notes: report.remarks().collect(),
-        events: profile
-            .events
-            .iter()
-            .map(|event| Event { name: &event.name, unit: &event.unit })
+        notes: report.remarks(),
+        events: events
+            .map(|(it, terms)| Event { name: &it.name, unit: it.unit.as_str(), terms })
             .collect(),
-        costs: costs(report, summary),
-        base: base.map(|base| costs(report, base)),
+        costs: costs(report, summaries.current),
+        base: summaries.base.map(|base| costs(report, base)),
     };
     let mut out = std::io::BufWriter::new(out);
     serde_json::to_writer(&mut out, &document).map_err(std::io::Error::from)?;
@@ -97,8 +86,12 @@ fn write_document(
     Ok(out.flush()?)
 }
 
-fn costs<'a>(report: &Report<'a>, summary: &'a Summary) -> Costs<'a> {
-    let (symbols, locations) = (&report.profile.symbols, report.locations);
+fn costs<'a>(report: &Report<'_, 'a>, summary: &Summary) -> Costs<'a> {
+    let (symbols, location) = (&report.profile.symbols, |function| report.views.location(function));
+    let with_derived = |costs: &[Cost]| {
+        let derived = report.profile.derived.iter().map(|metric| metric.of(costs));
+        costs.iter().copied().chain(derived).collect()
+    };
     let mut sorted: Vec<_> = summary.functions.iter().collect();
     sorted
         .sort_by_cached_key(|costs| (-report.metric.of(&costs.own), symbols.name(costs.function)));
@@ -112,20 +105,20 @@ fn costs<'a>(report: &Report<'a>, summary: &'a Summary) -> Costs<'a> {
         name: symbols.name(costs.function),
         symbol: &symbols.texts[symbols.functions[costs.function].symbol],
         object: known(symbols.object_path(costs.function)),
-        file: known(&symbols.texts[locations[costs.function].file]),
-        line: Some(locations[costs.function].line).filter(|&line| line > 0),
+        file: known(&symbols.texts[location(costs.function).file]),
+        line: Some(location(costs.function).line).filter(|&line| line > 0),
         inlined: costs.inlined,
         calls: costs.calls,
-        own: &costs.own,
-        inclusive: &costs.inclusive,
+        own: with_derived(&costs.own),
+        inclusive: with_derived(&costs.inclusive),
     });
     let edges = summary.edges.iter().filter_map(|edge| {
         let (caller, callee) = (positions[edge.caller]?, positions[edge.callee]?);
-        Some(Edge { caller, callee, calls: edge.calls, inclusive: &edge.inclusive })
+        Some(Edge { caller, callee, calls: edge.calls, inclusive: with_derived(&edge.inclusive) })
     });
     let mut edges: Vec<_> = edges.collect();
     edges.sort_unstable_by_key(|edge| (edge.caller, edge.callee));
-    Costs { totals: &summary.totals, functions: functions.collect(), edges }
+    Costs { totals: with_derived(&summary.totals), functions: functions.collect(), edges }
 }
 
 fn known(text: &str) -> Option<&str> {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use crate::model::{Cost, Event};
+use crate::model::{Cost, Event, Unit};
 
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: impl Into<i128>) -> String {
@@ -43,9 +43,7 @@ pub fn percent(part: impl Into<i128>, total: Cost) -> f64 {
 /// An event's name, with its unit unless that is a plain count or the name already says it.
 pub fn event_with_unit(event: &Event) -> String {
     let Event { name, unit, .. } = event;
-    match unit.as_str() {
-        "" | "count" => name.clone(),
-        _ if name.ends_with(')') || name == unit => name.clone(),
-        _ => format!("{name} ({unit})"),
-    }
+    let is_plain = *unit == Unit::Count || unit.as_str().is_empty();
+    let is_in_name = name.ends_with(')') || name == unit.as_str();
+    if is_plain || is_in_name { name.clone() } else { format!("{name} ({unit})") }
 }

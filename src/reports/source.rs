@@ -6,15 +6,15 @@ use std::io::Write;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
 
 use super::numbers::{event_with_unit, grouped, percent};
 use super::table::{self, Cell, Column, Style};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::io::files::read_regular;
 use crate::io::printable;
-use crate::model::{CallGraph, Cost, FunctionId, TextId};
+use crate::model::Cost;
 use crate::reports::Report;
+use crate::views::{FileCosts, LineCosts};
 
 /// Lines shown before and after each one with a cost.
 const CONTEXT_LINES: u32 = 3;
@@ -34,33 +34,22 @@ const COLUMNS: [(&str, Column); 5] = [
     ("Source", Column::Name),
 ];
 
-#[derive(Clone, Copy, Default, PartialEq)]
-struct LineCosts {
-    own: Cost,
-    /// The inclusive cost of the calls made here, other than to a function that is already running.
-    calls: i128,
-}
-
-#[derive(Default)]
-struct FileCosts {
-    own: Cost,
-    lines: BTreeMap<u32, LineCosts>,
-    /// The self cost that has no line.
-    functions: BTreeMap<FunctionId, Cost>,
-}
-
-pub fn write(report: &Report, graph: &CallGraph, out: &mut dyn Write) -> Result<()> {
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    if report.profile.data.is_some() {
+        let cause = "a profile of data has no source lines; write cachelines instead";
+        return Err(ErrorKind::Unsupported.because(cause));
+    }
     let texts = &report.profile.symbols.texts;
-    let mut files: Vec<_> = file_costs(report, graph).into_iter().collect();
+    let mut files: Vec<_> = report.views.lines(report.metric, "source")?.into_iter().collect();
     files.sort_by_key(|(file, costs)| (Reverse(costs.own.unsigned_abs()), &texts[*file]));
     let total = files.iter().map(|(_, costs)| costs.own).sum();
     let listing = Listing { report, total };
     let limit = report.options.limit.unwrap_or(usize::MAX);
     if limit < usize::MAX {
-        let matters = |cost: i128| percent(cost, total).abs() >= NEGLIGIBLE_PERCENT;
+        let matters = |cost: Cost| percent(cost, total).abs() >= NEGLIGIBLE_PERCENT;
         files.retain_mut(|(_, costs)| {
-            costs.lines.retain(|_, line| matters(line.own.into()) || matters(line.calls));
-            costs.functions.retain(|_, &mut cost| matters(cost.into()));
+            costs.lines.retain(|_, line| matters(line.own) || matters(line.calls));
+            costs.functions.retain(|_, &mut cost| matters(cost));
             !costs.lines.is_empty() || !costs.functions.is_empty()
         });
     }
@@ -89,35 +78,7 @@ pub fn write(report: &Report, graph: &CallGraph, out: &mut dyn Write) -> Result<
         writeln!(out, "\n… and {files}any lines under {NEGLIGIBLE_PERCENT}%; -n 0 shows all")?;
     }
     listing.write_missing(&missing, out)?;
-    report.remarks().try_for_each(|remark| Ok(writeln!(out, "\n{}", printable(remark))?))
-}
-
-fn file_costs(report: &Report, graph: &CallGraph) -> HashMap<TextId, FileCosts> {
-    let frames = &report.profile.symbols.frames;
-    let mut files = HashMap::<_, FileCosts>::default();
-    for (id, &cost) in
-        report.profile.frame_costs(report.metric).entries().filter(|(_, cost)| **cost != 0)
-    {
-        let frame = &frames[*graph.chain(&id).last().unwrap_or(&id)];
-        let file = files.entry(frame.file).or_default();
-        file.own += cost;
-        match frame.line {
-            0 => *file.functions.entry(frame.function).or_default() += cost,
-            line => file.lines.entry(line).or_default().own += cost,
-        }
-    }
-    for (call, costs) in graph.calls() {
-        let (from, caller, callee) =
-            (&frames[call.from.frame], graph.nodes[call.from.node], graph.nodes[call.to.node]);
-        let cost = report.metric.of(costs);
-        // A recursive call's cost is already in that of the call which began the recursion.
-        let is_recursive = callee.level > 1 || caller.function == callee.function;
-        if from.line > 0 && cost != 0 && !is_recursive {
-            files.entry(from.file).or_default().lines.entry(from.line).or_default().calls +=
-                i128::from(cost);
-        }
-    }
-    files
+    report.remarks().iter().try_for_each(|remark| Ok(writeln!(out, "\n{}", printable(remark))?))
 }
 
 fn read_source(path: &Path) -> Option<Vec<u8>> {
@@ -125,12 +86,12 @@ fn read_source(path: &Path) -> Option<Vec<u8>> {
     read_regular(path)
 }
 
-struct Listing<'a> {
-    report: &'a Report<'a>,
+struct Listing<'a, 'p> {
+    report: &'a Report<'a, 'p>,
     total: Cost,
 }
 
-impl Listing<'_> {
+impl Listing<'_, '_> {
     /// Where a file is on this machine.
     fn locate<'p>(&'p self, path: &'p str) -> &'p Path {
         let copies = &self.report.profile.metadata.source_copies;
@@ -207,10 +168,10 @@ impl Listing<'_> {
         let share = percent(own, self.total);
         let style = if share.abs() >= HOT_PERCENT { Style::Red } else { Style::Plain };
         let unless_zero =
-            |cost: i128, text: String| if cost == 0 { "".into() } else { text.into() };
+            |cost: Cost, text: String| if cost == 0 { "".into() } else { text.into() };
         vec![
-            Cell(unless_zero(own.into(), grouped(own)), style),
-            Cell(unless_zero(own.into(), format!("{share:.2}%")), Style::Dim),
+            Cell(unless_zero(own, grouped(own)), style),
+            Cell(unless_zero(own, format!("{share:.2}%")), Style::Dim),
             Cell(unless_zero(calls, grouped(calls)), Style::Plain),
             Cell(line.into(), Style::Dim),
             Cell(printable(text.trim_end()).into_owned().into(), style),

@@ -114,9 +114,10 @@ impl<'a> Table<'a> {
                 }
                 let before = if column == Column::Number { padding } else { 0 };
                 line.resize(line.len() + before, b' ');
-                match options.color && cell.style != Style::Plain && !shown.is_empty() {
-                    true => write!(line, "\x1b[{}m{shown}\x1b[0m", cell.style as u8)?,
-                    false => line.extend_from_slice(shown.as_bytes()),
+                if options.color && cell.style != Style::Plain && !shown.is_empty() {
+                    write!(line, "\x1b[{}m{shown}\x1b[0m", cell.style as u8)?;
+                } else {
+                    line.extend_from_slice(shown.as_bytes());
                 }
                 line.resize(line.len() + padding - before + GAP, b' ');
             }

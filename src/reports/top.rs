@@ -7,8 +7,9 @@ use super::numbers::{Hundredths, event_with_unit, grouped, percent};
 use super::table::{Column, Style, Table};
 use crate::error::Result;
 use crate::io::printable;
-use crate::model::{Cost, FunctionCosts, FunctionId, IdVec, Summary};
+use crate::model::{FunctionId, IdVec};
 use crate::reports::Report;
+use crate::views::{FunctionCosts, Summary};
 
 const COLUMNS: [(&str, Column); 7] = [
     ("Self", Column::Number),
@@ -37,7 +38,15 @@ struct Row<'a> {
     inclusive: i128,
 }
 
-pub fn write(report: &Report, summary: &Summary, out: &mut dyn Write) -> Result<()> {
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let summaries = report.views.functions()?;
+    match summaries.base {
+        Some(base) => write_difference(report, base, summaries.current, out),
+        None => write_costs(report, summaries.current, out),
+    }
+}
+
+fn write_costs(report: &Report, summary: &Summary, out: &mut dyn Write) -> Result<()> {
     let total = report.metric.of(&summary.totals);
     let (rows, left_out) =
         arrange(report, summary.functions.iter().map(|function| row(report, function)));
@@ -56,9 +65,10 @@ pub fn write(report: &Report, summary: &Summary, out: &mut dyn Write) -> Result<
 }
 
 /// The change from `before` to `after`, two summaries over the same symbols.
-pub fn write_difference(
+fn write_difference(
     report: &Report,
-    [before, after]: [&Summary; 2],
+    before: &Summary,
+    after: &Summary,
     out: &mut dyn Write,
 ) -> Result<()> {
     let mut changes: IdVec<FunctionId, Option<Row>> =
@@ -77,8 +87,8 @@ pub fn write_difference(
     }
     let (rows, left_out) = arrange(report, changes.iter_mut().filter_map(Option::take));
 
-    let [old_total, new_total]: [Cost; 2] =
-        [before, after].map(|side| report.metric.of(&side.totals));
+    let (old_total, new_total) =
+        (report.metric.of(&before.totals), report.metric.of(&after.totals));
     let mut table = Table::new(&DIFFERENCE_COLUMNS);
     for Row { function, own, inclusive } in &rows {
         table.push(style_of(*own), signed(*own));
@@ -138,8 +148,7 @@ fn push_function(report: &Report, costs: &FunctionCosts, table: &mut Table) {
     let (symbols, function) = (&report.profile.symbols, costs.function);
     let mark = if costs.inlined { " (inlined)" } else { "" };
     table.push(Style::Plain, format_args!("{}{mark}", printable(symbols.name(function))));
-    table
-        .push(Style::Dim, printable(&symbols.describe_place(function, report.locations[function])));
+    table.push(Style::Dim, printable(&report.describe_location(function)));
 }
 
 fn write_heading(report: &Report, total: &str, out: &mut dyn Write) -> Result<()> {
@@ -155,7 +164,7 @@ fn write_footer(report: &Report, left_out: usize, out: &mut dyn Write) -> Result
         writeln!(out, "… and {} more; -n 0 shows all", grouped(left_out as u64))?;
     }
     for remark in report.remarks() {
-        writeln!(out, "\n{}", printable(remark))?;
+        writeln!(out, "\n{}", printable(&remark))?;
     }
     Ok(())
 }

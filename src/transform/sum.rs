@@ -1,17 +1,19 @@
 //! Adding profiles up, in memory that follows the distinct sites and stacks of the sum.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::translate::{EventOrder, Translation};
+use super::events::{CommonEvents, disagreement};
+use super::translate::Translation;
 use crate::error::Result;
 use crate::model::{
-    Body, Call, CallGraph, FrameId, Jump, Metadata, Node, Part, Positions, Profile, Site, Stacks,
-    Tally, overflow,
+    Body, Call, CallGraph, Caveat, EventKind, FrameId, Jump, Metadata, Origin, Part, Positions,
+    Profile, Site, Stacks, Tally, overflow,
 };
-use crate::views::into_stacks;
+use crate::views::take_stacks;
 
 /// The sum of the profiles added so far. Call graphs stay graphs unless stacks are added too.
 #[derive(Default)]
@@ -20,51 +22,62 @@ pub struct Sum {
     profile: Option<(String, Profile)>,
     /// The rows of all graphs, once there is more than one.
     rows: Option<GraphRows>,
+    /// For each event, the number of inputs whose main event it is.
+    main_events: BTreeMap<String, usize>,
 }
 
 impl Sum {
     /// Adds a profile, which `name` stands for in messages.
     pub fn add(&mut self, name: &str, mut addend: Profile) -> Result<()> {
+        let main = addend.main_event.as_ref().or(addend.events.first().map(|event| &event.name));
+        *self.main_events.entry(main.cloned().unwrap_or_default()).or_default() += 1;
         let Some((first_name, sum)) = &mut self.profile else {
             self.profile = Some((name.to_owned(), addend));
             return Ok(());
         };
-        let order = EventOrder::matching((name, &addend.events), (first_name, &sum.events))?;
-        if let (Some(sum), Some(addend)) = (&mut sum.data, addend.data.take()) {
-            sum.absorb(addend);
+
+        let common = CommonEvents::of(sum, &mut addend);
+        if !common.is_complete {
+            return Err(disagreement((first_name, sum), (name, &addend)));
         }
-        if let (Body::Graph(graph), Body::Graph(more)) = (&mut sum.body, &addend.body) {
+        if !sum.keeps_rows(&common.of_first) {
+            put_back(self.rows.take(), sum)?;
+        }
+        common.apply(sum, &mut addend)?;
+
+        let are_differences = sum.base.is_some() || addend.base.is_some();
+        if let (Body::Graph(graph), Body::Graph(more), false) =
+            (&mut sum.body, &addend.body, are_differences)
+        {
             let rows = match &mut self.rows {
                 Some(rows) => rows,
-                none => none.insert(GraphRows::take_from(graph, sum.events.len())?),
+                none => none.insert(GraphRows::take_from(graph)?),
             };
-            add_graph(
-                graph,
-                rows,
-                more,
-                &Translation::new(&addend.symbols, &mut sum.symbols, order),
-            )?;
+            add_graph(graph, rows, more, &Translation::new(&addend.symbols, &mut sum.symbols))?;
         } else {
             put_back(self.rows.take(), sum)?;
-            let (mut stacks, more);
-            ((*sum, stacks), (addend, more)) =
-                (into_stacks(std::mem::take(sum))?, into_stacks(addend)?);
-            Translation::new(&addend.symbols, &mut sum.symbols, order).add_stacks(
-                &more,
-                &mut stacks,
-                1,
-                None,
-            )?;
-            sum.body = Body::Stacks(stacks);
+            let (mut stacks, more) = (take_stacks(sum)?, take_stacks(&mut addend)?);
+            let translation = Translation::new(&addend.symbols, &mut sum.symbols);
+            translation.add_stacks(&more.current, &mut stacks.current)?;
+            if let Some(base) = &more.base {
+                translation.add_stacks(base, stacks.base.get_or_insert_default())?;
+            }
+            stacks.put_into(sum);
         }
-        add_metadata(&mut sum.metadata, addend.metadata);
+        add_facts(sum, addend);
         Ok(())
     }
 
-    /// The sum, unless nothing was added.
+    /// The sum, unless nothing was added. Its main event is that of most inputs, and of those that
+    /// tie the first by name, so that their order does not matter.
     pub fn finish(self) -> Result<Option<Profile>> {
         let Some((_, mut sum)) = self.profile else { return Ok(None) };
         put_back(self.rows, &mut sum)?;
+        if self.main_events.values().sum::<usize>() > 1 {
+            let kept =
+                self.main_events.into_iter().filter(|(name, _)| sum.metric(Some(name)).is_ok());
+            sum.main_event = kept.min_by_key(|&(_, inputs)| Reverse(inputs)).map(|(name, _)| name);
+        }
         Ok(Some(sum))
     }
 }
@@ -74,6 +87,20 @@ fn put_back(rows: Option<GraphRows>, sum: &mut Profile) -> Result<()> {
         graph.parts = rows.into_parts()?;
     }
     sum.check_totals()
+}
+
+/// Adds all that is neither a symbol nor a cost.
+fn add_facts(sum: &mut Profile, addend: Profile) {
+    if let (Some(sum), Some(addend)) = (&mut sum.data, addend.data) {
+        sum.absorb(addend);
+    }
+    add_metadata(&mut sum.metadata, addend.metadata);
+    sum.ending = sum.ending.max(addend.ending);
+    sum.left_out = sum.left_out.and(addend.left_out);
+    sum.remarks.append(addend.remarks);
+    if let Some(level) = sum.events.iter().rfind(|event| event.kind == EventKind::Level) {
+        sum.remarks.caveat(Caveat::LevelsAdded(level.name.clone()));
+    }
 }
 
 fn add_metadata(sum: &mut Metadata, addend: Metadata) {
@@ -91,39 +118,24 @@ fn add_metadata(sum: &mut Metadata, addend: Metadata) {
     }
 }
 
-/// A graph in another profile's terms.
-pub fn translate_graph(graph: &CallGraph, translation: &Translation) -> Result<CallGraph> {
-    let exact_stacks = graph.exact_stacks.as_ref().map(|_| Stacks::default());
-    let (mut result, mut rows) =
-        (CallGraph { exact_stacks, ..CallGraph::default() }, GraphRows::default());
-    add_graph(&mut result, &mut rows, graph, translation)?;
-    result.parts = rows.into_parts()?;
-    Ok(result)
-}
-
 fn add_graph(
     graph: &mut CallGraph,
     rows: &mut GraphRows,
     addend: &CallGraph,
     translation: &Translation,
 ) -> Result<()> {
-    let Translation { texts, functions, frames, columns } = translation;
-    let nodes = addend.nodes.map(|&node| {
-        graph.nodes.intern(Node {
-            function: functions[node.function],
-            context: texts[node.context],
-            ..node
-        })
-    });
+    let frames = &translation.frames;
+    let nodes = addend.nodes.map(|&node| graph.nodes.intern(translation.node(node)));
+    graph.allows_contexts |= addend.allows_contexts;
     for part in &addend.parts {
-        rows.add(part, columns, |site| Site { node: nodes[site.node], frame: frames[site.frame] })?;
+        rows.add(part, |site| Site { node: nodes[site.node], frame: frames[site.frame] })?;
     }
     let chain = |chain: &[FrameId]| chain.iter().map(|&frame| frames[frame]).collect();
     graph
         .inline_chains
         .extend(addend.inline_chains.iter().map(|(&frame, old)| (frames[frame], chain(old))));
     let add_exact = |(mut stacks, more): (Stacks, _)| {
-        translation.add_stacks(more, &mut stacks, 1, None).map(|()| stacks)
+        translation.add_stacks(more, &mut stacks).map(|()| stacks)
     };
     graph.exact_stacks =
         graph.exact_stacks.take().zip(addend.exact_stacks.as_ref()).map(add_exact).transpose()?;
@@ -135,23 +147,21 @@ fn add_graph(
 struct GraphRows(BTreeMap<Option<i64>, PartRows>);
 
 impl GraphRows {
-    fn take_from(graph: &mut CallGraph, events: usize) -> Result<Self> {
+    fn take_from(graph: &mut CallGraph) -> Result<Self> {
         let mut rows = Self::default();
         for part in std::mem::take(&mut graph.parts) {
-            rows.add(&part, &EventOrder((0..events).collect()), |site| site)?;
+            rows.add(&part, |site| site)?;
         }
         Ok(rows)
     }
 
-    fn add(&mut self, part: &Part, order: &EventOrder, moved: impl Fn(Site) -> Site) -> Result<()> {
-        self.0.entry(part.thread()).or_insert_with(PartRows::new).add(part, order, moved)
+    fn add(&mut self, part: &Part, moved: impl Fn(Site) -> Site) -> Result<()> {
+        self.0.entry(part.origin.thread).or_insert_with(PartRows::new).add(part, moved)
     }
 
     fn into_parts(self) -> Result<Vec<Part>> {
         let part = |(thread, rows): (Option<i64>, PartRows)| {
-            let headers =
-                thread.iter().map(|thread| ("thread".to_owned(), thread.to_string())).collect();
-            Ok(Part { headers, ..rows.into_part()? })
+            Ok(Part { origin: Origin { thread, ..Origin::default() }, ..rows.into_part()? })
         };
         self.0.into_iter().map(part).collect()
     }
@@ -164,8 +174,8 @@ struct PartRows {
     calls: Tally<(Site, Site)>,
     /// For each row of `calls`.
     call_counts: Vec<u64>,
-    /// Times taken and times executed, by source, target and whether the jump is conditional.
-    jumps: IndexMap<(Site, Site, bool), [u64; 2], RandomState>,
+    /// By source, target and whether the jump is conditional.
+    jumps: IndexMap<(Site, Site, bool), Jump, RandomState>,
 }
 
 impl PartRows {
@@ -175,38 +185,36 @@ impl PartRows {
         Self { positions, costs, calls, call_counts, jumps }
     }
 
-    fn add(&mut self, part: &Part, order: &EventOrder, moved: impl Fn(Site) -> Site) -> Result<()> {
+    fn add(&mut self, part: &Part, moved: impl Fn(Site) -> Site) -> Result<()> {
         self.positions.instruction |= part.positions.instruction;
         self.positions.block |= part.positions.block;
         self.positions.line |= part.positions.line;
         let add_count = |sum: &mut u64, count| {
             sum.checked_add(count).map(|total| *sum = total).ok_or_else(overflow)
         };
-        let mut arranged = Vec::new();
+
         for (&site, costs) in part.costs.iter() {
-            order.arrange(costs, &mut arranged);
-            self.costs.add(moved(site), &arranged)?;
+            self.costs.add(moved(site), costs)?;
         }
         for (call, costs) in part.calls.iter() {
-            order.arrange(costs, &mut arranged);
-            let row = self.calls.add((moved(call.from), moved(call.to)), &arranged)?;
+            let row = self.calls.add((moved(call.from), moved(call.to)), costs)?;
             self.call_counts.resize(self.calls.rows().len(), 0);
             add_count(&mut self.call_counts[row], call.count)?;
         }
         for jump in &part.jumps {
-            let key = (moved(jump.from), moved(jump.to), jump.executed.is_some());
-            let [taken, executed] = self.jumps.entry(key).or_default();
-            add_count(taken, jump.taken)?;
-            add_count(executed, jump.executed.unwrap_or(0))?;
+            let (from, to) = (moved(jump.from), moved(jump.to));
+            let none = Jump { from, to, taken: 0, executed: jump.executed.and(Some(0)) };
+            let sum = self.jumps.entry((from, to, jump.executed.is_some())).or_insert(none);
+            add_count(&mut sum.taken, jump.taken)?;
+            if let (Some(sum), Some(executed)) = (&mut sum.executed, jump.executed) {
+                add_count(sum, executed)?;
+            }
         }
         Ok(())
     }
 
     fn into_part(self) -> Result<Part> {
-        let jump = |((from, to, is_conditional), [taken, executed]): ((_, _, bool), [u64; 2])| {
-            Jump { from, to, taken, executed: is_conditional.then_some(executed) }
-        };
-        let jumps = self.jumps.into_iter().map(jump).collect();
+        let jumps = self.jumps.into_values().collect();
         let mut part = Part {
             positions: self.positions,
             costs: self.costs.into_rows(),

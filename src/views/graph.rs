@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
+use super::inline_calls::with_inline_calls;
 use super::matrix::Columns;
+use super::side::Derived;
 use super::traversal::{Inclusive, Step, traverse};
 use crate::error::Result;
-use crate::model::keep_events;
 use crate::model::{
-    Address, Body, Call, CallGraph, Cost, Frame, FrameId, FunctionId, IdVec, Node, NodeId,
-    ObjectId, Part, Positions, Profile, Site, Stacks, Symbols, Table, Tally, typed_id,
+    Address, Body, Call, CallGraph, Caveat, Cost, Frame, FrameId, FunctionId, IdVec, Node, NodeId,
+    Part, Positions, Profile, Remarks, Site, Stacks, Symbols, Table, Tally, typed_id,
 };
 
 typed_id!(CallId);
@@ -17,32 +18,44 @@ typed_id!(CallId);
 /// Viewers take a called function's inclusive cost from its callers alone.
 const COMMON_ROOT: &str = "(root)";
 
-/// The profile as a call graph: itself if it is one.
-///
+/// A call graph with no inline chains. Its symbols are the profile's, with any frames that it added.
+pub struct GraphView<'a> {
+    pub symbols: Cow<'a, Symbols>,
+    pub graph: Cow<'a, CallGraph>,
+}
+
+/// The profile as a call graph, in which inlined functions are called like any others.
+pub fn graph_of(profile: &Profile) -> Result<Derived<GraphView<'_>>> {
+    let mut symbols = Cow::Borrowed(&profile.symbols);
+    let (graph, has_inlined) = match &profile.body {
+        Body::Graph(graph) if graph.inline_chains.is_empty() => (Cow::Borrowed(graph), false),
+        Body::Graph(graph) => (Cow::Owned(with_inline_calls(graph, symbols.to_mut())?), true),
+        Body::Stacks(stacks) => {
+            let has_inlined = stacks.links().any(|(.., frame)| symbols.frames[frame].inlined);
+            let columns = Columns::All(profile.events.len());
+            (Cow::Owned(from_stacks(stacks, symbols.to_mut(), columns)?), has_inlined)
+        }
+    };
+    let mut remarks = Remarks::default();
+    if has_inlined {
+        remarks.caveat(Caveat::InlinedAsCalls);
+    }
+    Ok(Derived { value: GraphView { symbols, graph }, remarks })
+}
+
 /// A function that is already on the stack enters at level 2, so level 1 has the true inclusive
 /// cost. A call that recurs in a stack is charged for it once.
-pub fn graph_of(profile: &Profile) -> Result<Cow<'_, Profile>> {
-    let Body::Stacks(stacks) = &profile.body else { return Ok(Cow::Borrowed(profile)) };
-    let mut symbols = profile.symbols.clone();
-    let columns = Columns::All(profile.events.len());
-    let mut builder = Builder::new(&mut symbols, stacks, columns);
+fn from_stacks(stacks: &Stacks, symbols: &mut Symbols, columns: Columns) -> Result<CallGraph> {
+    let mut builder = Builder::new(symbols, stacks, columns);
     let mut result = Ok(());
     traverse(stacks, columns, |step, so_far| match step {
         Step::Enter(frame) => builder.enter(frame, so_far),
-        Step::Costs(costs) => {
-            result = std::mem::replace(&mut result, Ok(())).and_then(|()| builder.add_costs(costs))
-        }
+        Step::Costs(costs) if result.is_ok() => result = builder.add_costs(costs),
+        Step::Costs(_) => {}
         Step::Leave(frame) => builder.leave(frame, so_far),
     });
     result?;
-    let graph = builder.finish(&mut symbols)?;
-    let mut result = profile.with_body(symbols, Body::Graph(graph));
-
-    // The viewers of call graphs open on the first event.
-    let mut order: Vec<_> = (0..profile.events.len()).collect();
-    order.sort_by_key(|&column| Some(&profile.events[column].name) != profile.main_event.as_ref());
-    keep_events(&mut result, &order)?;
-    Ok(Cow::Owned(result))
+    builder.finish(symbols)
 }
 
 struct Builder {
@@ -67,13 +80,13 @@ impl Builder {
         let frames = symbols.frames.map(|&frame| frame);
         let place = |frame: &Frame| {
             let address = if has_addresses { frame.address } else { Address::Unknown };
-            let has_place = frame.line != 0 || frame.file != Default::default();
-            let file = if has_place { frame.file } else { symbols.functions[frame.function].file };
+            let file = symbols.file_of(frame);
             (
                 frame.function,
                 symbols.frames.intern(Frame {
                     file,
                     address,
+                    column: 0,
                     inlined: false,
                     is_return_address: false,
                     ..*frame
@@ -120,11 +133,8 @@ impl Builder {
         self.calls.iter().for_each(|(_, &(from, to))| is_called[to] |= from.is_some());
         let needs_root = self.calls.iter().any(|(_, &(from, to))| from.is_none() && is_called[to]);
         let root = needs_root.then(|| {
-            let function = symbols.function(ObjectId::UNKNOWN, COMMON_ROOT.as_bytes());
-            Site {
-                node: self.nodes.intern(Node::plain(function)),
-                frame: symbols.bare_frame(function),
-            }
+            let frame = symbols.synthetic_frame(COMMON_ROOT);
+            Site { node: self.nodes.intern(Node::plain(symbols.frames[frame].function)), frame }
         });
 
         let positions = Positions { instruction: self.has_addresses, ..Positions::default() };
@@ -132,7 +142,8 @@ impl Builder {
         for (id, &(from, node)) in self.calls.iter() {
             let Some(from) = from.or(root) else { continue };
             let function = self.nodes[node].function;
-            let (file, line) = (symbols.functions[function].file, symbols.functions[function].line);
+            let (file, line) =
+                (symbols.functions[function].home(), symbols.functions[function].line);
             let to = Site {
                 node,
                 frame: symbols.frames.intern(Frame { function, file, line, ..Frame::default() }),

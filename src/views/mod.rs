@@ -1,14 +1,41 @@
-//! What is derived from a profile.
+//! What is derived from a profile: costs by function, a call tree, and the stacks of a call graph.
+//!
+//! [`Views`] works each out when it is first asked for, and keeps it.
+//!
+//! ```
+//! use symconv::views::Views;
+//! use symconv::{Converter, Options};
+//!
+//! let mut converter = Converter::new(Options::default())?;
+//! let profile = converter.read_from("main;parse 7\nmain 3\n".as_bytes())?;
+//! let views = Views::of(&profile);
+//!
+//! let main = &views.summary()?.current.functions[0];
+//! assert_eq!(profile.symbols.name(main.function), "main");
+//! assert_eq!((main.own[0], main.inclusive[0]), (3, 10));
+//! # Ok::<(), symconv::Error>(())
+//! ```
 
+mod cache;
 mod flow;
 mod graph;
+mod inline_calls;
+mod lines;
+mod locations;
 mod matrix;
+mod side;
 mod stacks;
 mod summary;
 mod traversal;
 mod tree;
+mod wording;
 
-pub use graph::graph_of;
-pub use stacks::{into_stacks, stacks_of};
-pub use summary::summarize;
-pub use tree::call_tree;
+pub use cache::Views;
+pub(crate) use graph::GraphView;
+pub(crate) use lines::{FileCosts, LineCosts};
+pub use locations::Location;
+pub use side::Sides;
+pub(crate) use stacks::{lacks_addresses, take_stacks};
+pub use summary::{EdgeCosts, FunctionCosts, Summary};
+pub use tree::{CallTree, TreeNode};
+pub(crate) use wording::{caveat_text, is_also_a_note};

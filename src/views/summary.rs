@@ -2,39 +2,72 @@
 
 use super::flow::Flow;
 use super::matrix::{Columns, Matrix, is_zero};
-use super::stacks::stacks_of;
+use super::side::Derived;
+use super::stacks::BodyStacks;
 use super::traversal::{Inclusive, Step, traverse};
 use crate::error::Result;
 use crate::model::{
-    Body, CallGraph, EdgeCosts, FunctionCosts, FunctionId, Id, IdVec, Profile, Stacks, Summary,
-    Symbols, Table, add_costs, typed_id,
+    Body, CallGraph, Cost, FunctionId, Id, IdVec, Remarks, Stacks, Symbols, Table, add_costs,
+    typed_id,
 };
 
 typed_id!(PairId);
 
-/// The functions of a profile and, if they are wanted, the calls between them. A caveat is added if
-/// the inclusive costs rest on reconstructed stacks.
-pub fn summarize(
-    profile: &Profile,
-    with_edges: bool,
-    caveats: &mut Vec<String>,
-) -> Result<Summary> {
+/// What one function costs, with a value for every event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FunctionCosts {
+    /// The function, in the profile's symbols.
+    pub function: FunctionId,
+    /// Spent in the function itself.
+    pub own: Vec<Cost>,
+    /// Spent while the function was on the stack, however many times.
+    pub inclusive: Vec<Cost>,
+    /// How often it was called, where that was measured.
+    pub calls: Option<u64>,
+    /// It only ever ran inlined.
+    pub inlined: bool,
+}
+
+/// What the calls from one function to another cost, with a value for every event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EdgeCosts {
+    /// The function that calls.
+    pub caller: FunctionId,
+    /// The function that is called.
+    pub callee: FunctionId,
+    /// Spent in these calls.
+    pub inclusive: Vec<Cost>,
+    /// Their number, where that was measured.
+    pub calls: Option<u64>,
+}
+
+/// A profile by function.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    /// The total of each event.
+    pub totals: Vec<Cost>,
+    /// Those that have any cost, in the order of their ids.
+    pub functions: Vec<FunctionCosts>,
+    /// Each pair of a caller and a callee.
+    pub edges: Vec<EdgeCosts>,
+}
+
+/// The functions of a body and, if they are wanted, the calls between them.
+pub fn summarize(source: &BodyStacks, with_edges: bool) -> Result<Derived<Summary>> {
+    let profile = source.profile;
     let (symbols, columns) = (&profile.symbols, Columns::All(profile.events.len()));
-    let (costs, graph) = match &profile.body {
-        Body::Stacks(stacks) => (ByFunction::of_stacks(symbols, stacks, columns), None),
-        Body::Graph(graph) => match &graph.exact_stacks {
-            Some(stacks) => (ByFunction::of_stacks(symbols, stacks, columns), Some(graph)),
-            None if graph.inline_chains.is_empty() => {
-                (ByFunction::of_graph(profile, graph, caveats)?, Some(graph))
-            }
-            // The graph has no edges into inlined functions.
-            None => {
-                let reconstructed = stacks_of(profile, None, caveats)?;
-                let mut summary = summarize(&reconstructed, with_edges, caveats)?;
-                count_calls(&mut summary, symbols, graph);
-                return Ok(summary);
-            }
-        },
+    let graph = if let Body::Graph(graph) = source.body { Some(graph) } else { None };
+    let mut remarks = Remarks::default();
+    let costs = match source.recorded() {
+        Err(graph) if graph.inline_chains.is_empty() => {
+            ByFunction::of_graph(source, graph, &mut remarks)?
+        }
+        // A graph has no edges into inlined functions.
+        _ => ByFunction::of_stacks(
+            symbols,
+            source.with_all_events()?.used_for(&mut remarks),
+            columns,
+        ),
     };
 
     let describe = |function| FunctionCosts {
@@ -53,15 +86,15 @@ pub fn summarize(
         edges: Vec::new(),
     };
     if with_edges {
-        summary.edges = match &profile.body {
-            Body::Graph(graph) => edges_of_graph(graph, columns),
-            Body::Stacks(stacks) => edges_of_stacks(symbols, stacks, columns),
+        summary.edges = match graph.filter(|graph| graph.inline_chains.is_empty()) {
+            Some(graph) => edges_of_graph(graph, columns),
+            None => edges_of_stacks(symbols, &source.with_all_events()?.value, columns),
         };
     }
     if let Some(graph) = graph {
         count_calls(&mut summary, symbols, graph);
     }
-    Ok(summary)
+    Ok(Derived { value: summary, remarks })
 }
 
 /// Self and inclusive cost of every function.
@@ -95,7 +128,8 @@ impl ByFunction {
         Self { own, inclusive: inclusive.costs, is_physical }
     }
 
-    fn of_graph(profile: &Profile, graph: &CallGraph, caveats: &mut Vec<String>) -> Result<Self> {
+    fn of_graph(source: &BodyStacks, graph: &CallGraph, remarks: &mut Remarks) -> Result<Self> {
+        let profile = source.profile;
         let (nodes, parts) =
             (graph.nodes.map(|&node| node), graph.parts.iter().collect::<Vec<_>>());
         let columns = Columns::All(profile.events.len());
@@ -105,11 +139,8 @@ impl ByFunction {
         // Only stacks tell how much of one variant's cost lies inside another's.
         let nested: Vec<_> = flow.nested_variants().collect();
         if !nested.is_empty() {
-            let reconstructed = stacks_of(profile, None, caveats)?;
-            let Body::Stacks(stacks) = &reconstructed.body else {
-                unreachable!("`stacks_of` gives stacks")
-            };
-            let by_stacks = Self::of_stacks(&reconstructed.symbols, stacks, columns).inclusive;
+            let stacks = source.with_all_events()?.used_for(remarks);
+            let by_stacks = Self::of_stacks(&profile.symbols, stacks, columns).inclusive;
             nested
                 .into_iter()
                 .for_each(|function| inclusive[function].copy_from_slice(&by_stacks[function]));
@@ -172,15 +203,17 @@ fn edges_of_stacks(symbols: &Symbols, stacks: &Stacks, columns: Columns) -> Vec<
         Step::Enter(frame) => {
             let callee = symbols.frames[frame].function;
             let pair = path.last().map(|&(caller, _)| pairs.intern((caller, callee)));
-            pair.into_iter().for_each(|pair| inclusive.enter(pair, so_far));
+            if let Some(pair) = pair {
+                inclusive.enter(pair, so_far);
+            }
             path.push((callee, pair));
         }
         Step::Costs(_) => {}
-        Step::Leave(_) => path
-            .pop()
-            .and_then(|(_, pair)| pair)
-            .into_iter()
-            .for_each(|pair| inclusive.leave(pair, so_far)),
+        Step::Leave(_) => {
+            if let Some((_, Some(pair))) = path.pop() {
+                inclusive.leave(pair, so_far);
+            }
+        }
     });
     let describe = |(pair, &(caller, callee))| EdgeCosts {
         caller,

@@ -1,9 +1,56 @@
-//! From stacks of frames to one event's tree of names.
+//! One event's stacks by name: the view behind flame graphs.
 
-use crate::model::{
-    CallTree, Cost, FunctionId, Id, IdVec, Label, LabelSetId, LabelValue, Metric, StackId, Stacks,
-    Symbols, TextId, TreeNode, Trie, add_costs, typed_id,
-};
+use super::side::{Derived, Sides};
+use super::stacks::BodyStacks;
+use crate::error::Result;
+use crate::model::{Cost, FunctionId, Id, IdVec, Metric, Stacks, Symbols, TextId, Trie, typed_id};
+
+/// One box of a flame graph.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TreeNode<'a> {
+    /// The name of a function, or at the root that of a command.
+    pub name: &'a str,
+    /// A function with that name. A command has none.
+    pub function: Option<FunctionId>,
+    /// Every frame behind this box was inlined.
+    pub inlined: bool,
+    /// 0 for the outermost frames.
+    pub depth: u32,
+    /// The cost of the stacks that end here.
+    pub own: Cost,
+    /// The cost of the stacks that pass through here.
+    pub total: Cost,
+    /// `own` in the base, if the tree is a difference.
+    pub base_own: Cost,
+    /// `total` in the base, if the tree is a difference.
+    pub base_total: Cost,
+}
+
+impl TreeNode<'_> {
+    /// Whether a stack ends here.
+    pub fn is_sampled(&self) -> bool {
+        self.own != 0 || self.base_own != 0
+    }
+}
+
+/// The distinct stacks of names.
+#[derive(Clone, Debug, Default)]
+pub struct CallTree<'a> {
+    /// Depth first, with siblings in the order of their names.
+    pub nodes: Vec<TreeNode<'a>>,
+    /// The cost of all stacks.
+    pub total: Cost,
+    /// The base's total, if the tree is a difference.
+    pub base_total: Option<Cost>,
+}
+
+impl CallTree<'_> {
+    /// The number of frames that it takes to spell out every stack with a cost.
+    pub(crate) fn repeated_frames(&self) -> u64 {
+        let sampled = self.nodes.iter().filter(|node| node.is_sampled());
+        sampled.map(|node| u64::from(node.depth) + 1).sum()
+    }
+}
 
 typed_id!(BranchId);
 
@@ -13,15 +60,34 @@ struct Branch {
     name: TextId,
     function: Option<FunctionId>,
     inlined: bool,
-    /// In the profile, and in its base.
-    own: [Cost; 2],
-    total: [Cost; 2],
+    own: Cost,
+    total: Cost,
+    base_own: Cost,
+    base_total: Cost,
 }
 
 /// A trie of names. The first branch is the root, and parents come before their children.
 struct Branches {
     all: IdVec<BranchId, Branch>,
     names: Trie<BranchId, TextId>,
+}
+
+/// Merges the stacks that read alike. The command, where samples have one, becomes the root.
+pub fn call_tree<'a>(
+    sides: Sides<&BodyStacks<'a>>,
+    metric: &Metric,
+) -> Result<Derived<CallTree<'a>>> {
+    let symbols = &sides.current.profile.symbols;
+    let mut branches =
+        Branches { all: IdVec::filled(Branch::default(), 1), names: Trie::default() };
+    let (Derived { value: stacks, mut remarks }, column) = sides.current.with_one_event(metric)?;
+    branches.add(symbols, &stacks, &column, |branch| &mut branch.own);
+    if let Some(base) = sides.base {
+        let (stacks, column) = base.with_one_event(metric)?;
+        branches.add(symbols, &stacks.value, &column, |branch| &mut branch.base_own);
+        remarks.append_of_base(&stacks.remarks);
+    }
+    Ok(Derived { value: in_name_order(symbols, branches.all, sides.base.is_some()), remarks })
 }
 
 impl Branches {
@@ -33,61 +99,41 @@ impl Branches {
         self.all[id].inlined &= branch.inlined;
         id
     }
-}
 
-/// Merges the stacks that read alike. The process, where samples have one, becomes the root.
-pub fn call_tree<'a>(symbols: &'a Symbols, stacks: &Stacks, metric: &Metric) -> CallTree<'a> {
-    let mut branches =
-        Branches { all: IdVec::filled(Branch::default(), 1), names: Trie::default() };
-    let process_key = symbols.texts.find(Label::PROCESS);
-    let root_of = |branches: &mut Branches, labels: LabelSetId| match process_key
-        .and_then(|key| stacks.label(labels, key))
-    {
-        Some(LabelValue::Text(name)) => branches.child(Branch { name, ..Branch::default() }),
-        _ => BranchId::default(),
-    };
-    let base_key = symbols.texts.find(Label::BASE);
-    let is_base =
-        stacks.label_sets.map(|labels| labels.iter().any(|label| Some(label.key) == base_key));
-    let of_frame = symbols
-        .frames
-        .map(|frame| (symbols.functions[frame.function].name, frame.function, frame.inlined));
-
-    // Where each stack was last placed, and under which root.
-    let mut placed: IdVec<StackId, Option<(BranchId, BranchId)>> =
-        IdVec::filled(None, stacks.count());
-    let mut unplaced = Vec::new();
-    for (sample, costs) in stacks.rows().iter() {
-        let cost = metric.of(costs);
-        if cost == 0 {
-            continue;
-        }
-        let root = root_of(&mut branches, sample.labels);
-        let mut stack = sample.stack;
-        let mut parent = loop {
-            match (placed[stack], stacks.link(stack)) {
-                (Some((under, branch)), _) if under == root => break branch,
-                (_, None) => break root,
-                (_, Some((outer, frame))) => {
-                    unplaced.push((std::mem::replace(&mut stack, outer), frame))
-                }
+    /// Adds each sample's cost to what `own_cost` picks of its last branch.
+    fn add(
+        &mut self,
+        symbols: &Symbols,
+        stacks: &Stacks,
+        metric: &Metric,
+        own_cost: impl Fn(&mut Branch) -> &mut Cost,
+    ) {
+        let of_frame = symbols
+            .frames
+            .map(|frame| (symbols.functions[frame.function].name, frame.function, frame.inlined));
+        let mut copies = stacks.copier::<BranchId>();
+        for (sample, costs) in stacks.rows().iter() {
+            let cost = metric.of(costs);
+            if cost == 0 {
+                continue;
             }
-        };
-        while let Some((stack, frame)) = unplaced.pop() {
-            let (name, function, inlined) = of_frame[frame];
-            parent = branches.child(Branch {
-                parent,
-                name,
-                function: Some(function),
-                inlined,
-                ..Branch::default()
+            let root = match stacks.origins[sample.origin].command() {
+                TextId::EMPTY => BranchId::default(),
+                name => self.child(Branch { name, ..Branch::default() }),
+            };
+            let last = copies.copy(sample.stack, root, |parent, frame| {
+                let (name, function, inlined) = of_frame[frame];
+                self.child(Branch {
+                    parent,
+                    name,
+                    function: Some(function),
+                    inlined,
+                    ..Branch::default()
+                })
             });
-            placed[stack] = Some((root, parent));
+            *own_cost(&mut self.all[last]) += cost;
         }
-        let own = &mut branches.all[parent].own;
-        if is_base[sample.labels] { own[1] -= cost } else { own[0] += cost }
     }
-    in_name_order(symbols, branches.all, is_base.contains(&true))
 }
 
 fn in_name_order(
@@ -97,10 +143,12 @@ fn in_name_order(
 ) -> CallTree<'_> {
     let mut sizes = IdVec::<BranchId, u32>::filled(1, branches.len());
     for id in (1..branches.len()).rev().map(BranchId::from_index) {
-        let Branch { parent, own, .. } = branches[id];
-        add_costs(&mut branches[id].total, &own);
-        let total = branches[id].total;
-        add_costs(&mut branches[parent].total, &total);
+        let branch = &mut branches[id];
+        branch.total += branch.own;
+        branch.base_total += branch.base_own;
+        let Branch { parent, total, base_total, .. } = *branch;
+        branches[parent].total += total;
+        branches[parent].base_total += base_total;
         sizes[parent] += sizes[id];
     }
 
@@ -119,26 +167,12 @@ fn in_name_order(
         let (position, depth) = next_child[parent];
         next_child[parent].0 += sizes[id];
         next_child[id] = (position + 1, depth + 1);
-        let Branch {
-            name,
-            function,
-            inlined,
-            own: [own, base_own],
-            total: [total, base_total],
-            ..
-        } = branches[id];
-        nodes[position as usize] = TreeNode {
-            name: &symbols.texts[name],
-            function,
-            inlined,
-            depth,
-            own,
-            total,
-            base_own,
-            base_total,
-        };
+        let Branch { name, function, inlined, own, total, base_own, base_total, .. } = branches[id];
+        let name = &symbols.texts[name];
+        nodes[position as usize] =
+            TreeNode { name, function, inlined, depth, own, total, base_own, base_total };
     }
-    let [total, base_total] = branches[BranchId::default()].total;
+    let Branch { total, base_total, .. } = branches[BranchId::default()];
     CallTree { nodes, total, base_total: has_base.then_some(base_total) }
 }
 

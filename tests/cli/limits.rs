@@ -3,6 +3,9 @@
 
 use prost::encoding::bytes;
 
+use bstr::ByteSlice;
+use object::{Object, ObjectSection, ObjectSymbol};
+
 use crate::support::{Scratch, bash, project, symconv};
 
 fn field(number: u32, content: &[u8]) -> Vec<u8> {
@@ -61,7 +64,13 @@ fn stack_depth_is_bounded() {
 fn a_function_of_absurd_size_changes_no_total() {
     let (scratch, mut binary) =
         (Scratch::new(), std::fs::read(project().join("samples/data/fields")).unwrap());
-    binary[13915..13922].copy_from_slice(&[0x0d, 0xf0, 0x10, 0x7c, 0, 0, 0x7f]);
+    let elf = object::File::parse(&*binary).unwrap();
+    let main = elf.symbol_by_name("main").unwrap();
+    let low_and_high_pc = [main.address(), main.size()].map(u64::to_le_bytes).concat();
+    let dwarf = elf.section_by_name(".debug_info").unwrap();
+    let in_dwarf = dwarf.data().unwrap().find(low_and_high_pc).unwrap();
+    let high_pc = dwarf.file_range().unwrap().0 as usize + in_dwarf + size_of::<u64>();
+    binary[high_pc..][..size_of::<u64>()].fill(0xff);
     let damaged = scratch.write("fields", binary);
     let run = symconv(&["fuzz/fixtures/lackey.txt", "--by", "data", "--symbols", &damaged]).ok();
     assert!(run.stdout.contains("Total accesses: 61\n"));

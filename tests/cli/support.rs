@@ -52,21 +52,32 @@ impl Run {
         serde_json::from_slice(&self.bytes).unwrap()
     }
 
-    /// The functions in JSON output that have any of an event. Those with one name are added up.
+    /// The functions in JSON output that have any of an event. Where several have one name, each
+    /// has its object and file after it, and the test fails if those do not tell them apart.
+    #[track_caller]
     pub fn functions(&self, event: &str) -> FunctionTable {
-        let (json, mut table) = (self.json(), FunctionTable::new());
-        let column = json["events"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .position(|known| known["name"] == event)
-            .unwrap();
-        for function in json["functions"].as_array().unwrap() {
-            let costs = table.entry(function["name"].as_str().unwrap().to_owned()).or_default();
-            costs.0 += function["self"][column].as_i64().unwrap();
-            costs.1 += function["inclusive"][column].as_i64().unwrap();
+        let json = self.json();
+        let events = json["events"].as_array().unwrap();
+        let column = events.iter().position(|known| known["name"] == event).unwrap();
+        let row = |function: &serde_json::Value| {
+            let text = |key: &str| function[key].as_str().unwrap_or("?").to_owned();
+            let (name, file) = (text("name"), format!("{} {}", text("object"), text("file")));
+            let [own, inclusive] =
+                ["self", "inclusive"].map(|key| function[key][column].as_i64().unwrap());
+            (name, file, (own, inclusive))
+        };
+        let mut rows: Vec<_> = json["functions"].as_array().unwrap().iter().map(row).collect();
+        rows.retain(|&(.., costs)| costs != (0, 0));
+        rows.sort();
+        let mut table = FunctionTable::new();
+        for namesakes in rows.chunk_by(|one, other| one.0 == other.0) {
+            for (name, file, costs) in namesakes {
+                let key =
+                    if namesakes.len() == 1 { name.clone() } else { format!("{name} in {file}") };
+                assert!(!table.contains_key(&key), "`{key}` is there twice");
+                table.insert(key, *costs);
+            }
         }
-        table.retain(|_, costs| *costs != (0, 0));
         table
     }
 }
@@ -78,7 +89,8 @@ pub fn symconv(args: &[&str]) -> Run {
 
 /// Runs the command with this on its standard input.
 pub fn piped(input: impl AsRef<[u8]>, args: &[&str]) -> Run {
-    run(Command::new(BINARY).current_dir(project()).args(args).write_stdin(input.as_ref()))
+    let mut command = Command::new(BINARY);
+    run(command.env_clear().current_dir(project()).args(args).write_stdin(input.as_ref()))
 }
 
 /// Runs a script that stops at its first failure. `symconv` is on its path and is `$SYMCONV`, and
@@ -91,10 +103,15 @@ pub fn bash(folder: &Path, script: &str) -> Run {
     );
     let mut command = Command::new("bash");
     command.args(["-euo", "pipefail", "-c", script]).current_dir(folder);
+    // Go builds its pprof on first use, which is too slow to repeat in each test.
+    command.env("GOCACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("go"));
     run(command.env("PATH", path).env("SYMCONV", BINARY).env("PROJECT", project()))
 }
 
+/// Each run has an empty home, since symconv looks there for perf's and Nim's caches.
 fn run(command: &mut Command) -> Run {
+    let home = Scratch::new();
+    command.env("HOME", home.root()).env("TMPDIR", home.root()).env_remove("XDG_CACHE_HOME");
     let output = command.output().unwrap();
     Run {
         status: output.status.code().expect("a signal ended the command"),

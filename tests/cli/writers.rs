@@ -2,7 +2,7 @@
 
 use quick_xml::events::Event;
 use serde_json::json;
-use symconv::model::{Body, Event as CostEvent, Function, Profile, Sample, StackId, Stacks};
+use symconv::model::{Event as CostEvent, Function, Profile, Sample, StacksBuilder};
 use symconv::{Converter, Options, OutputFormat};
 
 use crate::support::{piped, project, symconv};
@@ -128,18 +128,19 @@ const ODD_NAMES: [&str; 8] = [
 ];
 
 fn profile_with_odd_names() -> Profile {
-    let (mut profile, mut stacks) = (Profile::default(), Stacks::default());
+    let mut builder = StacksBuilder::default();
+    builder.head.events.add(CostEvent::new(ODD_NAMES[3], ODD_NAMES[4])).unwrap();
     for name in ODD_NAMES {
-        let (object, text) =
-            (profile.symbols.object(name.as_bytes()), profile.symbols.texts.intern(name));
-        let function = profile.symbols.functions.intern(Function::new(object, text, text));
-        let stack = stacks.child(StackId::ROOT, profile.symbols.bare_frame(function));
-        stacks.samples.add(Sample { stack, ..Sample::default() }, &[1]).unwrap();
+        let symbols = &mut builder.head.symbols;
+        let (object, text) = (symbols.object(name), symbols.text(name));
+        let function = symbols.add_function(Function::new(object, text, text));
+        let frame = symbols.bare_frame(function);
+        let stack = builder.stack(&[frame]).unwrap();
+        builder.add(Sample { stack, ..Sample::default() }, &[1]).unwrap();
     }
-    profile.events = vec![CostEvent::new(ODD_NAMES[3], ODD_NAMES[4])];
-    (profile.metadata.command, profile.metadata.comments) =
-        (ODD_NAMES.concat(), vec![ODD_NAMES.concat()]);
-    Profile { body: Body::Stacks(stacks), ..profile }
+    builder.head.metadata.command = ODD_NAMES.concat();
+    builder.head.metadata.comments = vec![ODD_NAMES.concat()];
+    builder.finish().unwrap()
 }
 
 fn names_in(json: &[u8]) -> Vec<String> {

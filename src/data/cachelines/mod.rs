@@ -11,10 +11,10 @@ use self::layout::{Row, Sheet};
 use self::sharing::WrittenLine;
 use self::usage::Usage;
 use crate::data::events::{UNRESOLVED, names};
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::io::printable;
-use crate::model::{Body, Cost, Metric};
-use crate::model::{DataProfile, Layout, Member};
+use crate::message::{Setting, message};
+use crate::model::{Body, Cost, DataProfile, Layout, Member, Metric};
 use crate::reports::Report;
 use crate::reports::numbers::{grouped, percent};
 use crate::reports::table::{self, Cell, Column, Style};
@@ -25,15 +25,17 @@ const DEFAULT_LINE_BYTES: u64 = 64;
 const MOST_LISTED: usize = 4;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    report.views.refuse_difference("cachelines")?;
     let profile = report.profile;
     let (Some(data), Body::Stacks(stacks)) = (&profile.data, &profile.body) else {
-        return Err(Error::new("cachelines needs a profile that was read with --by data"));
+        let cause = message!["cachelines needs a profile that was read with ", Setting::ByData];
+        return Err(ErrorKind::Unsupported.because(cause));
     };
     let others = [names::READS, names::WRITES, names::MISSES, names::HITM, names::LATENCY];
     let others = others.into_iter().filter(|&name| name != report.metric.event.name);
     let others = others.filter_map(|name| profile.metric(Some(name)).ok());
     let columns: Vec<_> = [report.metric.clone()].into_iter().chain(others).collect();
-    let whole = Usage::of(profile, stacks, data, &columns);
+    let whole = Usage::of(profile, stacks, &columns);
     let line_bytes = report.options.cache_line.unwrap_or(DEFAULT_LINE_BYTES).max(1);
     let shared = sharing::falsely_shared(data, line_bytes);
     let page = Page { report, data, columns, total: whole.costs[0], line_bytes, shared };
@@ -57,8 +59,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     whole.parts.get(UNRESOLVED).map_or(Ok(()), |usage| page.write_object(UNRESOLVED, usage, out))
 }
 
-struct Page<'r> {
-    report: &'r Report<'r>,
+struct Page<'r, 'p> {
+    report: &'r Report<'r, 'p>,
     data: &'r DataProfile,
     /// The shown event, and then those of reads, writes and misses that the profile has.
     columns: Vec<Metric>,
@@ -67,7 +69,7 @@ struct Page<'r> {
     shared: Vec<WrittenLine<'r>>,
 }
 
-impl Page<'_> {
+impl Page<'_, '_> {
     fn write_heading(&self, whole: &Usage, out: &mut dyn Write) -> Result<()> {
         let command = &self.report.profile.metadata.command;
         if !command.is_empty() {
@@ -187,7 +189,7 @@ impl Page<'_> {
     fn lines_shared_by<'s>(&'s self, object: &'s str) -> impl Iterator<Item = &'s WrittenLine<'s>> {
         self.shared
             .iter()
-            .filter(move |line| line.writes.iter().any(|write| write.object() == object))
+            .filter(move |line| line.writes.iter().any(|write| write.object == object))
     }
 
     fn write_sharing(&self, object: &str, out: &mut dyn Write) -> Result<()> {
@@ -210,9 +212,9 @@ impl Page<'_> {
                     .or_default() += write.count;
             }
             for ((byte, thread, path, function), count) in sums {
-                let (count, field) = (grouped(count), path.join("."));
+                let count = grouped(count);
                 let text = format!(
-                    "{count} writes to {field} (byte {byte}) by thread {thread} in {function}"
+                    "{count} writes to {path} (byte {byte}) by thread {thread} in {function}"
                 );
                 writeln!(out, "    {}", printable(&text))?;
             }
@@ -237,9 +239,10 @@ impl Page<'_> {
     }
 
     fn write_line(&self, text: &str, style: Style, out: &mut dyn Write) -> Result<()> {
-        match self.report.options.color {
-            true => Ok(writeln!(out, "\x1b[{}m{text}\x1b[0m", style as u8)?),
-            false => Ok(writeln!(out, "{text}")?),
+        if self.report.options.color {
+            Ok(writeln!(out, "\x1b[{}m{text}\x1b[0m", style as u8)?)
+        } else {
+            Ok(writeln!(out, "{text}")?)
         }
     }
 }

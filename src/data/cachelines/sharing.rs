@@ -42,7 +42,7 @@ pub fn falsely_shared(data: &DataProfile, line_bytes: u64) -> Vec<WrittenLine<'_
 /// Whether different threads write different fields of an object.
 pub fn is_divided_among_threads(data: &DataProfile, object: &str) -> bool {
     data.processes.iter().any(|process| {
-        let mut writes: Vec<_> = process.iter().filter(|write| write.object() == object).collect();
+        let mut writes: Vec<_> = process.iter().filter(|write| write.object == object).collect();
         writes.sort_by_key(|write| &write.path);
         let fields = writes.chunk_by(|one, other| one.path == other.path);
         fields.map(writers).collect::<BTreeSet<_>>().len() > 1
@@ -85,7 +85,8 @@ mod tests {
             size,
             thread,
             count,
-            path: Vec::new(),
+            object: String::new(),
+            path: String::new(),
             function: String::new(),
         };
         let data = DataProfile {

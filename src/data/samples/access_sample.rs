@@ -1,9 +1,9 @@
 //! What a sample of perf's says about an access.
 
 use super::data_source::DataSource;
-use crate::data::profile::Thread;
+
 use crate::io::parsers::hex_number;
-use crate::model::{Cost, Event, FrameId, Label, LabelValue, Profile, Stacks};
+use crate::model::{Cost, Event, FrameId, Label, LabelValue, Origin, Profile, Stacks};
 
 /// The most that an x86 breakpoint watches.
 const MAX_WATCHED_BYTES: u64 = 8;
@@ -39,9 +39,9 @@ impl Trigger {
 }
 
 /// The samples of one event that agree in everything.
-pub struct Sampled<'p> {
+pub struct Sampled {
     pub frame: FrameId,
-    pub thread: Thread<'p>,
+    pub origin: Origin,
     pub trigger: Trigger,
     pub address: Option<u64>,
     pub source: DataSource,
@@ -50,7 +50,7 @@ pub struct Sampled<'p> {
     pub cost: Cost,
 }
 
-impl Sampled<'_> {
+impl Sampled {
     /// Whether each sample stands for accesses, rather than for faults or cycles.
     pub fn counts_accesses(&self) -> bool {
         matches!(self.trigger, Trigger::Breakpoint { .. })
@@ -64,7 +64,7 @@ impl Sampled<'_> {
 }
 
 /// The samples of every event, each with its innermost frame.
-pub fn samples<'p>(profile: &'p Profile, stacks: &'p Stacks) -> Vec<Sampled<'p>> {
+pub fn samples(profile: &Profile, stacks: &Stacks) -> Vec<Sampled> {
     let texts = &profile.symbols.texts;
     let triggers: Vec<_> = profile.events.iter().map(Trigger::of).collect();
     let mut samples = Vec::new();
@@ -74,13 +74,7 @@ pub fn samples<'p>(profile: &'p Profile, stacks: &'p Stacks) -> Vec<Sampled<'p>>
         let number = |key| {
             if let LabelValue::Number { value, .. } = label(key)? { Some(value) } else { None }
         };
-        let text =
-            |key| if let LabelValue::Text(text) = label(key)? { Some(&texts[text]) } else { None };
-        let thread = Thread {
-            command: text(Label::PROCESS),
-            pid: number(Label::PID),
-            id: number(Label::THREAD),
-        };
+        let origin = stacks.origins[sample.origin];
         let source = DataSource(number(Label::DATA_SOURCE).unwrap_or(0).cast_unsigned());
         let latency = number(Label::DATA_WEIGHT).unwrap_or(0).max(0);
         for (column, &cost) in costs.iter().enumerate().filter(|&(_, &cost)| cost != 0) {
@@ -91,7 +85,7 @@ pub fn samples<'p>(profile: &'p Profile, stacks: &'p Stacks) -> Vec<Sampled<'p>>
             };
             samples.push(Sampled {
                 frame,
-                thread,
+                origin,
                 trigger,
                 address,
                 source,

@@ -61,7 +61,7 @@ impl<'f, 'a> Finder<'f, 'a> {
         let own = sampled.and_then(|it| Some((it.module, it.bias?)));
         let region = sample
             .address
-            .and_then(|address| Some((address, self.region(address, sample.thread.pid, own)?)));
+            .and_then(|address| Some((address, self.region(address, sample.origin.pid, own)?)));
         let target = match (region, sample.trigger) {
             (Some((address, region)), Trigger::Breakpoint { length, .. }) => {
                 let told = self.told_by(instruction, sizes, sample.source);
@@ -142,7 +142,7 @@ impl<'f, 'a> Finder<'f, 'a> {
         size: u64,
         told: Target,
     ) -> Target {
-        let field = |target| self.resolver.fields(target).pop();
+        let field = |target| self.resolver.field(target);
         let starts = (0..length).step_by(size.max(1) as usize).map(|it| address.saturating_add(it));
         let starts = starts.filter(|start| region.addresses.contains(start));
         let candidates =

@@ -10,13 +10,12 @@ use self::finder::Finder;
 use self::placement::Placements;
 use super::heap::Heap;
 use super::instructions::Instructions;
-use super::profile::Access;
+use super::profile::{Access, Writes};
 use super::resolver::Resolver;
 use super::x86::Operands;
 use crate::data::events::names;
-use crate::error::{Error, Result};
-use crate::model::{Event, Profile, Stacks, overflow};
-use crate::notice::Notices;
+use crate::error::{ErrorKind, Result};
+use crate::model::{Event, EventsBuilder, Profile, ProfileHead, Stacks, overflow};
 
 /// The events that symconv adds to the recorded ones, where any sample has them.
 const ADDED: [&str; 6] =
@@ -28,19 +27,18 @@ pub fn accesses<'p>(
     stacks: &'p Stacks,
     heap: &Heap,
     resolver: &mut Resolver,
-    resolved: &mut Profile,
-    notices: &mut Notices,
+    resolved: &mut ProfileHead,
 ) -> Result<Vec<Access<'p>>> {
     let (symbols, samples) = (&profile.symbols, samples(profile, stacks));
     if !samples.iter().any(Sampled::is_of_data) {
-        return Err(Error::new(
+        return Err(ErrorKind::NotFound.because(
             "this profile has no data addresses: record one with `perf mem record` or \
              `perf record -d`, and give `perf script -F` the field `addr`",
         ));
     }
     let instructions = Instructions::find(symbols, samples.iter().map(|it| it.frame), resolver);
-    resolver.require_types(notices)?;
-    let sampled = samples.iter().filter_map(|it| Some((instructions.of(it.frame)?, it.thread.pid)));
+    resolver.require_types(&mut resolved.remarks)?;
+    let sampled = samples.iter().filter_map(|it| Some((instructions.of(it.frame)?, it.origin.pid)));
     let placements = Placements::new(symbols, &instructions, sampled, resolver);
     let mut finder = Finder::new(heap, placements, resolver);
 
@@ -63,29 +61,33 @@ pub fn accesses<'p>(
         costs[sample.column] = sample.cost;
         costs.extend(shares.map(|share| if share && is_counted { sample.cost } else { 0 }));
         costs.push(sample.cost.checked_mul(sample.latency).ok_or_else(overflow)?);
-        let written = sample
-            .address
-            .filter(|_| writes && is_counted)
-            .map(|it| (it, written.max(1), sample.cost));
+        let writes = match sample.address {
+            Some(address) if writes && is_counted => {
+                Some(Writes { address, size: written.max(1), count: sample.cost })
+            }
+            _ => None,
+        };
         accesses.push(Access {
             target: found.target,
             instruction: found.instruction.map(|it| (it.module, it.linked)),
             function: symbols.name(frame.function),
-            thread: sample.thread,
-            writes: written,
+            origin: sample.origin,
+            writes,
             costs,
         });
     }
-    set_events(profile, resolved, &mut accesses);
+    resolved.events = keep_occurring_events(profile, &mut accesses);
     Ok(accesses)
 }
 
-/// Keeps those of the added events that occur.
-fn set_events(profile: &Profile, resolved: &mut Profile, accesses: &mut [Access]) {
+/// The recorded events, and those of the added ones that occur. The costs of the others are dropped.
+fn keep_occurring_events(profile: &Profile, accesses: &mut [Access]) -> EventsBuilder {
     let recorded = profile.events.len();
-    resolved.events.clone_from(&profile.events);
-    resolved.derived.clone_from(&profile.derived);
-    resolved.main_event.clone_from(&profile.main_event);
+    let mut events = EventsBuilder {
+        columns: profile.events.clone(),
+        derived: profile.derived.clone(),
+        main: profile.main_event.clone(),
+    };
     for (position, name) in ADDED.into_iter().enumerate().rev() {
         let column = recorded + position;
         if accesses.iter().all(|access| access.costs[column] == 0) {
@@ -93,9 +95,10 @@ fn set_events(profile: &Profile, resolved: &mut Profile, accesses: &mut [Access]
             continue;
         }
         let unit = if name == names::LATENCY { "cycles" } else { "count" };
-        resolved.events.insert(recorded, Event::new(name, unit));
+        events.columns.insert(recorded, Event::new(name, unit));
         if name == names::ACCESSES {
-            resolved.main_event = Some(name.to_owned());
+            events.set_main(name);
         }
     }
+    events
 }

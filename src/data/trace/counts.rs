@@ -5,14 +5,20 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::traced::{Action, Traced};
-use crate::data::profile::{Access, Thread};
+use crate::data::profile::Access;
 use crate::data::resolver::Resolver;
 use crate::data::target::{ModuleId, Target};
 use crate::error::Result;
 use crate::mapping::addresses::InstructionFit;
 use crate::model::{
-    Address, Body, Cost, Frame, Object, ObjectId, Profile, Sample, StackId, Stacks,
+    Address, Cost, Frame, ObjectId, ObjectKind, Origin, Profile, Sample, StacksBuilder,
 };
+
+#[derive(Clone, Copy, Default)]
+struct Accesses {
+    reads: Cost,
+    writes: Cost,
+}
 
 /// An instruction that accessed memory.
 struct Site {
@@ -29,7 +35,7 @@ pub struct Counts {
     sites: Vec<Site>,
     by_address: HashMap<u64, usize>,
     /// By site and by what the address, if anything, tells.
-    rows: IndexMap<(usize, Option<Target>), [Cost; 2], RandomState>,
+    rows: IndexMap<(usize, Option<Target>), Accesses, RandomState>,
 }
 
 impl Counts {
@@ -51,7 +57,7 @@ impl Counts {
             *row = entry.index();
             entry.or_default();
         }
-        let [reads, writes] = &mut self.rows[*row];
+        let Accesses { reads, writes } = &mut self.rows[*row];
         *reads += Cost::from(action != Action::Store);
         *writes += Cost::from(action != Action::Load);
     }
@@ -82,7 +88,7 @@ impl Counts {
     /// The accesses by data. Where the address tells nothing, the instruction may.
     pub fn accesses(&self, resolver: &mut Resolver) -> Vec<Access<'static>> {
         let mut accesses = Vec::new();
-        for (&(site, target), &[reads, writes]) in &self.rows {
+        for (&(site, target), &Accesses { reads, writes }) in &self.rows {
             let instruction = self.sites[site].linked.filter(|it| !resolver[it.0].is_rejected);
             let (read, written) = match target.filter(|&target| resolver.stands(target)) {
                 Some(target) => (target, target),
@@ -92,12 +98,11 @@ impl Counts {
                 }
             };
             for (target, costs) in [(read, vec![reads, 0]), (written, vec![0, writes])] {
-                let thread = Thread::default();
                 accesses.push(Access {
                     target,
                     instruction,
                     function: "",
-                    thread,
+                    origin: Origin::default(),
                     writes: None,
                     costs,
                 });
@@ -106,31 +111,35 @@ impl Counts {
         accesses
     }
 
-    /// Gives a profile the accesses by code, as stacks of one frame.
-    pub fn book_by_code(&self, resolver: &Resolver, profile: &mut Profile) -> Result<()> {
-        let (symbols, mut stacks) = (&mut profile.symbols, Stacks::default());
-        for (&(site, _), costs) in &self.rows {
+    /// The accesses by code, as stacks of one frame.
+    pub fn profile_by_code(
+        &self,
+        resolver: &Resolver,
+        mut builder: StacksBuilder,
+    ) -> Result<Profile> {
+        for (&(site, _), &Accesses { reads, writes }) in &self.rows {
             let Site { executed, linked, .. } = self.sites[site];
+            let symbols = &mut builder.head.symbols;
             let (object, symbol, address) = match linked.filter(|it| !resolver[it.0].is_rejected) {
                 Some((module, address)) => {
                     let binary = resolver[module].binary;
-                    let path = symbols.texts.intern(&binary.path().to_string_lossy());
-                    let build_id = symbols.texts.intern(binary.build_id());
+                    let kind =
+                        if binary.is_library() { ObjectKind::Library } else { ObjectKind::Program };
+                    let object = symbols.object_of_kind(
+                        &binary.path().to_string_lossy(),
+                        binary.build_id(),
+                        kind,
+                    );
                     let symbol = binary.functions().at(address).map(|symbol| symbol.name);
-                    (
-                        symbols.objects.intern(Object { path, build_id }),
-                        symbol,
-                        Address::Linked(address),
-                    )
+                    (object, symbol, Address::Linked(address))
                 }
                 None => (ObjectId::UNKNOWN, None, Address::Runtime(executed.address)),
             };
             let function = symbols.function(object, symbol.unwrap_or(b"[unknown]"));
-            let frame = symbols.frames.intern(Frame { function, address, ..Frame::default() });
-            let stack = stacks.child(StackId::ROOT, frame);
-            stacks.samples.add(Sample { stack, ..Sample::default() }, costs)?;
+            let frame = symbols.frame(Frame { function, address, ..Frame::default() });
+            let stack = builder.stack(&[frame])?;
+            builder.add(Sample { stack, ..Sample::default() }, &[reads, writes])?;
         }
-        profile.body = Body::Stacks(stacks);
-        Ok(())
+        builder.finish()
     }
 }

@@ -10,15 +10,14 @@ use std::path::{Path, PathBuf};
 use self::counts::Counts;
 use self::process::Process;
 pub use self::traced::{Action, Traced};
-use super::events::{add_sum, names};
+use super::events::names;
 use super::heap::{Heap, HeapRecord};
 use super::resolver::{BinaryArena, Region, Resolver};
 use super::target::Target;
 use crate::debuginfo::Binaries;
 use crate::error::Result;
-use crate::model::{Event, Profile};
-use crate::notice::Notices;
-use crate::options::{Options, View};
+use crate::model::{Event, Profile, Remarks, StacksBuilder, Texts, Unit};
+use crate::options::{ReadOptions, View};
 
 pub struct Trace<'a> {
     /// The command line of the traced process.
@@ -40,21 +39,22 @@ pub struct Trace<'a> {
 
 impl<'a> Trace<'a> {
     pub fn new(
-        options: &Options,
+        options: &ReadOptions,
+        wants_names: bool,
         binaries: &'a Binaries,
         arena: &'a BinaryArena,
         path: Option<&Path>,
-        notices: &mut Notices,
+        remarks: &mut Remarks,
     ) -> Result<Self> {
         let mut resolver = Resolver::new(binaries, arena);
-        let heap = match &options.read.allocation_log {
-            Some(log) => Heap::read(log, &mut resolver.type_names, notices)?,
+        let heap = match &options.allocation_log {
+            Some(log) => Heap::read(log, &mut resolver.type_names, remarks)?,
             None => Heap::default(),
         };
         Ok(Self {
             command: String::new(),
-            by: options.read.by,
-            uses_binaries: !options.map.raw || options.read.by == View::Data,
+            by: options.by,
+            uses_binaries: wants_names || options.by == View::Data,
             path: path.map(Path::to_owned),
             has_load_addresses: false,
             resolver,
@@ -104,27 +104,26 @@ impl<'a> Trace<'a> {
         self.counts.is_empty()
     }
 
-    pub fn finish(mut self, notices: &mut Notices) -> Result<Profile> {
+    /// Adds the events and the accesses to `builder`.
+    pub fn finish(mut self, mut builder: StacksBuilder) -> Result<Profile> {
         self.reject_other_builds();
-        let events = [names::READS, names::WRITES].map(|name| Event::new(name, "count")).into();
-        let mut profile = Profile { events, ..Profile::default() };
-        add_sum(&mut profile, names::ACCESSES, &[names::READS, names::WRITES]);
-        profile.main_event = Some(names::ACCESSES.to_owned());
-        profile.metadata.creator = "lackey".to_owned();
-        profile.metadata.command = self.command;
-        if self.by == View::Data {
-            self.resolver.require_types(notices)?;
-            if !self.has_load_addresses {
-                notices
-                    .note("to resolve the accesses in libraries too, record with `valgrind -v -v`");
-            }
-            let accesses = self.counts.accesses(&mut self.resolver);
-            self.resolver.book(&accesses, &mut profile, notices)?;
-        } else {
-            self.resolver.complain(notices);
-            self.counts.book_by_code(&self.resolver, &mut profile)?;
+        let head = &mut builder.head;
+        head.events.add(Event::new(names::READS, Unit::Count))?;
+        head.events.add(Event::new(names::WRITES, Unit::Count))?;
+        head.events.add_sum(names::ACCESSES, &[names::READS, names::WRITES]);
+        head.events.set_main(names::ACCESSES);
+        head.metadata.command = self.command;
+        if self.by == View::Code {
+            self.resolver.complain(&mut head.remarks);
+            return self.counts.profile_by_code(&self.resolver, builder);
         }
-        Ok(profile)
+        self.resolver.require_types(&mut head.remarks)?;
+        if !self.has_load_addresses {
+            head.remarks
+                .note("to resolve the accesses in libraries too, record with `valgrind -v -v`");
+        }
+        let accesses = self.counts.accesses(&mut self.resolver);
+        self.resolver.build_profile(&accesses, &Texts::default(), builder)
     }
 
     /// Finds the program, if no message has told where it lies. Returns a stand-in for the

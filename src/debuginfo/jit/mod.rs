@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rangemap::RangeMap;
 
 use crate::io::files::read_regular;
-use crate::model::{Address, Frame, FrameId, Function, Symbols, TextId};
+use crate::model::{Address, Frame, FrameId, ObjectKind, Symbols, TextId};
 use crate::paths::{is_jitdump_name, perf_map_pid};
 
 /// LLVM and V8 add this to the address of every line, because an old `perf inject` put the code
@@ -85,9 +85,8 @@ impl JitCode {
             Some(line) => (symbols.texts.intern_bytes(&line.file), line.line),
             None => (TextId::EMPTY, 0),
         };
-        let object = symbols.object(self.object.as_bytes());
-        let symbol = symbols.texts.intern_bytes(&load.name);
-        let function = symbols.functions.intern(Function::new(object, symbol, TextId::EMPTY));
+        let object = symbols.object_of_kind(&self.object, "", ObjectKind::Jit);
+        let function = symbols.function(object, &load.name);
         let address = Address::Runtime(address);
         Some(symbols.frames.intern(Frame {
             function,
@@ -95,7 +94,7 @@ impl JitCode {
             line,
             address,
             is_return_address,
-            inlined: false,
+            ..Frame::default()
         }))
     }
 }

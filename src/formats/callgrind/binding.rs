@@ -27,20 +27,25 @@ pub fn bind_callees(
     nodes: &Table<NodeId, Node>,
     evidence: &IdVec<NodeId, Evidence>,
 ) -> IdVec<FunctionId, FunctionId> {
-    let mut known = IdVec::<FunctionId, _>::filled((false, false), symbols.functions.len());
+    let mut known = symbols.functions.map(|_| Evidence::default());
     for (id, node) in nodes.iter() {
-        known[node.function].0 |= evidence[id].defined_in.is_some();
-        known[node.function].1 |= evidence[id].file_was_stated;
+        let known = &mut known[node.function];
+        known.defined_in = known.defined_in.or(evidence[id].defined_in);
+        known.file_was_stated |= evidence[id].file_was_stated;
     }
-    let defined = || symbols.functions.iter().filter(|&(id, _)| known[id].0);
+    let defined = || symbols.functions.iter().filter(|&(id, _)| known[id].defined_in.is_some());
     let by_name_and_file =
         unique(defined().map(|(id, function)| ((function.symbol, function.file), id)));
     let by_name = unique(defined().map(|(id, function)| (function.symbol, id)));
     let bind = |(id, function): (FunctionId, &Function)| {
-        let (is_defined, file_was_stated) = known[id];
-        let found = by_name_and_file.get(&(function.symbol, function.file));
-        let found = found.or_else(|| by_name.get(&function.symbol).filter(|_| !file_was_stated));
-        found.copied().flatten().filter(|_| !is_defined).unwrap_or(id)
+        if known[id].defined_in.is_some() {
+            return id;
+        }
+        let mut found = by_name_and_file.get(&(function.symbol, function.file));
+        if found.is_none() && !known[id].file_was_stated {
+            found = by_name.get(&function.symbol);
+        }
+        found.copied().flatten().unwrap_or(id)
     };
     symbols.functions.iter().map(bind).collect()
 }

@@ -6,12 +6,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::UNKNOWN;
 use super::names::callers;
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::io::parallel::for_each_in_order;
 use crate::io::printable;
 use crate::model::{
-    Address, Call, CallGraph, Cost, FrameId, Function, Id, IdVec, Jump, NodeId, ObjectId, Part,
-    Positions, Run, Symbols, TextId, runs,
+    Address, Call, CallGraph, Cost, FrameId, Function, Id, IdVec, Jump, Metric, NodeId, ObjectId,
+    Part, Positions, Run, Symbols, TextId, runs,
 };
 
 /// Lines in a piece of the body that one thread writes.
@@ -24,6 +24,8 @@ pub struct BlockWriter<'a> {
     /// Symbols that are shown by another name, for the callers in a node's context.
     renamed: HashMap<&'a str, &'a str>,
     places: IdVec<FrameId, Place>,
+    /// The columns of the file, unless they are the profile's own.
+    columns: Option<&'a [Metric]>,
 }
 
 /// What is written of a frame.
@@ -54,7 +56,7 @@ struct Plan<'a> {
 }
 
 impl<'a> BlockWriter<'a> {
-    pub fn new(symbols: &'a Symbols, graph: &'a CallGraph) -> Self {
+    pub fn new(symbols: &'a Symbols, graph: &'a CallGraph, columns: Option<&'a [Metric]>) -> Self {
         let functions = symbols.functions.iter().map(|(_, function)| function);
         let renamed = functions.filter(|function| function.name != function.symbol);
         let renamed = renamed
@@ -69,7 +71,7 @@ impl<'a> BlockWriter<'a> {
             line: frame.line,
             file: frame.file,
         });
-        Self { symbols, graph, renamed: renamed.collect(), places }
+        Self { symbols, graph, renamed: renamed.collect(), places, columns }
     }
 
     pub fn write(&self, part: &Part, out: &mut dyn Write) -> Result<()> {
@@ -180,9 +182,9 @@ impl<'a> Piece<'a> {
         {
             self.object_line("ob=", function.object);
         }
-        self.file_line("fl=", function.file);
+        self.file_line("fl=", function.home());
         self.node_line("fn=", node);
-        (self.file, self.last) = (function.file, None);
+        (self.file, self.last) = (function.home(), None);
 
         for &(_, kind, run) in stretches {
             let mut rows = run.positions();
@@ -207,11 +209,11 @@ impl<'a> Piece<'a> {
             self.object_line("cob=", callee.object);
         }
         // Readers differ on the file of a callee that has none stated.
-        self.file_line("cfi=", callee.file);
+        self.file_line("cfi=", callee.home());
         self.node_line("cfn=", call.to.node);
         let mut entry = self.writer.places[call.to.frame];
         // The entry's line is read as one of the callee's file, which mapping may have changed.
-        entry.line = if entry.file == callee.file { entry.line } else { callee.line };
+        entry.line = if entry.file == callee.home() { entry.line } else { callee.line };
         // With a count of 0, callgrind_annotate takes the call's cost for self cost.
         self.target_line("calls=", call.count.max(1), None, entry);
         self.cost_line(call.from.frame, costs)
@@ -245,9 +247,18 @@ impl<'a> Piece<'a> {
     fn cost_line(&mut self, frame: FrameId, costs: &[Cost]) -> Result<()> {
         self.position(self.writer.places[frame]);
         self.last = Some(self.writer.places[frame]);
+        let Some(columns) = self.writer.columns else { return self.costs(costs) };
+        let mut rearranged: Vec<_> = columns.iter().map(|metric| metric.of(costs)).collect();
+        while rearranged.pop_if(|last| *last == 0).is_some() {}
+        self.costs(&rearranged)
+    }
+
+    #[inline]
+    fn costs(&mut self, costs: &[Cost]) -> Result<()> {
         for &cost in if costs.is_empty() { &[0] } else { costs } {
             let cost = u64::try_from(cost).map_err(|_| {
-                Error::new("callgrind files cannot hold negative costs; write pprof")
+                ErrorKind::Unsupported
+                    .because("callgrind files cannot hold negative costs; write pprof")
             })?;
             self.text.push(b' ');
             self.number(cost);

@@ -9,8 +9,8 @@ use super::places::{Place, Places, Position, Role};
 use super::row_index::RowIndex;
 use crate::error::{Error, Result};
 use crate::model::{
-    Call, Cost, FrameId, Function, FunctionId, Id, IdVec, Jump, Node, NodeId, ObjectId, Part,
-    Positions, Site, Symbols, Table, TextId, overflow,
+    Call, Cost, Frame, FrameId, Function, FunctionId, GraphBuilder, Id, IdVec, Jump, Node, NodeId,
+    ObjectId, Origin, Positions, Site, TextId, overflow,
 };
 
 /// The other end of a call or jump, as far as name lines have set it.
@@ -40,11 +40,11 @@ struct Block {
 /// Everything that body lines read and change.
 #[derive(Default)]
 pub struct Body {
-    pub symbols: Symbols,
+    pub builder: GraphBuilder,
     pub names: Names,
-    pub nodes: Table<NodeId, Node>,
     pub evidence: IdVec<NodeId, Evidence>,
-    pub part: Part,
+    /// Some addresses were dropped, as `needs_no_addresses` allows.
+    pub dropped_addresses: bool,
     pub call_log: Option<CallLog>,
     /// Valgrind makes a position relative to the last self cost, even where a call or jump came
     /// between. Other writers, and the format's readers, take the last line of any kind.
@@ -82,7 +82,7 @@ impl Body {
     }
 
     pub fn set_positions(&mut self, positions: Positions) {
-        if std::mem::replace(&mut self.part.positions, positions) != positions {
+        if std::mem::replace(&mut self.builder.part.positions, positions) != positions {
             self.places = Places::default();
         }
         self.position = Position::default();
@@ -102,21 +102,30 @@ impl Body {
         self.pending.is_some()
     }
 
-    /// Hands over the part. The next one starts with the same kinds of position.
-    pub fn end_part(&mut self) -> Part {
+    /// The next part starts with the same kinds of position.
+    pub fn end_part(&mut self, origin: Origin) {
         self.parts_ended += 1;
         (self.block, self.pending) = (None, None);
         (self.last_run, self.cost_rows, self.call_rows) = Default::default();
-        let next = Part { positions: self.part.positions, ..Part::default() };
+        let positions = self.builder.part.positions;
         if self.is_coarse() {
-            self.part.positions = Positions::default();
+            self.dropped_addresses = true;
+            self.builder.part.positions = Positions::default();
         }
-        std::mem::replace(&mut self.part, next)
+        self.builder.end_part(origin);
+        self.builder.part.positions = positions;
+    }
+
+    /// The frame at a line of the function and file with these ids, if both are defined.
+    pub fn frame_by_ids(&mut self, function: u64, file: u64, line: u32) -> Option<FrameId> {
+        let (node, file) = self.names.known(function, file)?;
+        let function = self.builder.nodes[node].function;
+        Some(self.builder.head.symbols.frame(Frame { function, file, line, ..Frame::default() }))
     }
 
     #[inline]
     pub fn name_line(&mut self, subject: Subject, id: Option<u64>, name: &[u8]) {
-        let Self { names, symbols, .. } = self;
+        let (names, symbols) = (&mut self.names, &mut self.builder.head.symbols);
         match subject {
             Subject::Object => self.object = names.object(symbols, id, name),
             Subject::InlinedFile => self.file = names.file(&mut symbols.texts, id, name),
@@ -168,7 +177,7 @@ impl Body {
                 self.add_call(block, Call { from, to, count }, &costs)?
             }
             Some(Pending::Jump { to, taken, executed }) => {
-                self.part.jumps.push(Jump { from, to, taken, executed });
+                self.builder.part.jumps.push(Jump { from, to, taken, executed });
                 if !costs.is_empty() {
                     self.add_costs(block, from, &costs)?;
                 }
@@ -202,7 +211,7 @@ impl Body {
         };
         self.last_callee = Some((name, node));
         self.evidence[node].file_was_stated |= file.is_some();
-        let file = self.symbols.functions[self.nodes[node].function].file;
+        let file = self.builder.head.symbols.functions[self.builder.nodes[node].function].file;
         let to = self.target(node, file, numbers.skip(1));
         self.pending = Some(Pending::Call { to, count });
         Ok(())
@@ -237,7 +246,7 @@ impl Body {
 
     #[inline]
     fn is_coarse(&self) -> bool {
-        self.needs_no_addresses && self.part.positions.instruction
+        self.needs_no_addresses && self.builder.part.positions.instruction
     }
 
     #[inline]
@@ -252,7 +261,7 @@ impl Body {
     /// The position that a line starts with, and how many numbers that takes.
     #[inline(always)]
     fn read_position(&self, numbers: Numbers) -> (Position, usize) {
-        let (has, last, mut used) = (self.part.positions, self.position, 0);
+        let (has, last, mut used) = (self.builder.part.positions, self.position, 0);
         let mut next = |is_present: bool, last: u64| {
             used += usize::from(is_present);
             if is_present { numbers.position(used - 1, last) } else { 0 }
@@ -271,21 +280,25 @@ impl Body {
             log.own_cost(site.frame, costs);
         }
         let (run, is_coarse) = ((block.node, self.file), self.is_coarse());
-        let rows = &mut self.part.costs;
+        let rows = self.builder.part.costs.len();
         let row = match self.last_run {
             Some((last, row)) if last == run => row,
-            _ if block.is_repeat => self.cost_rows.row(site.frame, site, rows.len()),
-            _ => rows.len(),
+            _ if block.is_repeat => self.cost_rows.row(site.frame, site, rows),
+            _ => rows,
         };
         if is_coarse {
             self.last_run = Some((run, row));
         }
-        if row == rows.len() { rows.push(site, costs) } else { rows.add(row, 0, costs) }
+        if row == rows {
+            self.builder.add_cost(site, costs)
+        } else {
+            self.builder.part.costs.add(row, 0, costs)
+        }
     }
 
     #[inline]
     fn add_call(&mut self, block: Block, call: Call, costs: &[Cost]) -> Result<()> {
-        let rows = &mut self.part.calls;
+        let rows = &mut self.builder.part.calls;
         if let Some(log) = &mut self.call_log {
             log.call(&call);
         }
@@ -296,7 +309,7 @@ impl Body {
             rows.len()
         };
         if row == rows.len() {
-            return rows.push(call, costs);
+            return self.builder.add_call(call, costs);
         }
         let total = &mut rows.key_mut(row).count;
         *total = total.checked_add(call.count).ok_or_else(overflow)?;
@@ -311,7 +324,7 @@ impl Body {
     fn start_block(&mut self) -> Result<Block> {
         let (name, object, file) = self.function.unwrap_or_else(|| {
             (
-                self.names.function(&mut self.symbols.texts, None, UNKNOWN.as_bytes()),
+                self.names.function(&mut self.builder.head.symbols.texts, None, UNKNOWN.as_bytes()),
                 self.object,
                 self.file,
             )
@@ -322,7 +335,11 @@ impl Body {
         if let Some(log) = &mut self.call_log {
             log.start_block(node)?;
         }
-        Ok(*self.block.insert(Block { node, function: self.nodes[node].function, is_repeat }))
+        Ok(*self.block.insert(Block {
+            node,
+            function: self.builder.nodes[node].function,
+            is_repeat,
+        }))
     }
 
     #[inline]
@@ -333,8 +350,9 @@ impl Body {
         {
             return node;
         }
-        let function = self.symbols.functions.intern(Function::new(object, name.symbol, file));
-        let node = self.nodes.intern(Node {
+        let function =
+            self.builder.head.symbols.add_function(Function::new(object, name.symbol, file));
+        let node = self.builder.node(Node {
             function,
             level: name.level,
             context: name.context,
@@ -350,7 +368,7 @@ impl Body {
     #[inline]
     fn target(&mut self, node: NodeId, file: TextId, numbers: Numbers) -> Site {
         let place = Place {
-            function: self.nodes[node].function,
+            function: self.builder.nodes[node].function,
             file,
             position: self.kept(self.read_position(numbers).0),
         };
@@ -359,7 +377,7 @@ impl Body {
 
     #[inline(always)]
     fn frame(&mut self, place: Place, role: Role) -> FrameId {
-        let has = if self.is_coarse() { Positions::default() } else { self.part.positions };
-        self.places.frame(place, role, has, &mut self.symbols)
+        let has = if self.is_coarse() { Positions::default() } else { self.builder.part.positions };
+        self.places.frame(place, role, has, &mut self.builder.head.symbols)
     }
 }

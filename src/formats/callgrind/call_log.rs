@@ -7,7 +7,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 
 use tempfile::SpooledTempFile;
 
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::model::{Call, Cost, FrameId, Id, IdVec, NodeId, Sample, StackId, Stacks};
 
 const CHUNK_BYTES: usize = 64 << 10;
@@ -147,7 +147,7 @@ impl CallLog {
 
     fn store_chunk(&mut self) -> Result<()> {
         self.earlier.write_all(&self.chunk).map_err(|error| {
-            Error::new(format!(
+            ErrorKind::Io.because(format!(
                 "cannot write a temporary file ({error}); set TMPDIR to a folder with room"
             ))
         })?;

@@ -10,8 +10,7 @@ use nom::multi::separated_list1;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
-use crate::model::{Cost, Event, Metric, Profile};
-use crate::notice::Notices;
+use crate::model::{Cost, Event, EventsBuilder, Metric, ProfileHead, Unit, metrics};
 
 /// The start of the `desc:` lines in which symconv records a unit that a name does not imply.
 pub const UNIT_DESCRIPTION: &str = "Unit:";
@@ -47,24 +46,26 @@ fn declaration(text: &str) -> IResult<&str, (&str, Formula<'_>, &str)> {
 
 /// Gives the profile's events their long names and units, and adds the derived events.
 pub fn complete(
-    profile: &mut Profile,
+    head: &mut ProfileHead,
     declarations: &[Declaration],
     units: &BTreeMap<String, String>,
-    notices: &mut Notices,
 ) {
-    for event in &mut profile.events {
+    let ProfileHead { events, metadata, remarks, .. } = head;
+    for event in &mut events.columns {
         let declared = declarations.iter().find(|declaration| declaration.name == event.name);
         event.description = declared.map(|declared| declared.long_name.clone()).unwrap_or_default();
-        let implied = || implied_unit(event, &profile.metadata.creator).to_owned();
-        event.unit = units.get(&event.name).cloned().unwrap_or_else(implied);
+        event.unit = match units.get(&event.name) {
+            Some(stated) => Unit::from(&**stated),
+            None => implied_unit(event, &metadata.creator),
+        };
     }
     for declaration in declarations.iter().filter(|declaration| !declaration.formula.is_empty()) {
-        if find_metric(profile, &declaration.name).is_some() {
+        if find_metric(events, &declaration.name).is_some() {
             continue;
         }
-        match derive(profile, declaration) {
-            Some(metric) => profile.derived.push(metric),
-            None => notices.warn(format!(
+        match derive(events, declaration) {
+            Some(metric) => events.derived.push(metric),
+            None => remarks.warn(format!(
                 "the derived event `{}` is left out: its formula needs an event that is not there",
                 declaration.name
             )),
@@ -72,14 +73,14 @@ pub fn complete(
     }
 }
 
-fn find_metric(profile: &Profile, name: &str) -> Option<Metric> {
-    profile.metrics().find(|metric| metric.event.name == name)
+fn find_metric(events: &EventsBuilder, name: &str) -> Option<Metric> {
+    metrics(&events.columns, &events.derived).find(|metric| metric.event.name == name)
 }
 
-fn derive(profile: &Profile, declaration: &Declaration) -> Option<Metric> {
+fn derive(events: &EventsBuilder, declaration: &Declaration) -> Option<Metric> {
     let (mut factors, mut unit) = (BTreeMap::<usize, Cost>::new(), None);
     for (factor, name) in &declaration.formula {
-        let metric = find_metric(profile, name)?;
+        let metric = find_metric(events, name)?;
         for (column, inner) in metric.terms {
             let sum = factors.entry(column).or_default();
             *sum = sum.saturating_add(inner.saturating_mul(*factor));
@@ -88,31 +89,30 @@ fn derive(profile: &Profile, declaration: &Declaration) -> Option<Metric> {
     }
     let (name, description) = (declaration.name.clone(), declaration.long_name.clone());
     Some(Metric {
-        event: Event { name, unit: unit?, description },
+        event: Event { description, ..Event::new(name, unit?) },
         terms: factors.into_iter().collect(),
     })
 }
 
-/// The unit that an event's name or long name states, in pprof's words.
-pub fn implied_unit(event: &Event, creator: &str) -> &'static str {
+/// The unit that an event's name or long name states.
+pub fn implied_unit(event: &Event, creator: &str) -> Unit {
     match &*event.name {
-        "Time" if creator.starts_with("xdebug") => return "microseconds",
-        "Memory" if creator.starts_with("xdebug") => return "bytes",
+        "Time" if creator.starts_with("xdebug") => return Unit::Microseconds,
+        "Memory" if creator.starts_with("xdebug") => return Unit::Bytes,
         _ => {}
     }
     let words = [&event.name, &event.description]
         .map(|text| text.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()));
     let unit_of = |word: &str| match word {
-        "ns" | "nanoseconds" | "Nanoseconds" => Some("nanoseconds"),
-        // pprof has no such unit and prints this one after the number.
-        "10ns" => Some("x10ns"),
-        "us" | "µs" | "microseconds" | "Microseconds" => Some("microseconds"),
-        "ms" | "milliseconds" | "Milliseconds" => Some("milliseconds"),
-        "s" | "seconds" | "Seconds" => Some("seconds"),
-        "B" | "bytes" | "Bytes" => Some("bytes"),
-        "kB" => Some("kilobytes"),
-        "MB" => Some("megabytes"),
+        "ns" | "nanoseconds" | "Nanoseconds" => Some(Unit::Nanoseconds),
+        "10ns" => Some(Unit::TensOfNanoseconds),
+        "us" | "µs" | "microseconds" | "Microseconds" => Some(Unit::Microseconds),
+        "ms" | "milliseconds" | "Milliseconds" => Some(Unit::Milliseconds),
+        "s" | "seconds" | "Seconds" => Some(Unit::Seconds),
+        "B" | "bytes" | "Bytes" => Some(Unit::Bytes),
+        "kB" => Some(Unit::Kilobytes),
+        "MB" => Some(Unit::Megabytes),
         _ => None,
     };
-    words.into_iter().flatten().find_map(unit_of).unwrap_or("count")
+    words.into_iter().flatten().find_map(unit_of).unwrap_or(Unit::Count)
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use memchr::memchr;
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::model::Cost;
 
 /// How many numbers at the start of a line may be counts or positions, which take all 64 bits.
@@ -112,7 +112,7 @@ impl<'a> Numbers<'a> {
 }
 
 pub fn overflowing_number() -> Error {
-    Error::new(format!("a number overflows: costs go up to {}", Cost::MAX))
+    ErrorKind::TooLarge.because(format!("a number overflows: costs go up to {}", Cost::MAX))
 }
 
 /// The lines of one block.

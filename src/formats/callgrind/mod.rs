@@ -14,6 +14,7 @@ mod names;
 mod places;
 mod read;
 mod row_index;
+mod stack_comments;
 mod write;
 
 pub use read::{read, recognises};

@@ -59,6 +59,8 @@ pub struct Names {
     pub has_contexts: bool,
     /// The callers are dropped, which adds up all the contexts of a function.
     pub needs_no_contexts: bool,
+    /// Some name had callers, which were dropped.
+    pub dropped_contexts: bool,
     /// An id was used that nothing had defined.
     pub met_undefined: bool,
 }
@@ -89,35 +91,42 @@ impl Names {
             None => {
                 let name = if name.is_empty() { UNKNOWN.into() } else { name.to_str_lossy() };
                 let whole = texts.intern(&name);
-                let define = || {
-                    self.functions.push(take_apart(
-                        texts,
-                        &name,
-                        self.has_contexts,
-                        self.needs_no_contexts,
-                    ))
-                };
-                *self.uncompressed.entry(whole).or_insert_with(define)
+                if let Some(&known) = self.uncompressed.get(&whole) {
+                    return known;
+                }
+                let added = self.add(texts, &name);
+                *self.uncompressed.entry(whole).or_insert(added)
             }
         }
     }
 
+    /// The node that a function's id last stood for, and the file with an id.
+    pub fn known(&self, function: u64, file: u64) -> Option<(NodeId, TextId)> {
+        let (.., node) = self.functions[self.function_ids.get(function)?].resolved?;
+        Some((node, self.files.get(file)?))
+    }
+
     fn define(&mut self, texts: &mut Texts, id: u64, name: &str) -> NameId {
         let expanded = self.expand_ids(texts, name);
-        let name = take_apart(
-            texts,
-            expanded.as_deref().unwrap_or(name),
-            self.has_contexts,
-            self.needs_no_contexts,
-        );
-        let name = self.functions.push(name);
+        let name = self.add(texts, expanded.as_deref().unwrap_or(name));
         self.function_ids.insert(id, name);
         name
     }
 
+    fn add(&mut self, texts: &mut Texts, name: &str) -> NameId {
+        let (symbol, level, mut context) = split(name, self.has_contexts);
+        if self.needs_no_contexts && !context.is_empty() {
+            (self.dropped_contexts, context) = (true, "");
+        }
+        let (symbol, context) = (texts.intern(symbol), texts.intern(context));
+        self.functions.push(FunctionName { symbol, level, context, resolved: None })
+    }
+
     /// Spells out the `(3)'2'(1)` of `--compress-mangled=yes`.
     fn expand_ids(&self, texts: &Texts, name: &str) -> Option<String> {
-        compression_id(name.as_bytes()).filter(|_| self.has_contexts && name.contains('\''))?;
+        if !self.has_contexts || compression_id(name.as_bytes()).is_none() || !name.contains('\'') {
+            return None;
+        }
         let parts = name.split('\'').map(|part| match compression_id(part.as_bytes()) {
             Some((id, length)) if length == part.len() => {
                 Some(&texts[self.functions[self.function_ids.get(id)?].symbol])
@@ -150,24 +159,10 @@ fn look_up<T: Copy>(
         return table.get(id);
     }
     let value = define();
-    id.into_iter().for_each(|id| table.insert(id, value));
-    Some(value)
-}
-
-fn take_apart(
-    texts: &mut Texts,
-    name: &str,
-    has_contexts: bool,
-    drops_context: bool,
-) -> FunctionName {
-    let (symbol, level, context) = split(name, has_contexts);
-    let context = if drops_context { "" } else { context };
-    FunctionName {
-        symbol: texts.intern(symbol),
-        level,
-        context: texts.intern(context),
-        resolved: None,
+    if let Some(id) = id {
+        table.insert(id, value);
     }
+    Some(value)
 }
 
 /// Splits `f'2'g'main` into `f`, 2 and `'g'main`.

@@ -10,14 +10,16 @@ use super::call_log::CallLog;
 use super::events::{self, Declaration};
 use super::header::{CONVERTED_FROM, COUNTS_NOT_MEASURED, Header};
 use super::lex::{Kind, Numbers, Tokens, overflowing_number};
-use crate::error::{Error, Result, quoted};
+use super::stack_comments::{CommentedStacks, StackComment};
+use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::formats::ReadContext;
+use crate::formats::formula::Formula;
 use crate::io::Input;
 use crate::io::lines::{TWO_THREADS, for_each_block};
 use crate::limits::check_room_for_event;
-use crate::model::{self, CallGraph, Cost, Event, Node, Part, Profile};
-use crate::notice::Notices;
-use crate::options::Detail;
+use crate::model::{self, Cost, Event, Node, Origin, Profile, Unit};
+use crate::options::Needs;
+use crate::paths::file_name;
 
 pub fn recognises(head: &[u8]) -> bool {
     const SIGNS: [&[u8]; 5] =
@@ -32,11 +34,10 @@ pub fn recognises(head: &[u8]) -> bool {
             && (head.starts_with(b"events:") || SIGNS[3..].iter().any(|sign| starts_a_line(sign)))
 }
 
-pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
-    let mut reader = Reader { notices: context.notices, file: File::default() };
-    let detail = context.options.detail_to_read();
-    reader.file.body.needs_no_addresses = detail < Detail::Everything;
-    reader.file.body.names.needs_no_contexts = detail < Detail::Stacks;
+pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
+    let mut reader = CallgrindReader::default();
+    reader.body.needs_no_addresses = !context.needs.positions;
+    reader.body.names.needs_no_contexts = !context.needs.callers;
     // A last line with no line feed waits until it is known whether the file was cut there.
     let mut last_line = Vec::new();
     let result = for_each_block(
@@ -52,13 +53,13 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
                     break;
                 }
                 reader.line(token.kind, numbers, || token.text(block))?;
-                reader.file.lines_read += 1;
+                reader.lines_read += 1;
             }
             Ok(())
         },
     );
     let result = result.and_then(|()| reader.last_line(&last_line, input.is_cut_short()));
-    result.map_err(|error| error.at_line(reader.file.lines_read + 1))?;
+    result.map_err(|error| error.at_line(reader.lines_read + 1))?;
     reader.finish()
 }
 
@@ -75,9 +76,11 @@ enum Stage {
 }
 
 #[derive(Default)]
-struct File {
-    profile: Profile,
-    parts: Vec<Part>,
+struct CallgrindReader {
+    formulas: Vec<Formula>,
+    stacks: CommentedStacks,
+    /// That of the last part that ended.
+    origin: Origin,
     body: Body,
     stage: Stage,
     lines_read: u64,
@@ -93,12 +96,7 @@ struct File {
     has_later_headers: bool,
 }
 
-struct Reader<'a> {
-    file: File,
-    notices: &'a mut Notices,
-}
-
-impl Reader<'_> {
+impl CallgrindReader {
     #[inline]
     fn line<'t>(
         &mut self,
@@ -106,24 +104,35 @@ impl Reader<'_> {
         numbers: Numbers,
         text: impl FnOnce() -> &'t [u8],
     ) -> Result<()> {
-        let file = &mut self.file;
         match kind {
-            Kind::Blank => file.last_blank_line = file.lines_read + 1,
-            Kind::Comment => {}
+            Kind::Blank => self.last_blank_line = self.lines_read + 1,
+            Kind::Comment => self.comment(text())?,
             Kind::Other => self.other_line(text())?,
-            Kind::Costs | Kind::Malformed | Kind::Overflow if file.stage == Stage::Banner => {}
+            Kind::Costs | Kind::Malformed | Kind::Overflow if self.stage == Stage::Banner => {}
             Kind::Malformed => return Err(malformed(text())),
             Kind::Overflow => return Err(overflowing_number()),
-            Kind::Costs => file.enter_body().cost_line(numbers)?,
-            Kind::Calls => file.enter_body().calls_line(numbers)?,
-            Kind::Jump | Kind::ConditionalJump => file.enter_body().jump_line(kind, numbers)?,
+            Kind::Costs => self.enter_body().cost_line(numbers)?,
+            Kind::Calls => self.enter_body().calls_line(numbers)?,
+            Kind::Jump | Kind::ConditionalJump => self.enter_body().jump_line(kind, numbers)?,
             Kind::Name(subject) => {
-                let was_undefined = file.body.names.met_undefined;
-                file.enter_body().name_line(subject, numbers.count(0), text());
-                if file.body.names.met_undefined != was_undefined {
+                let was_undefined = self.body.names.met_undefined;
+                self.enter_body().name_line(subject, numbers.count(0), text());
+                if self.body.names.met_undefined != was_undefined {
                     self.warn_here("an id is used before any line defines it; it is shown as ???");
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Only the comments that symconv writes mean anything.
+    fn comment(&mut self, text: &[u8]) -> Result<()> {
+        if let Some(formula) = Formula::parse(text) {
+            check_room_for_event(self.formulas.len())?;
+            self.formulas.push(formula);
+        } else if let Some(stack) = StackComment::parse(text) {
+            let frame = self.body.frame_by_ids(stack.function, stack.file, stack.line);
+            self.stacks.add(&stack, frame, &self.body.in_columns(&stack.costs))?;
         }
         Ok(())
     }
@@ -136,60 +145,62 @@ impl Reader<'_> {
             text.starts_with(b"events:") || text.starts_with(b"event:") && text.contains(&b'=');
         match Header::parse(text) {
             // Text above the profile may look like a header by chance.
-            None | Some(Err(_)) if self.file.stage == Stage::Banner && !is_meant_as_header => {
-                Ok(())
-            }
+            None | Some(Err(_)) if self.stage == Stage::Banner && !is_meant_as_header => Ok(()),
             Some(header) => self.header(header?),
             // The format lets producers add keys of their own.
-            None if is_header_like && self.file.stage == Stage::Header => Ok(()),
+            None if is_header_like && self.stage == Stage::Header => Ok(()),
             None => Err(malformed(text)),
         }
     }
 
     fn header(&mut self, header: Header) -> Result<()> {
-        if self.file.body.is_in_record() && !matches!(header, Header::NewRun) {
+        if self.body.is_in_record() && !matches!(header, Header::NewRun) {
             return Err(Error::new("the call before this line has no cost line"));
         }
         if !matches!(header, Header::Summary(_) | Header::Totals(_) | Header::Event(_)) {
-            if matches!(self.file.stage, Stage::Body | Stage::Ended) {
+            if matches!(self.stage, Stage::Body | Stage::Ended) {
                 self.end_part();
             }
-            self.file.stage = Stage::Header;
+            self.stage = Stage::Header;
         }
-        let file = &mut self.file;
-        file.has_later_headers |= matches!(header, Header::Version(_) | Header::Positions(_));
+
+        self.has_later_headers |= matches!(header, Header::Version(_) | Header::Positions(_));
         match header {
             Header::Version(version)
                 if version.starts_with("0") || version.split('.').next() == Some("1") => {}
             Header::Version(version) => {
                 let version = quoted(version.as_bytes());
-                return Err(Error::new(format!(
-                    "callgrind format version {version} is not known; 1 is"
-                )));
+                return Err(ErrorKind::Unsupported
+                    .because(format!("callgrind format version {version} is not known; 1 is")));
             }
-            Header::Creator(creator) => file.set_creator(creator),
-            Header::Positions(positions) => file.body.set_positions(positions),
+            Header::Creator(creator) => self.set_creator(creator),
+            Header::Positions(positions) => self.body.set_positions(positions),
             Header::Events(names) => {
-                let columns =
-                    names.into_iter().map(|name| file.profile.event_column(Event::new(name, "")));
-                file.body.set_columns(columns.collect::<Result<_>>()?);
+                let events = &mut self.body.builder.head.events;
+                let columns = names
+                    .into_iter()
+                    .map(|name| events.add(Event::by_convention(name, Unit::Count)));
+                let columns = columns.collect::<Result<_>>()?;
+                self.body.set_columns(columns);
             }
             Header::Event(declaration) => {
-                if !file.declarations.contains(&declaration) {
-                    check_room_for_event(file.declarations.len())?;
-                    file.declarations.push(declaration);
+                if !self.declarations.contains(&declaration) {
+                    check_room_for_event(self.declarations.len())?;
+                    self.declarations.push(declaration);
                 }
             }
-            Header::Unit { event, unit } => _ = file.units.insert(event, unit),
-            Header::Summary(costs) => file.body.part.summary = Some(file.body.in_columns(&costs)),
+            Header::Unit { event, unit } => _ = self.units.insert(event, unit),
+            Header::Summary(costs) => {
+                self.body.builder.part.summary = Some(self.body.in_columns(&costs))
+            }
             Header::Totals(costs) => self.check_totals(&costs),
-            Header::Note(note) if note == COUNTS_NOT_MEASURED => file.has_no_counts = true,
-            Header::Note(note) => file.profile.metadata.comments.push(note),
+            Header::Note(note) if note == COUNTS_NOT_MEASURED => self.has_no_counts = true,
+            Header::Note(note) => self.body.builder.head.comment(note),
             Header::Kept(key, value) => {
                 // Only Valgrind's own dumps have this line.
-                file.body.is_valgrind_dump |=
-                    file.writer.starts_with("callgrind") && value.starts_with("Timerange:");
-                file.body.part.headers.push((key, value));
+                self.body.is_valgrind_dump |=
+                    self.writer.starts_with("callgrind") && value.starts_with("Timerange:");
+                self.body.builder.part.headers.push((key, value));
             }
             Header::NewRun => {}
         }
@@ -197,10 +208,11 @@ impl Reader<'_> {
     }
 
     fn check_totals(&mut self, stated: &[Cost]) {
-        self.file.stage = Stage::Ended;
-        let (body, events) = (&self.file.body, &self.file.profile.events);
+        self.stage = Stage::Ended;
+        let (body, events) = (&self.body, &self.body.builder.head.events.columns);
         // No cost is negative, so a column's magnitude is its sum.
-        let sum = |column| body.part.costs.magnitudes().get(column).map_or(0, |&sum| sum as Cost);
+        let sum =
+            |column| body.builder.part.costs.magnitudes().get(column).map_or(0, |&sum| sum as Cost);
         let stated = body.in_columns(stated);
         let mut totals = events.iter().zip(stated).enumerate();
         if let Some((column, (event, stated))) =
@@ -218,9 +230,9 @@ impl Reader<'_> {
         let mut tokens = Tokens::default();
         tokens.lex(text);
         let Some((token, numbers)) = tokens.iter().next() else { return Ok(()) };
-        let may_be_whole = token.kind == Kind::Other || !self.file.lacks_its_end();
+        let may_be_whole = token.kind == Kind::Other || !self.lacks_its_end();
         if stream_is_cut || !may_be_whole {
-            self.file.is_cut_short = true;
+            self.is_cut_short = true;
             return Ok(());
         }
         let result = self.line(token.kind, numbers, || token.text(text));
@@ -228,53 +240,69 @@ impl Reader<'_> {
             || matches!(text.last(), Some(b'+' | b'-' | b'=' | b'x' | b'/'));
         if result.is_err()
             && looks_cut
-            && self.file.stage == Stage::Body
+            && self.stage == Stage::Body
             && (token.kind != Kind::Other || !text.contains(&b' '))
         {
-            self.file.is_cut_short = true;
+            self.is_cut_short = true;
             return Ok(());
         }
         result
     }
 
     fn end_part(&mut self) {
-        let file = &mut self.file;
-        let is_cut_short = std::mem::take(&mut file.is_cut_short)
-            || file.body.is_in_record()
-            || file.lacks_its_end();
-        if let Some(log) = &mut file.body.call_log {
-            log.end_block(!is_cut_short || file.last_blank_line == file.lines_read);
+        let is_cut_short = std::mem::take(&mut self.is_cut_short)
+            || self.body.is_in_record()
+            || self.lacks_its_end();
+        if let Some(log) = &mut self.body.call_log {
+            log.end_block(!is_cut_short || self.last_blank_line == self.lines_read);
         }
-        if std::mem::take(&mut file.has_no_counts) {
-            file.body.part.calls.keys_mut().for_each(|call| call.count = 0);
+        if std::mem::take(&mut self.has_no_counts) {
+            self.body.builder.part.calls.keys_mut().for_each(|call| call.count = 0);
         }
-        file.parts.push(file.body.end_part());
+        self.origin = self.origin_of_part();
+        self.body.end_part(self.origin);
         if is_cut_short {
-            self.warn_here(
-                "the profile is cut short, as by a killed process; its whole records were read",
-            );
+            self.body.builder.head.cut_short(format!(
+                "line {}: the profile is cut short, as by a killed process; its whole records were read",
+                self.lines_read + 1
+            ));
+        }
+    }
+
+    /// Valgrind names the process only in the first of the parts that it combines.
+    fn origin_of_part(&mut self) -> Origin {
+        let builder = &mut self.body.builder;
+        let number = |key| builder.part.header(key)?.parse().ok();
+        let program = builder.part.header("cmd").and_then(|command| command.split(' ').next());
+        Origin {
+            process: program
+                .map_or(self.origin.process, |path| builder.head.symbols.text(file_name(path))),
+            pid: number("pid").or(self.origin.pid),
+            thread: number("thread"),
+            part: number("part").or(Some(builder.ended_parts.len() as i64 + 1)),
+            ..Origin::default()
         }
     }
 
     fn warn_here(&mut self, text: &str) {
-        self.notices.warn(format!("line {}: {text}", self.file.lines_read + 1));
+        self.body.builder.head.remarks.warn(format!("line {}: {text}", self.lines_read + 1));
     }
 
     fn finish(mut self) -> Result<Profile> {
-        if self.file.profile.events.is_empty() {
+        if self.body.builder.head.events.columns.is_empty() {
             return Err(Error::new(
                 "there is no `events:` line, so this is not a callgrind file or it is cut short",
             ));
         }
-        let is_cachegrind = self.file.may_be_cachegrind();
+        let is_cachegrind = self.may_be_cachegrind();
         self.end_part();
-        let File { mut profile, parts, body, declarations, units, .. } = self.file;
-        let Body { symbols, nodes, evidence, call_log, .. } = body;
-        events::complete(&mut profile, &declarations, &units, self.notices);
-        let command = parts.iter().find_map(|part| part.header("cmd"));
-        profile.metadata.command = command.unwrap_or_default().to_owned();
+        let Body { mut builder, names, evidence, call_log, dropped_addresses, .. } = self.body;
+        events::complete(&mut builder.head, &self.declarations, &self.units);
+        let command = builder.ended_parts.iter().find_map(|part| part.header("cmd"));
+        builder.head.metadata.command = command.unwrap_or_default().to_owned();
 
-        let bound = binding::bind_callees(&symbols, &nodes, &evidence);
+        let nodes = &builder.nodes;
+        let bound = binding::bind_callees(&builder.head.symbols, nodes, &evidence);
         let bound_node = |(id, &node): (_, &Node)| {
             nodes.find(&Node { function: bound[node.function], ..node }).unwrap_or(id)
         };
@@ -282,22 +310,25 @@ impl Reader<'_> {
             .map(|log| log.unwind(&nodes.iter().map(bound_node).collect()))
             .transpose()?
             .flatten();
-        let is_cachegrind = is_cachegrind && parts.iter().all(|part| part.calls.is_empty());
+        let is_cachegrind =
+            is_cachegrind && builder.ended_parts.iter().all(|part| part.calls.is_empty());
 
-        profile.symbols = symbols;
-        profile.body =
-            model::Body::Graph(CallGraph { nodes, parts, exact_stacks, ..CallGraph::default() });
-        profile.check_totals()?;
+        let mut profile = builder.finish()?;
+        profile.left_out = Needs { positions: dropped_addresses, callers: names.dropped_contexts };
+        if let model::Body::Graph(graph) = &mut profile.body {
+            graph.allows_contexts = names.has_contexts;
+            graph.exact_stacks =
+                exact_stacks.or_else(|| self.stacks.finish(graph, profile.events.len()));
+        }
         if is_cachegrind {
-            binding::merge_by_symbol(&mut profile)
+            binding::merge_by_symbol(&mut profile)?;
         } else {
-            binding::apply(&mut profile, &bound)
-        }?;
+            binding::apply(&mut profile, &bound)?;
+        }
+        self.formulas.iter().try_for_each(|formula| formula.restore(&mut profile))?;
         Ok(profile)
     }
-}
 
-impl File {
     #[inline]
     fn enter_body(&mut self) -> &mut Body {
         self.stage = Stage::Body;
@@ -305,14 +336,15 @@ impl File {
     }
 
     fn set_creator(&mut self, line: String) {
-        let original = line.split_once(CONVERTED_FROM).filter(|_| line.starts_with("symconv"));
+        let original =
+            if line.starts_with("symconv") { line.split_once(CONVERTED_FROM) } else { None };
         let creator = original.map_or(&*line, |(_, original)| original);
         self.body.names.has_contexts = creator.starts_with("callgrind");
-        if line.starts_with("xdebug") && self.parts.is_empty() {
+        if line.starts_with("xdebug") && self.body.builder.ended_parts.is_empty() {
             self.body.call_log = Some(CallLog::new());
         }
-        if self.profile.metadata.creator.is_empty() {
-            self.profile.metadata.creator = creator.to_owned();
+        if self.body.builder.head.metadata.creator.is_empty() {
+            self.body.builder.head.metadata.creator = creator.to_owned();
         }
         self.body.is_valgrind_dump = false;
         self.writer = line;
@@ -320,10 +352,10 @@ impl File {
 
     /// Cachegrind always names a command, and never a creator or an object.
     fn may_be_cachegrind(&self) -> bool {
-        let part = &self.body.part;
+        let part = &self.body.builder.part;
         self.writer.is_empty()
             && !self.has_later_headers
-            && self.body.symbols.objects.len() == 1
+            && self.body.builder.head.symbols.objects.len() == 1
             && part.header("cmd").is_some()
             && part.calls.is_empty()
     }
@@ -332,7 +364,7 @@ impl File {
     fn lacks_its_end(&self) -> bool {
         if self.body.call_log.as_ref().is_some_and(CallLog::is_regular) || self.may_be_cachegrind()
         {
-            return self.body.part.summary.is_none() && self.stage != Stage::Ended;
+            return self.body.builder.part.summary.is_none() && self.stage != Stage::Ended;
         }
         ["callgrind-", "symconv", "xtree"].iter().any(|name| self.writer.starts_with(name))
             && self.stage != Stage::Ended

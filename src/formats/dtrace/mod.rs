@@ -5,7 +5,7 @@ mod syntax;
 
 use bstr::ByteSlice;
 
-use self::reader::Reader;
+use self::reader::DtraceReader;
 use self::syntax::{Kind, is_heading, is_symbolic};
 use crate::error::Result;
 use crate::formats::ReadContext;
@@ -30,8 +30,8 @@ pub fn recognises(head: &[u8]) -> bool {
     false
 }
 
-pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
-    let mut reader = Reader::default();
+pub fn read(input: &mut Input, _: ReadContext) -> Result<Profile> {
+    let mut reader = DtraceReader::default();
     read_lines(input, &mut reader)?;
-    reader.finish(context.notices)
+    reader.finish()
 }

@@ -10,10 +10,9 @@ use crate::io::parsers::whole;
 use crate::io::repeated_lines::LineReader;
 use crate::io::skipped::SkippedLines;
 use crate::model::{
-    Address, Body, Cost, Event, Frame, FrameId, Label, LabelValue, Profile, Sample, Stacks, Symbols,
+    Address, Cost, Event, Frame, FrameId, Label, LabelValue, ObjectKind, Origin, PrefixCache,
+    Profile, Sample, StacksBuilder, Unit, check_depth,
 };
-use crate::model::{PrefixCache, check_depth};
-use crate::notice::Notices;
 
 const EXPECTED: &str = "part of an aggregation by stack";
 
@@ -53,17 +52,16 @@ struct Held {
 }
 
 #[derive(Default)]
-pub struct Reader {
+pub struct DtraceReader {
     held: Option<Held>,
-    profile: Profile,
-    stacks: Stacks,
-    trail: PrefixCache<(FrameId, bool)>,
+    builder: StacksBuilder,
+    prefixes: PrefixCache<(FrameId, bool)>,
     entry: Entry,
     skipped: SkippedLines,
-    cut_short: bool,
+    is_cut_short: bool,
 }
 
-impl LineReader for Reader {
+impl LineReader for DtraceReader {
     type Meaning = Printed;
 
     fn repeating(text: &[u8]) -> Option<&[u8]> {
@@ -75,8 +73,12 @@ impl LineReader for Reader {
 
     fn learn(&mut self, text: &[u8]) -> Printed {
         let line = FrameLine::parse(text.trim_ascii_start());
-        let symbols = &mut self.profile.symbols;
-        let object = symbols.object(if line.object == b"[unknown]" { b"" } else { line.object });
+        let symbols = &mut self.builder.head.symbols;
+        let path = if line.object == b"[unknown]" { b"" } else { line.object }.to_str_lossy();
+        let marks_kernel = line.marks_kernel();
+        let kind =
+            if marks_kernel { ObjectKind::in_kernel(&path) } else { ObjectKind::of_path(&path) };
+        let object = symbols.object_of_kind(&path, "", kind);
         let address = match (line.address, line.offset.map(u32::try_from)) {
             (Some(printed), Some(Ok(offset))) => Address::InSymbol { printed, offset },
             (address, _) => address.map_or(Address::Unknown, Address::Runtime),
@@ -87,9 +89,9 @@ impl LineReader for Reader {
             line: line.line,
             address,
             inlined: line.inlined,
-            is_return_address: false,
+            ..Frame::default()
         };
-        Printed { frame: symbols.frames.intern(frame), marks_kernel: line.marks_kernel() }
+        Printed { frame: symbols.frame(frame), marks_kernel }
     }
 
     fn read_repeated(&mut self, printed: Printed, number: u64) -> Result<()> {
@@ -115,7 +117,7 @@ impl LineReader for Reader {
         self.release_held()?;
         match Kind::of(line.text) {
             Kind::Blank | Kind::Chatter => {}
-            Kind::Frame(_) => self.cut_short = true,
+            Kind::Frame(_) => self.is_cut_short = true,
             Kind::Key(key) => self.add_key(key, line.number),
             Kind::Value(key, value) => self.read_value(key, value, line)?,
             Kind::Entry { map, keys, value } => self.read_entry(map, keys, value, line)?,
@@ -131,29 +133,33 @@ impl LineReader for Reader {
     }
 }
 
-impl Reader {
-    pub fn finish(mut self, notices: &mut Notices) -> Result<Profile> {
+impl DtraceReader {
+    pub fn finish(mut self) -> Result<Profile> {
         self.release_held()?;
-        self.cut_short |= !self.entry.frames.is_empty() || self.entry.map.is_some();
-        if self.stacks.rows().is_empty() {
-            let hint = match self.cut_short {
-                true => "the input is cut short in its first stack",
-                false => "no aggregation was printed; did the probes fire?",
+        self.is_cut_short |= !self.entry.frames.is_empty() || self.entry.map.is_some();
+        if self.builder.is_empty() {
+            let hint = if self.is_cut_short {
+                "the input is cut short in its first stack"
+            } else {
+                "no aggregation was printed; did the probes fire?"
             };
             return Err(self.skipped.no_samples(EXPECTED, hint));
         }
-        self.skipped.warn(EXPECTED, notices);
-        if self.cut_short {
-            notices.warn("the input is cut short; its last stack has no count and is left out");
+        let head = &mut self.builder.head;
+        if let Some(warning) = self.skipped.warning(EXPECTED) {
+            head.remarks.warn(warning);
         }
-        Ok(Profile { body: Body::Stacks(self.stacks), ..self.profile })
+        if self.is_cut_short {
+            head.cut_short("the input is cut short; its last stack has no count and is left out");
+        }
+        self.builder.finish()
     }
 
     fn add_key(&mut self, key: &[u8], number: u64) {
         self.entry.number.get_or_insert(number);
         // DTrace prints the keys between two stacks on one line.
         for key in key.split_str("  ").map(<[u8]>::trim_ascii).filter(|key| !key.is_empty()) {
-            let mut text = || LabelValue::Text(self.profile.symbols.texts.intern_bytes(key));
+            let mut text = || LabelValue::Text(self.builder.head.symbols.text(key));
             self.entry.keys.push(whole(i64, key).map_or_else(&mut text, LabelValue::number));
         }
     }
@@ -214,34 +220,38 @@ impl Reader {
             // The keys were the user's stack and then the kernel's, which is the inner one.
             frames.rotate_left(stack_start);
         }
-        if frames.is_empty() {
-            frames.push((self.learn(b"[unknown]").frame, false));
-        }
         let name = map.filter(|name| !name.is_empty()).unwrap_or_else(|| "samples".into());
-        let column = self.profile.event_column(Event::new(&name, "count"))?;
+        let column = self.builder.head.events.add(Event::new(name, Unit::Count))?;
 
-        let symbols = &mut self.profile.symbols;
-        let labels = self.stacks.label_sets.intern(labels(&keys, symbols));
-        let stack = self.trail.follow(&frames, |parent, depth| {
+        let StacksBuilder { head, stacks, .. } = &mut self.builder;
+        let stack = self.prefixes.follow(&frames, |parent, depth| {
             let (id, is_return_address) = frames[depth];
-            let frame = match symbols.frames[id] {
+            let frame = match head.symbols.frames[id] {
                 Frame { address: Address::Unknown, .. } => id,
-                frame => symbols.frames.intern(Frame { is_return_address, ..frame }),
+                frame => head.symbols.frame(Frame { is_return_address, ..frame }),
             };
-            Ok(self.stacks.child(parent, frame))
+            Ok(stacks.child(parent, frame))
         })?;
         frames.clear();
         self.entry.frames = frames;
-        self.stacks.samples.add_one(Sample { stack, labels }, column, value).map(drop)
+        let sample = Sample { stack, ..self.sample_of_keys(&keys) };
+        self.builder.add_one(sample, column, value)
     }
-}
 
-/// The first text among the keys is taken for the command, as in `@[execname, ustack()]`.
-fn labels(keys: &[LabelValue], symbols: &mut Symbols) -> Box<[Label]> {
-    let command = keys.iter().position(|key| matches!(key, LabelValue::Text(_)));
-    let label = |(index, &value)| {
-        let key = if Some(index) == command { Label::PROCESS } else { KEY_LABEL };
-        Label { key: symbols.texts.intern(key), value }
-    };
-    keys.iter().enumerate().map(label).collect()
+    /// The first text among the keys is taken for the process, as in `@[execname, ustack()]`.
+    fn sample_of_keys(&mut self, keys: &[LabelValue]) -> Sample {
+        let (mut process, mut labels) = (None, Vec::new());
+        for &value in keys {
+            match value {
+                LabelValue::Text(name) if process.is_none() => process = Some(name),
+                _ => labels.push(Label { key: self.builder.head.symbols.text(KEY_LABEL), value }),
+            }
+        }
+        let origin = Origin { process: process.unwrap_or_default(), ..Origin::default() };
+        Sample {
+            origin: self.builder.origin(origin),
+            labels: self.builder.labels(labels),
+            ..Sample::default()
+        }
+    }
 }

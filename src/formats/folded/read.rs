@@ -15,12 +15,10 @@ use crate::io::Input;
 use crate::io::lines::{Line, for_each_line};
 use crate::io::parsers::whole;
 use crate::io::skipped::SkippedLines;
-use crate::model::check_depth;
 use crate::model::{
-    Body, Cost, Event, FrameId, ObjectId, Profile, Sample, StackId, Stacks, Symbols, Tally,
-    overflow,
+    Cost, Event, FrameId, ObjectId, Profile, Sample, StackId, StacksBuilder, Tally, Unit,
+    check_depth, overflow,
 };
-use crate::notice::Notices;
 
 const EXPECTED: &str = "a stack and a count";
 
@@ -49,10 +47,11 @@ pub fn recognises(head: &[u8]) -> bool {
         || stacks.len() == lines.len() && !stacks.iter().any(|stack| stack.ends_with(b"="))
 }
 
-pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
-    let mut reader = Reader { has_two_counts: has_two_counts(input.head()), ..Reader::default() };
+pub fn read(input: &mut Input, _: ReadContext) -> Result<Profile> {
+    let has_two_counts = has_two_counts(input.head());
+    let mut reader = FoldedReader { has_two_counts, ..FoldedReader::default() };
     for_each_line(input, |line| reader.read_line(line))?;
-    reader.finish(context.notices)
+    reader.finish()
 }
 
 /// The first lines that have content, less one that the end of the head may have cut.
@@ -96,11 +95,10 @@ fn split_count(line: &[u8]) -> Option<(&[u8], Count)> {
 }
 
 #[derive(Default)]
-struct Reader {
+struct FoldedReader {
     has_two_counts: bool,
-    symbols: Symbols,
-    stacks: Stacks,
-    /// The fractions of the counts in `stacks`.
+    builder: StacksBuilder,
+    /// The fractions of the counts in `builder`.
     millionths: Tally<Sample>,
     frames: HashMap<Box<[u8]>, FrameId>,
     /// The last stack's text. Sorted lines mostly start alike.
@@ -108,29 +106,32 @@ struct Reader {
     /// For each of its frames but the last, its text with the `;` and the stack that ends there.
     last_callers: Vec<(Range<usize>, StackId)>,
     skipped: SkippedLines,
-    cut_short: bool,
+    is_cut_short: bool,
 }
 
-impl Reader {
+impl FoldedReader {
     fn read_line(&mut self, line: Line) -> Result<()> {
         if is_blank_or_comment(line.text) {
             return Ok(());
         }
-        let parsed = split_count(line.text).and_then(|(text, count)| match self.has_two_counts {
-            true => split_count(text).map(|(text, before)| (text, [Some(before), Some(count)])),
-            false => Some((text, [Some(count), None])),
+        let parsed = split_count(line.text).and_then(|(text, count)| {
+            if self.has_two_counts {
+                split_count(text).map(|(text, before)| (text, [Some(before), Some(count)]))
+            } else {
+                Some((text, [Some(count), None]))
+            }
         });
         match parsed {
             Some((text, counts)) => {
                 let sample = Sample { stack: self.stack(text)?, ..Sample::default() };
                 for (column, count) in counts.into_iter().flatten().enumerate() {
-                    self.stacks.samples.add_one(sample, column, count.whole)?;
+                    self.builder.add_one(sample, column, count.whole)?;
                     if count.millionths != 0 {
                         self.millionths.add_one(sample, column, count.millionths)?;
                     }
                 }
             }
-            None if !line.terminated && !self.stacks.rows().is_empty() => self.cut_short = true,
+            None if !line.terminated && !self.builder.is_empty() => self.is_cut_short = true,
             None => self.skipped.add(line.number, line.text),
         }
         Ok(())
@@ -163,39 +164,47 @@ impl Reader {
             return parent;
         }
         let frame = self.frames.get(name).copied().unwrap_or_else(|| {
-            let function = self.symbols.function(ObjectId::UNKNOWN, name);
-            *self.frames.entry(name.into()).or_insert(self.symbols.bare_frame(function))
+            let symbols = &mut self.builder.head.symbols;
+            let function = symbols.function(ObjectId::UNKNOWN, name);
+            *self.frames.entry(name.into()).or_insert(symbols.bare_frame(function))
         });
-        self.stacks.child(parent, frame)
+        self.builder.child(parent, frame)
     }
 
-    fn finish(mut self, notices: &mut Notices) -> Result<Profile> {
-        if self.stacks.rows().is_empty() {
+    fn finish(mut self) -> Result<Profile> {
+        if self.builder.is_empty() {
             return Err(self.skipped.no_samples(EXPECTED, "the input holds only comments"));
         }
-        self.skipped.warn(EXPECTED, notices);
-        if self.cut_short {
-            notices.warn("the input is cut short; its last line has no count and is left out");
-        }
-        let names: &[_] = if self.has_two_counts { &["before", "after"] } else { &["samples"] };
-        let mut events: Vec<_> = names.iter().map(|&name| Event::new(name, "count")).collect();
-        if !self.millionths.rows().is_empty() {
-            notices.note("some counts have fractions, so all are given in millionths");
-            events.iter_mut().for_each(|event| event.name += "_millionths");
+        let has_fractions = !self.millionths.rows().is_empty();
+        if has_fractions {
             self.scale_to_millionths()?;
         }
-        let main_event = events.last().map(|event| event.name.clone());
-        let (symbols, body) = (self.symbols, Body::Stacks(self.stacks));
-        Ok(Profile { symbols, events, main_event, body, ..Profile::default() })
+        let head = &mut self.builder.head;
+        if let Some(warning) = self.skipped.warning(EXPECTED) {
+            head.remarks.warn(warning);
+        }
+        if self.is_cut_short {
+            head.cut_short("the input is cut short; its last line has no count and is left out");
+        }
+        if has_fractions {
+            head.remarks.note("some counts have fractions, so all are given in millionths");
+        }
+        let names: &[_] = if self.has_two_counts { &["before", "after"] } else { &["samples"] };
+        for name in names {
+            let name = if has_fractions { format!("{name}_millionths") } else { name.to_string() };
+            head.events.set_main(&name);
+            head.events.add(Event::new(name, Unit::Count))?;
+        }
+        self.builder.finish()
     }
 
     fn scale_to_millionths(&mut self) -> Result<()> {
-        let wholes =
-            std::mem::replace(&mut self.stacks.samples, std::mem::take(&mut self.millionths));
+        let fractions = std::mem::take(&mut self.millionths);
+        let wholes = std::mem::replace(&mut self.builder.stacks.samples, fractions);
         for (&sample, costs) in wholes.rows().iter() {
             for (column, cost) in costs.iter().enumerate() {
                 let scaled = cost.checked_mul(MILLION).ok_or_else(overflow)?;
-                self.stacks.samples.add_one(sample, column, scaled)?;
+                self.builder.add_one(sample, column, scaled)?;
             }
         }
         Ok(())

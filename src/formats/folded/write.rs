@@ -5,10 +5,11 @@ use std::io::Write;
 use crate::error::Result;
 use crate::io::printable;
 use crate::limits::check_repeated_frames;
-use crate::model::{CallTree, TreeNode};
 use crate::reports::Report;
+use crate::views::TreeNode;
 
-pub fn write(_report: &Report, tree: &CallTree, out: &mut dyn Write) -> Result<()> {
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let tree = report.call_tree()?;
     check_repeated_frames(tree.repeated_frames(), "folded output")?;
     let mut line = Vec::new();
     // Where the name at each depth of `line` ends.
@@ -38,14 +39,11 @@ fn push_name(line: &mut Vec<u8>, node: &TreeNode) {
     let (start, name) = (line.len(), printable(node.name));
     // Readers would take a number at the end of the last frame for a cost.
     let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    match node
-        .is_sampled()
-        .then(|| name.rsplit_once(' '))
-        .flatten()
-        .filter(|(_, word)| is_number(word))
-    {
-        Some((before, number)) => line.extend([before, NO_BREAK_SPACE, number].concat().bytes()),
-        None => line.extend_from_slice(name.as_bytes()),
+    match name.rsplit_once(' ') {
+        Some((before, last)) if node.is_sampled() && is_number(last) => {
+            line.extend([before, NO_BREAK_SPACE, last].concat().bytes());
+        }
+        _ => line.extend_from_slice(name.as_bytes()),
     }
     line[start..].iter_mut().for_each(|byte| *byte = if *byte == b';' { b':' } else { *byte });
 }

@@ -6,12 +6,12 @@ use bstr::ByteSlice;
 
 use self::line::{Message, Parsed, parse_block, parse_traced};
 use crate::data::{BinaryArena, Trace};
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::formats::ReadContext;
 use crate::io::Input;
 use crate::io::lines::{Line, TWO_THREADS, for_each_block};
 use crate::io::skipped::SkippedLines;
-use crate::model::Profile;
+use crate::model::{Profile, StacksBuilder};
 
 const EXPECTED: &str = "an access, an allocation or a message of Valgrind's";
 
@@ -21,10 +21,12 @@ pub fn recognises(head: &[u8]) -> bool {
     head.lines_with_terminator().any(|line| parse_traced(line).is_some() || is_banner(line))
 }
 
-pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
-    let arena = BinaryArena::new();
+pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
+    let ReadContext { options, binaries, wants_names, .. } = context;
+    let (arena, mut builder) = (BinaryArena::new(), StacksBuilder::default());
+    let head = &mut builder.head;
     let trace =
-        Trace::new(context.options, context.binaries, &arena, input.path(), context.notices)?;
+        Trace::new(options, wants_names, binaries, &arena, input.path(), &mut head.remarks)?;
     let (pid, loading, skipped) = Default::default();
     let mut reader = LackeyReader { trace, pid, loading, skipped, is_cut_short: false };
     let mut lines_read = 0;
@@ -45,15 +47,17 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
         .map_err(|error| error.at_line(lines_read + 1))?;
 
     if reader.trace.is_empty() {
-        return Err(Error::new(
-            "the trace holds no memory accesses: record it with --trace-mem=yes",
-        ));
+        return Err(ErrorKind::Empty
+            .because("the trace holds no memory accesses: record it with --trace-mem=yes"));
     }
     if reader.is_cut_short {
-        context.notices.warn("the trace is cut short; its last line was left out");
+        head.cut_short("the trace is cut short; its last line was left out");
     }
-    reader.skipped.warn(EXPECTED, context.notices);
-    reader.trace.finish(context.notices)
+    if let Some(warning) = reader.skipped.warning(EXPECTED) {
+        head.remarks.warn(warning);
+    }
+    head.metadata.creator = "lackey".to_owned();
+    reader.trace.finish(builder)
 }
 
 struct LackeyReader<'a> {
@@ -80,7 +84,7 @@ impl LackeyReader<'_> {
                 if self.pid.is_empty() {
                     self.pid = pid.to_vec();
                 } else if self.pid != pid {
-                    return Err(Error::new(
+                    return Err(ErrorKind::Unsupported.because(
                         "a second process writes to this trace, and its accesses cannot be told from \
                          the first's: record with --log-file=lackey.%p",
                     ));

@@ -8,19 +8,19 @@ use super::stream::{Parsed, Records, byte, number};
 use super::symbols::{
     Location, Symbol, SymbolTable, c_function, lua_line, prototype, trace, trace_id,
 };
-use crate::error::{Error, Result};
-use crate::model::{Cost, Event, FrameId, Id, Profile, Sample, StackId, Stacks, overflow};
-use crate::notice::Notices;
+use crate::error::{ErrorKind, Result};
+use crate::model::EventKind::{Flow, Level};
+use crate::model::{Cost, Event, EventKind, FrameId, Id, Profile, Sample, Unit, overflow};
 
-/// The events and their units, in the order of [`Column`].
-const EVENTS: [(&str, &str); 7] = [
-    ("alloc_objects", "count"),
-    ("realloc_objects", "count"),
-    ("free_objects", "count"),
-    ("alloc_space", "bytes"),
-    ("free_space", "bytes"),
-    ("inuse_objects", "count"),
-    ("inuse_space", "bytes"),
+/// In the order of [`Column`].
+const EVENTS: [(&str, Unit, EventKind); 7] = [
+    ("alloc_objects", Unit::Count, Flow),
+    ("realloc_objects", Unit::Count, Flow),
+    ("free_objects", Unit::Count, Flow),
+    ("alloc_space", Unit::Bytes, Flow),
+    ("free_space", Unit::Bytes, Flow),
+    ("inuse_objects", Unit::Count, Level),
+    ("inuse_space", Unit::Bytes, Level),
 ];
 
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ pub enum Record<'a> {
 
 pub struct Memprof {
     version: u8,
-    table: SymbolTable,
+    pub table: SymbolTable,
     /// The sums of each frame, by its index. They are too wide to overflow.
     sums: Vec<[u128; EVENTS.len()]>,
     /// The size and the owner of each block, by its address.
@@ -111,12 +111,14 @@ impl Memprof {
         Self { version, table, sums, live, failed_allocations: 0 }
     }
 
-    pub fn finish(mut self, notices: &mut Notices) -> Result<Profile> {
+    pub fn finish(mut self) -> Result<Profile> {
         if self.sums.is_empty() {
-            return Err(Error::new("no samples: nothing was allocated or freed while memprof ran"));
+            return Err(ErrorKind::Empty
+                .because("no samples: nothing was allocated or freed while memprof ran"));
         }
+        let mut builder = self.table.into_builder("LuaJIT memprof");
         if self.failed_allocations > 0 {
-            notices.warn(format!(
+            builder.head.remarks.warn(format!(
                 "{} allocations failed and are not counted",
                 self.failed_allocations
             ));
@@ -126,17 +128,16 @@ impl Memprof {
             sums[Column::LiveBlocks as usize] += 1;
             sums[Column::LiveBytes as usize] += u128::from(size);
         }
-        let mut stacks = Stacks::default();
-        for (frame, sums) in self.sums.iter().enumerate() {
-            let stack = stacks.child(StackId::ROOT, FrameId::from_index(frame));
-            let costs: Result<Vec<_>, _> = sums.iter().map(|&sum| Cost::try_from(sum)).collect();
-            let sample = Sample { stack, ..Sample::default() };
-            stacks.samples.add(sample, &costs.map_err(|_| overflow())?)?;
+        for (name, unit, kind) in EVENTS {
+            builder.head.events.add(Event { kind, ..Event::new(name, unit) })?;
         }
-        let mut profile = self.table.into_profile("LuaJIT memprof", stacks);
-        profile.events = EVENTS.map(|(name, unit)| Event::new(name, unit)).into();
-        profile.main_event = Some(EVENTS[Column::BytesAllocated as usize].0.into());
-        Ok(profile)
+        builder.head.events.set_main(EVENTS[Column::BytesAllocated as usize].0);
+        for (frame, sums) in self.sums.iter().enumerate() {
+            let stack = builder.stack(&[FrameId::from_index(frame)])?;
+            let costs: Result<Vec<_>, _> = sums.iter().map(|&sum| Cost::try_from(sum)).collect();
+            builder.add(Sample { stack, ..Sample::default() }, &costs.map_err(|_| overflow())?)?;
+        }
+        builder.finish()
     }
 
     fn symbol<'a>(&self, bytes: &'a [u8], header: u8) -> Parsed<'a, Record<'a>> {

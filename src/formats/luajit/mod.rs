@@ -10,14 +10,13 @@ mod sysprof;
 use std::io::Read;
 
 use self::memprof::Memprof;
-use self::stream::{Ending, Records, Stream};
+use self::stream::{Records, Stream};
 use self::symbols::SymbolTable;
 use self::sysprof::Sysprof;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::formats::ReadContext;
 use crate::io::Input;
-use crate::model::Profile;
-use crate::notice::Notices;
+use crate::model::{Ending, Profile, ProfileHead};
 
 /// A part of the stream: its three letters, what to call it, and its newest version.
 type Part = (&'static [u8; 3], &'static str, u8);
@@ -30,7 +29,7 @@ pub fn recognises(head: &[u8]) -> bool {
     matches!(head, [b'l', b'j', b's', _, 0, 0, 0, ..])
 }
 
-pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
+pub fn read(input: &mut Input, _: ReadContext) -> Result<Profile> {
     let mut stream = Stream::new(input);
     let (_, table_version) = prologue(&mut stream, &[SYMBOL_TABLE])?;
     let mut table = SymbolTable::new(table_version);
@@ -38,13 +37,22 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
         return Err(cut_before_body(&stream));
     }
     match prologue(&mut stream, &[MEMPROF, SYSPROF])? {
-        (MEMPROF, 3) if table_version == 2 => Err(Error::new(
+        (MEMPROF, 3) if table_version == 2 => Err(ErrorKind::Unsupported.because(
             "memprof version 3 with symbol table version 2 was never released, and has two \
              layouts that cannot be told apart; record with a release of Tarantool",
         )),
-        (MEMPROF, version) => body(&mut stream, Memprof::new(table, version), context.notices)?
-            .finish(context.notices),
-        (_, version) => body(&mut stream, Sysprof::new(table, version), context.notices)?.finish(),
+        (MEMPROF, version) => {
+            let mut memprof = Memprof::new(table, version);
+            let ending = read_body(&mut stream, &mut memprof)?;
+            report_ending(ending, &mut stream, &mut memprof.table.builder.head)?;
+            memprof.finish()
+        }
+        (_, version) => {
+            let mut sysprof = Sysprof::new(table, version);
+            let ending = read_body(&mut stream, &mut sysprof)?;
+            report_ending(ending, &mut stream, &mut sysprof.table.builder.head)?;
+            sysprof.finish()
+        }
     }
 }
 
@@ -53,44 +61,49 @@ fn prologue(stream: &mut Stream<impl Read>, parts: &[Part]) -> Result<(Part, u8)
     let offset = stream.offset();
     let [magic @ .., version, _, _, _] =
         stream.take::<7>()?.ok_or_else(|| cut_before_body(stream))?;
-    let cause = match parts.iter().find(|(letters, ..)| **letters == magic) {
+    let error = match parts.iter().find(|(letters, ..)| **letters == magic) {
         Some(&part) if (1..=part.2).contains(&version) => return Ok((part, version)),
-        Some((_, name, newest)) => {
-            format!("LuaJIT {name} version {version} is not known; symconv reads 1 to {newest}")
-        }
+        Some((_, name, newest)) => ErrorKind::Unsupported.because(format!(
+            "LuaJIT {name} version {version} is not known; symconv reads 1 to {newest}"
+        )),
         None => {
             let names: Vec<_> = parts.iter().map(|&(_, name, _)| name).collect();
-            format!("{} is not the start of a LuaJIT {} stream", quoted(&magic), names.join(" or "))
+            let (magic, names) = (quoted(&magic), names.join(" or "));
+            Error::new(format!("{magic} is not the start of a LuaJIT {names} stream"))
         }
     };
-    Err(Error::new(cause).at_offset(offset))
+    Err(error.at_offset(offset))
 }
 
-fn body<L: Records>(
-    stream: &mut Stream<impl Read>,
-    mut list: L,
-    notices: &mut Notices,
-) -> Result<L> {
+fn read_body(stream: &mut Stream<impl Read>, body: &mut impl Records) -> Result<Ending> {
     let start = stream.offset();
-    let ending = stream.read(&mut list)?;
+    match stream.read(body)? {
+        Ending::CutShort if stream.offset() == start => Err(cut_before_body(stream)),
+        ending => Ok(ending),
+    }
+}
+
+fn report_ending(
+    ending: Ending,
+    stream: &mut Stream<impl Read>,
+    head: &mut ProfileHead,
+) -> Result<()> {
     let offset = stream.offset();
-    match ending {
-        Ending::CutShort if offset == start => return Err(cut_before_body(stream)),
-        Ending::CutShort => notices.warn(format!(
+    if ending == Ending::CutShort {
+        head.cut_short(format!(
             "the stream is cut short, as that of a killed process is; \
              the whole records before offset {offset} were read"
-        )),
-        Ending::Whole if stream.take::<1>()?.is_some() => {
-            notices.warn(format!("the stream ends at offset {offset}; what follows was not read"));
-        }
-        Ending::Whole => {}
+        ));
+    } else if stream.take::<1>()?.is_some() {
+        head.remarks.warn(format!("the stream ends at offset {offset}; what follows was not read"));
     }
-    Ok(list)
+    Ok(())
 }
 
 fn cut_before_body(stream: &Stream<impl Read>) -> Error {
-    Error::new(
-        "no samples: the stream is cut short before its first event; was the profiler stopped?",
-    )
-    .at_offset(stream.offset())
+    ErrorKind::Empty
+        .because(
+            "no samples: the stream is cut short before its first event; was the profiler stopped?",
+        )
+        .at_offset(stream.offset())
 }

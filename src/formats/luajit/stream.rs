@@ -6,8 +6,9 @@ use nom::combinator::fail;
 use nom::multi::length_data;
 use nom::{Err, Needed, Parser};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits::MAX_LINE_BYTES;
+use crate::model::Ending;
 
 const BLOCK_BYTES: usize = 128 << 10;
 
@@ -35,13 +36,6 @@ pub fn number(bytes: &[u8]) -> Parsed<'_, u64> {
 
 pub fn string(bytes: &[u8]) -> Parsed<'_, &[u8]> {
     length_data(number.map_opt(|len| usize::try_from(len).ok())).parse(bytes)
-}
-
-/// How a list of records ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Whole,
-    CutShort,
 }
 
 /// A list of records, which [`END`] ends.
@@ -119,7 +113,7 @@ impl<R: Read> Stream<R> {
         if self.buffer.len() > MAX_LINE_BYTES {
             let cause =
                 format!("a record is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20);
-            return Err(Error::new(cause).at_offset(self.passed));
+            return Err(ErrorKind::TooLarge.because(cause).at_offset(self.passed));
         }
         let wanted = BLOCK_BYTES.max(self.buffer.len());
         self.buffer.reserve(wanted);

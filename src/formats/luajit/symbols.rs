@@ -11,7 +11,7 @@ use nom::combinator::{cond, fail};
 use super::names::{Prototype, TraceId, builtin_frame, lua_frame, named_frame, trace_frame};
 use super::stream::{Parsed, Records, byte, number, string};
 use crate::error::{Result, quoted};
-use crate::model::{Body, FrameId, Metadata, Profile, Stacks, Symbols, Table, TextId, typed_id};
+use crate::model::{FrameId, StacksBuilder, Table, TextId, typed_id};
 
 /// An entry of the symbol table.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +71,7 @@ typed_id! {
 /// What addresses and trace numbers mean at this point of the stream.
 #[derive(Default)]
 pub struct SymbolTable {
-    pub symbols: Symbols,
+    pub builder: StacksBuilder,
     version: u8,
     prototypes: Table<PrototypeId, Prototype>,
     prototype_at: HashMap<u64, PrototypeId>,
@@ -146,19 +146,18 @@ impl SymbolTable {
         match location {
             Location::Internal => *self
                 .internal_frame
-                .get_or_insert_with(|| named_frame(&mut self.symbols, b"INTERNAL")),
+                .get_or_insert_with(|| self.builder.head.symbols.synthetic_frame("INTERNAL")),
             Location::Lua(at) => match self.prototype_at.get(&at.prototype) {
-                Some(&id) => *self
-                    .lua_frames
-                    .entry((id, at.line))
-                    .or_insert_with(|| lua_frame(&mut self.symbols, self.prototypes[id], at.line)),
+                Some(&id) => *self.lua_frames.entry((id, at.line)).or_insert_with(|| {
+                    lua_frame(&mut self.builder.head.symbols, self.prototypes[id], at.line)
+                }),
                 None => self.c_frame(at.prototype),
             },
             Location::C(address) => self.c_frame(address),
             Location::Builtin(id) => *self
                 .builtin_frames
                 .entry(id)
-                .or_insert_with(|| builtin_frame(&mut self.symbols, id)),
+                .or_insert_with(|| builtin_frame(&mut self.builder.head.symbols, id)),
             Location::Trace(id) => self.trace_frame(id, self.traces.get(&id).copied()),
             Location::TraceIn(number, function) => {
                 let id = TraceId { number, code: None };
@@ -168,34 +167,30 @@ impl SymbolTable {
         }
     }
 
-    /// A profile with no events yet. Its comments say how the chunk behind each alias begins.
-    pub fn into_profile(self, creator: &str, stacks: Stacks) -> Profile {
+    /// The builder, with comments that say how the chunk behind each alias begins.
+    pub fn into_builder(mut self, creator: &str) -> StacksBuilder {
         let comment = |(index, chunk): (usize, &Vec<u8>)| {
             format!("{} is {}", alias(index), quoted(&chunk.trim_ascii().replace("\n", " ")))
         };
-        let comments = self.aliased.iter().enumerate().map(comment).collect();
-        let metadata = Metadata { creator: creator.into(), comments, ..Metadata::default() };
-        Profile {
-            symbols: self.symbols,
-            body: Body::Stacks(stacks),
-            metadata,
-            ..Profile::default()
-        }
+        let metadata = &mut self.builder.head.metadata;
+        metadata.comments = self.aliased.iter().enumerate().map(comment).collect();
+        metadata.creator = creator.into();
+        self.builder
     }
 
     fn chunk_name(&mut self, chunk: &[u8]) -> TextId {
         if !chunk.contains(&b'\n') {
-            return self.symbols.texts.intern_bytes(chunk);
+            return self.builder.head.symbols.texts.intern_bytes(chunk);
         }
         let (index, _) = self.aliased.insert_full(chunk.to_vec());
-        self.symbols.texts.intern(&alias(index))
+        self.builder.head.symbols.texts.intern(&alias(index))
     }
 
     fn trace_frame(&mut self, id: TraceId, start: Option<LuaLine>) -> FrameId {
         let start = start.and_then(|at| Some((*self.prototype_at.get(&at.prototype)?, at.line)));
         *self.trace_frames.entry((id, start)).or_insert_with(|| {
             let start = start.map(|(prototype, line)| (self.prototypes[prototype], line));
-            trace_frame(&mut self.symbols, id, start)
+            trace_frame(&mut self.builder.head.symbols, id, start)
         })
     }
 
@@ -203,8 +198,11 @@ impl SymbolTable {
     fn c_frame(&mut self, address: u64) -> FrameId {
         *self.c_frames.entry(address).or_insert_with(|| {
             match self.c_addresses.range(..=address).next_back() {
-                Some(start) => named_frame(&mut self.symbols, &self.c_names[start]),
-                None => named_frame(&mut self.symbols, format!("CFUNC {address:#x}").as_bytes()),
+                Some(start) => named_frame(&mut self.builder.head.symbols, &self.c_names[start]),
+                None => named_frame(
+                    &mut self.builder.head.symbols,
+                    format!("CFUNC {address:#x}").as_bytes(),
+                ),
             }
         })
     }

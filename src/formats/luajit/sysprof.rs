@@ -5,12 +5,11 @@ use nom::combinator::{fail, verify};
 use nom::multi::many_till;
 
 use super::join::join;
-use super::names::named_frame;
+
 use super::stream::{END, Parsed, Records, byte, number};
 use super::symbols::{Location, Symbol, SymbolTable, c_function, lua_line, prototype, trace};
-use crate::error::{Error, Result};
-use crate::model::check_depth;
-use crate::model::{Event, Label, LabelValue, Profile, Sample, StackId, Stacks};
+use crate::error::{ErrorKind, Result};
+use crate::model::{Event, Label, LabelValue, Profile, Sample, Unit, check_depth};
 
 /// The states of the virtual machine, by the first byte of their samples.
 const STATES: [&str; 10] =
@@ -30,8 +29,7 @@ pub enum Record<'a> {
 
 pub struct Sysprof {
     version: u8,
-    table: SymbolTable,
-    stacks: Stacks,
+    pub table: SymbolTable,
 }
 
 impl Records for Sysprof {
@@ -89,16 +87,18 @@ fn host_stack(bytes: &[u8]) -> Parsed<'_, Vec<Location>> {
 
 impl Sysprof {
     pub fn new(table: SymbolTable, version: u8) -> Self {
-        Self { version, table, stacks: Stacks::default() }
+        Self { version, table }
     }
 
     pub fn finish(self) -> Result<Profile> {
-        if self.stacks.rows().is_empty() {
-            return Err(Error::new("no samples: sysprof ran for less than its interval"));
+        let mut builder = self.table.into_builder("LuaJIT sysprof");
+        if builder.is_empty() {
+            return Err(
+                ErrorKind::Empty.because("no samples: sysprof ran for less than its interval")
+            );
         }
-        let mut profile = self.table.into_profile("LuaJIT sysprof", self.stacks);
-        profile.events.push(Event::new("samples", "count"));
-        Ok(profile)
+        builder.head.events.add(Event::new("samples", Unit::Count))?;
+        builder.finish()
     }
 
     fn add(&mut self, state: &str, lua: &[Location], host: &[Location]) -> Result<()> {
@@ -106,14 +106,19 @@ impl Sysprof {
         let [lua, host] = [lua, host].map(|stack| -> Vec<_> {
             stack.iter().rev().map(|&location| self.table.frame(location)).collect()
         });
-        let mut frames = join(&lua, &host, &self.table.symbols);
+        let builder = &mut self.table.builder;
+        let symbols = &mut builder.head.symbols;
+        let mut frames = join(&lua, &host, symbols);
         if frames.is_empty() {
-            frames.push(named_frame(&mut self.table.symbols, format!("[{state}]").as_bytes()));
+            frames.push(symbols.synthetic_frame(&format!("[{state}]")));
         }
-        let stack = self.stacks.descend(StackId::ROOT, frames);
-        let [key, state] = [STATE_LABEL, state].map(|text| self.table.symbols.texts.intern(text));
-        let labels =
-            self.stacks.label_sets.intern([Label { key, value: LabelValue::Text(state) }].into());
-        self.stacks.samples.add(Sample { stack, labels }, &[1]).map(drop)
+        let label =
+            Label { key: symbols.text(STATE_LABEL), value: LabelValue::Text(symbols.text(state)) };
+        let sample = Sample {
+            stack: builder.stack(&frames)?,
+            labels: builder.labels([label]),
+            ..Sample::default()
+        };
+        builder.add(sample, &[1])
     }
 }

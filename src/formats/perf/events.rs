@@ -1,11 +1,12 @@
-//! What perf's binary and text forms share: labels, and the names of events and unknown frames.
+//! What perf's binary and text forms share: the names of events, and the labels of data accesses.
 
 use std::cmp::Reverse;
 
-use bstr::ByteSlice;
 use indexmap::IndexMap;
 
-use crate::model::{Event, Label, LabelValue, Metric, Profile, Texts};
+use crate::model::{
+    Event, EventsBuilder, Label, LabelSetId, LabelValue, Metric, StacksBuilder, Unit,
+};
 
 /// The letters that perf accepts after an event's name.
 const MODIFIERS: &str = "ukhIGHpPSDWebRX";
@@ -23,26 +24,27 @@ pub struct RecordedEvent {
     pub weighed: bool,
 }
 
-/// Sets the profile's events, one for each column, its sums over core types and its main event.
+/// The events of a recording, one for each column, with its sums over core types and its main event.
 ///
 /// A name loses its modifiers unless they tell two events apart, as in `cycles:u` and `cycles:k`.
-pub fn set_events(profile: &mut Profile, recorded: &[RecordedEvent]) {
+pub fn events_of(recorded: &[RecordedEvent]) -> EventsBuilder {
     let plain: Vec<_> = recorded.iter().map(|event| without_modifiers(&event.name)).collect();
-    let events = recorded.iter().zip(&plain).map(|(event, name)| {
-        let shared = plain.iter().filter(|other| *other == name).count() > 1;
+    let columns = recorded.iter().zip(&plain).map(|(event, name)| {
+        let is_shared = plain.iter().filter(|other| *other == name).count() > 1;
         let is_clock = matches!(name.split('/').next(), Some("cpu-clock" | "task-clock"));
-        let unit = if is_clock && event.weighed { "nanoseconds" } else { "count" };
-        Event::new(if shared { &event.name } else { name }, unit)
+        let unit = if is_clock && event.weighed { Unit::Nanoseconds } else { Unit::Count };
+        Event::new(if is_shared { &event.name } else { name }, unit)
     });
-    profile.events = events.collect();
-    profile.derived = core_type_sums(&profile.events);
+    let mut columns: Vec<_> = columns.collect();
+    let derived = sum_core_types(&mut columns);
 
-    let sums = profile.derived.iter().map(|sum| {
+    let sums = derived.iter().map(|sum| {
         (&sum.event, sum.terms.iter().map(|&(column, _)| recorded[column].samples).sum())
     });
-    let singles = profile.events.iter().zip(recorded.iter().map(|event| event.samples));
+    let singles = columns.iter().zip(recorded.iter().map(|event| event.samples));
     let most_sampled = sums.chain(singles).min_by_key(|&(_, samples)| Reverse(samples));
-    profile.main_event = most_sampled.map(|(event, _)| event.name.clone());
+    let main = most_sampled.map(|(event, _)| event.name.clone());
+    EventsBuilder { columns, derived, main }
 }
 
 /// What a sample says of the data that it accessed.
@@ -53,35 +55,20 @@ pub struct Access {
     pub weight: Option<u64>,
 }
 
-/// The labels of a sample, from those of its facts that are known.
-pub fn labels(
-    texts: &mut Texts,
-    command: &[u8],
-    [pid, thread]: [Option<i64>; 2],
-    access: Access,
-) -> Box<[Label]> {
-    let command = (!command.is_empty()).then(|| texts.intern_bytes(command));
-    let bits = |value: Option<u64>| value.map(|bits| LabelValue::number(bits.cast_signed()));
-    let values = [
-        (Label::PROCESS, command.map(LabelValue::Text)),
-        (Label::PID, pid.map(LabelValue::number)),
-        (Label::THREAD, thread.map(LabelValue::number)),
-        (Label::DATA_ADDRESS, bits(access.address)),
-        (Label::DATA_SOURCE, bits(access.source)),
-        (Label::DATA_WEIGHT, bits(access.weight)),
-    ];
-    let label =
-        |(key, value): (_, Option<_>)| Some(Label { value: value?, key: texts.intern(key) });
-    values.into_iter().filter_map(label).collect()
-}
-
-/// The name of a frame with no symbol: `[libc.so.6]`, or `[unknown]` if it has no object either.
-pub fn unknown_frame_name(object_path: &[u8]) -> Vec<u8> {
-    let path = object_path.strip_suffix(b" (deleted)").unwrap_or(object_path);
-    match path.rsplit_str("/").next().unwrap_or_default() {
-        [] => b"[unknown]".to_vec(),
-        bracketed @ [b'[', .., b']'] => bracketed.to_vec(),
-        base_name => [b"[", base_name, b"]"].concat(),
+impl Access {
+    /// Labels for those of its facts that are known.
+    pub fn labels(self, builder: &mut StacksBuilder) -> LabelSetId {
+        let facts = [
+            (Label::DATA_ADDRESS, self.address),
+            (Label::DATA_SOURCE, self.source),
+            (Label::DATA_WEIGHT, self.weight),
+        ];
+        let label = |(key, bits): (_, Option<u64>)| {
+            let value = LabelValue::number(bits?.cast_signed());
+            Some(Label { key: builder.head.symbols.text(key), value })
+        };
+        let labels: Vec<_> = facts.into_iter().filter_map(label).collect();
+        builder.labels(labels)
     }
 }
 
@@ -102,35 +89,39 @@ fn without_modifiers(name: &str) -> String {
     }
 }
 
-/// For `cpu_atom/cycles/` and `cpu_core/cycles/`, their sum `cycles`.
-fn core_type_sums(events: &[Event]) -> Vec<Metric> {
-    let mut groups: IndexMap<String, Vec<_>> = IndexMap::new();
+/// For `cpu_atom/cycles/` and `cpu_core/cycles/`, their sum `cycles`. A run that stayed on one type
+/// of core has the sum too, so that it can be compared with a run that did not.
+fn sum_core_types(events: &mut [Event]) -> Vec<Metric> {
+    let mut sums: IndexMap<String, Vec<_>> = IndexMap::new();
     for (column, event) in events.iter().enumerate() {
         if let [pmu, counted, modifiers] = event.name.split('/').collect::<Vec<_>>()[..]
             && CORE_PMUS.iter().any(|start| pmu.starts_with(start))
         {
             let colon = if modifiers.is_empty() { "" } else { ":" };
-            groups.entry(format!("{counted}{colon}{modifiers}")).or_default().push((column, 1));
+            sums.entry(format!("{counted}{colon}{modifiers}")).or_default().push((column, 1));
         }
     }
-    groups.retain(|name, terms| terms.len() > 1 && events.iter().all(|event| event.name != *name));
-    let sum = |(name, terms)| Metric { event: Event::new(name, "count"), terms };
-    groups.into_iter().map(sum).collect()
+    sums.retain(|name, _| events.iter().all(|event| event.name != *name));
+    for (name, terms) in &sums {
+        terms.iter().for_each(|&(column, _)| events[column].part_of = Some(name.clone()));
+    }
+    let sum = |(name, terms)| Metric { event: Event::new(name, Unit::Count), terms };
+    sums.into_iter().map(sum).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn profile_of(events: &[(&str, u64)]) -> Profile {
+    fn profile_of(events: &[(&str, u64)]) -> crate::model::Profile {
         let record = |&(name, samples): &(&str, u64)| RecordedEvent {
             name: name.to_owned(),
             samples,
             weighed: true,
         };
-        let mut profile = Profile::default();
-        set_events(&mut profile, &events.iter().map(record).collect::<Vec<_>>());
-        profile
+        let mut builder = StacksBuilder::default();
+        builder.head.events = events_of(&events.iter().map(record).collect::<Vec<_>>());
+        builder.finish().unwrap()
     }
 
     #[test]
@@ -162,12 +153,5 @@ mod tests {
             profile_of(&[("cpu_atom/cycles/P", 2), ("faults", 4), ("cpu_core/cycles/P", 3)]);
         let main = profile.metric(None).unwrap();
         assert_eq!((&*main.event.name, &*main.terms), ("cycles", &[(0, 1), (2, 1)][..]));
-    }
-
-    #[test]
-    fn an_unknown_frame_shows_its_object() {
-        assert_eq!(unknown_frame_name(b"/lib/libjob.so (deleted)"), b"[libjob.so]");
-        assert_eq!(unknown_frame_name(b"[kernel.kallsyms]"), b"[kernel.kallsyms]");
-        assert_eq!(unknown_frame_name(b""), b"[unknown]");
     }
 }

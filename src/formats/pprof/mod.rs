@@ -2,6 +2,7 @@
 
 mod fields;
 mod gzip;
+mod labels;
 mod read;
 mod samples;
 mod tables;

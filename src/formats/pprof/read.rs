@@ -6,18 +6,19 @@ use foldhash::{HashMap, HashMapExt};
 use prost::Message;
 
 use super::fields::{End, Field, Fields, SAMPLE};
-use super::wire;
-use crate::error::{Error, Result};
+use super::{labels, wire};
+use crate::error::{Error, ErrorKind, Result};
 use crate::formats::ReadContext;
+use crate::formats::formula::Formula;
 use crate::io::Input;
 use crate::io::files::read_whole;
 use crate::limits::{MAX_INLINE_DEPTH, MAX_LINE_BYTES, MAX_PPROF_ENTRIES, check_stack_count};
 use crate::model::{
-    Address, Body, Event, Frame, FrameId, Function, Label, LabelSetId, LabelValue, Mapping,
-    MappingId, Metadata, Object, ObjectId, Profile, Sample, StackId, Stacks, Symbols, TextId,
+    Address, Body, Cost, Event, Frame, FrameId, Function, FunctionId, IdVec, Label, LabelValue,
+    MappingId, Metadata, ObjectId, ObjectKind, Origin, Profile, Sample, StackId, Stacks,
+    StacksBuilder, TextId,
 };
 use crate::model::{PrefixCache, check_depth};
-use crate::paths::file_name;
 
 /// How many fields the format is told from.
 const FIELDS_TO_DETECT: usize = 16;
@@ -36,7 +37,7 @@ pub fn recognises(head: &[u8]) -> bool {
         && first.iter().any(is_binary)
 }
 
-pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
+pub fn read(input: &mut Input, _: ReadContext) -> Result<Profile> {
     let bytes = read_whole(&mut *input, 0)?;
     let (mut fields, mut tables) = (Fields::new(&bytes), wire::Profile::default());
     for (count, field) in fields.by_ref().filter(|field| field.number != SAMPLE).enumerate() {
@@ -47,12 +48,13 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
     if fields.end == End::Invalid {
         return Err(invalid("no field starts here").at_offset(fields.offset()));
     }
-    let profile = build(&tables, Fields::new(&bytes).filter(|field| field.number == SAMPLE));
+    let samples = Fields::new(&bytes).filter(|field| field.number == SAMPLE);
     if fields.end == End::Whole && !input.is_cut_short() {
-        return profile;
+        return build(&tables, samples, StacksBuilder::default());
     }
-    context.notices.warn("the profile is cut short; what came before the cut was read");
-    profile.map_err(|_| {
+    let mut builder = StacksBuilder::default();
+    builder.head.cut_short("the profile is cut short; what came before the cut was read");
+    build(&tables, samples, builder).map_err(|_| {
         Error::new("the profile is cut short before the tables that name its samples")
             .at_offset(fields.offset())
     })
@@ -61,11 +63,11 @@ pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
 /// Decoding makes an entry many times larger than it is in the file.
 fn check_size(earlier_entries: usize, field: &Field) -> Result<()> {
     if earlier_entries >= MAX_PPROF_ENTRIES {
-        return Err(Error::new(format!(
+        return Err(ErrorKind::TooLarge.because(format!(
             "the tables have more than the limit of {MAX_PPROF_ENTRIES} entries"
         )));
     } else if field.content.len() > MAX_LINE_BYTES {
-        return Err(Error::new(format!(
+        return Err(ErrorKind::TooLarge.because(format!(
             "an entry is larger than the limit of {} MiB",
             MAX_LINE_BYTES >> 20
         )));
@@ -81,40 +83,62 @@ fn undefined(what: &str, id: impl std::fmt::Display) -> Error {
     invalid(format!("{what} {id} is used but not defined"))
 }
 
-fn build<'a>(tables: &wire::Profile, samples: impl Iterator<Item = Field<'a>>) -> Result<Profile> {
-    let mut builder = Builder::new(tables)?;
-    let mut profile = Profile { metadata: builder.metadata(tables)?, ..Profile::default() };
-    for &kind in &tables.sample_type {
-        let mut event = builder.event(kind)?;
-        while profile.event_column(event.clone())? < builder.columns {
-            event.name += "'";
-        }
-        builder.columns += 1;
-    }
-    // Where the profile names no default, pprof shows the last type.
-    let default = builder.string(tables.default_sample_type)?;
-    let main = profile.events.iter().find(|event| event.name == default).or(profile.events.last());
-    profile.main_event = main.map(|event| event.name.clone());
+fn build<'a>(
+    tables: &wire::Profile,
+    samples: impl Iterator<Item = Field<'a>>,
+    builder: StacksBuilder,
+) -> Result<Profile> {
+    let mut reader = PprofReader::new(tables, builder)?;
+    let formulas = reader.read_metadata(tables)?;
+    reader.read_events(tables)?;
 
     let mut sample = wire::Sample::default();
     for field in samples {
         sample.clear();
         let added =
             check_size(0, &field).and_then(|()| sample.merge(field.content).map_err(invalid));
-        let added = added.and_then(|()| builder.add(&sample));
+        let added = added.and_then(|()| reader.add(&sample));
         added.map_err(|error| error.at_offset(field.offset))?;
     }
-    if builder.stacks.rows().is_empty() || profile.events.is_empty() {
-        return Err(Error::new("no samples: the profiler recorded none; profile for longer"));
+    if reader.builder.is_empty() || tables.sample_type.is_empty() {
+        let cause = "no samples: the profiler recorded none; profile for longer";
+        return Err(ErrorKind::Empty.because(cause));
     }
-    Ok(Profile { symbols: builder.symbols, body: Body::Stacks(builder.stacks), ..profile })
+    let mut profile = reader.builder.finish()?;
+    split_off_base(&mut profile)?;
+    formulas.iter().try_for_each(|formula| formula.restore(&mut profile))?;
+    Ok(profile)
+}
+
+/// Makes the labelled samples of a saved difference the profile's base.
+fn split_off_base(profile: &mut Profile) -> Result<()> {
+    let (Some(key), Body::Stacks(all)) =
+        (profile.symbols.texts.find(labels::BASE), &mut profile.body)
+    else {
+        return Ok(());
+    };
+    let unmarked = all
+        .label_sets
+        .map(|set| set.iter().filter(|it| it.key != key).copied().collect::<Box<_>>());
+    let unmarked: IdVec<_, _> =
+        unmarked.iter().map(|set| all.label_sets.intern(set.clone())).collect();
+    let (mut base, mut negated): (Stacks, Vec<Cost>) = (all.clone(), Vec::new());
+    base.samples = Default::default();
+    for (sample, costs) in all.rows().iter().filter(|(it, _)| unmarked[it.labels] != it.labels) {
+        negated.clear();
+        negated.extend(costs.iter().map(|cost| -cost));
+        base.samples.add(Sample { labels: unmarked[sample.labels], ..*sample }, &negated)?;
+    }
+    all.move_samples(|_, sample| (unmarked[sample.labels] == sample.labels).then_some(sample))?;
+    if !base.rows().is_empty() {
+        profile.base = Some(Body::Stacks(base));
+    }
+    Ok(())
 }
 
 #[derive(Default)]
-struct Builder {
-    symbols: Symbols,
-    stacks: Stacks,
-    columns: usize,
+struct PprofReader {
+    builder: StacksBuilder,
     strings: Vec<TextId>,
     /// Where each location's frames lie in `location_frames`, outermost first.
     locations: HashMap<u64, Range<usize>>,
@@ -123,18 +147,18 @@ struct Builder {
     trail: PrefixCache<u64>,
 }
 
-impl Builder {
-    fn new(tables: &wire::Profile) -> Result<Self> {
-        let mut builder = Self::default();
-        let texts = &mut builder.symbols.texts;
-        builder.strings = tables.string_table.iter().map(|text| texts.intern_bytes(text)).collect();
-        let mappings = tables.mapping.iter().map(|each| Ok((each.id, builder.mapping(each)?)));
+impl PprofReader {
+    fn new(tables: &wire::Profile, mut builder: StacksBuilder) -> Result<Self> {
+        let strings =
+            tables.string_table.iter().map(|text| builder.head.symbols.text(text)).collect();
+        let mut reader = Self { builder, strings, ..Self::default() };
+        let mappings = tables.mapping.iter().map(|each| Ok((each.id, reader.mapping(each)?)));
         let mappings: HashMap<_, _> = mappings.collect::<Result<_>>()?;
-        let functions = builder.functions(&tables.function)?;
+        let functions = reader.functions(&tables.function)?;
         for location in &tables.location {
-            builder.location(location, mappings.get(&location.mapping_id).copied(), &functions)?;
+            reader.location(location, mappings.get(&location.mapping_id).copied(), &functions)?;
         }
-        Ok(builder)
+        Ok(reader)
     }
 
     fn text(&self, index: i64) -> Result<TextId> {
@@ -143,53 +167,74 @@ impl Builder {
     }
 
     fn string(&self, index: i64) -> Result<String> {
-        Ok(self.symbols.texts[self.text(index)?].to_owned())
+        Ok(self.builder.head.symbols.texts[self.text(index)?].to_owned())
     }
 
     fn event(&self, kind: wire::ValueType) -> Result<Event> {
-        Ok(Event::new(self.string(kind.kind)?, self.string(kind.unit)?))
+        Ok(Event::by_convention(self.string(kind.kind)?, &*self.string(kind.unit)?))
     }
 
-    fn metadata(&self, tables: &wire::Profile) -> Result<Metadata> {
+    fn read_events(&mut self, tables: &wire::Profile) -> Result<()> {
+        for (column, &kind) in tables.sample_type.iter().enumerate() {
+            let mut event = self.event(kind)?;
+            while self.builder.head.events.add(event.clone())? < column {
+                event.name += "'";
+            }
+        }
+        // Where the profile names no default, pprof shows the last type.
+        let default = self.string(tables.default_sample_type)?;
+        let events = &mut self.builder.head.events;
+        let main =
+            events.columns.iter().find(|event| event.name == default).or(events.columns.last());
+        events.main = main.map(|event| event.name.clone());
+        Ok(())
+    }
+
+    /// Returns the formulas among the comments.
+    fn read_metadata(&mut self, tables: &wire::Profile) -> Result<Vec<Formula>> {
         let period_event = tables.period_type.map(|kind| self.event(kind)).transpose()?;
-        Ok(Metadata {
-            comments: tables
-                .comment
-                .iter()
-                .map(|&text| self.string(text))
-                .collect::<Result<_>>()?,
+        self.builder.head.metadata = Metadata {
             start_nanos: tables.time_nanos,
             duration_nanos: tables.duration_nanos,
             period: (period_event.is_some() || tables.period != 0)
-                .then(|| (period_event.unwrap_or_default(), tables.period)),
+                .then(|| (period_event.unwrap_or_else(|| Event::new("", "")), tables.period)),
             drop_frames: self.string(tables.drop_frames)?,
             keep_frames: self.string(tables.keep_frames)?,
             doc_url: self.string(tables.doc_url)?,
             ..Metadata::default()
-        })
+        };
+        let mut formulas = Vec::new();
+        for &comment in &tables.comment {
+            let comment = self.string(comment)?;
+            match Formula::parse(comment.as_bytes()) {
+                Some(formula) => formulas.push(formula),
+                None => self.builder.head.comment(comment),
+            }
+        }
+        Ok(formulas)
     }
 
     fn mapping(&mut self, mapping: &wire::Mapping) -> Result<MappingId> {
-        let (path, build_id) = (self.text(mapping.filename)?, self.text(mapping.build_id)?);
-        Ok(self.symbols.mappings.intern(Mapping {
-            object: self.symbols.objects.intern(Object { path, build_id }),
-            start: mapping.memory_start,
-            end: mapping.memory_limit,
-            file_offset: mapping.file_offset,
-        }))
+        let (path, build_id) = (self.string(mapping.filename)?, self.string(mapping.build_id)?);
+        let kind = ObjectKind::at_address(&path, mapping.memory_start);
+        let addresses = mapping.memory_start..mapping.memory_limit;
+        Ok(self.builder.head.symbols.mapping(
+            &path,
+            &build_id,
+            kind,
+            addresses,
+            mapping.file_offset,
+        ))
     }
 
     /// Each function by its id, with the file of its lines.
-    ///
-    /// A line has no file but its function's, so a function with code from other files is entered
-    /// again for each, with no start line. Those entries are one function.
     fn functions(&self, entries: &[wire::Function]) -> Result<HashMap<u64, (Function, TextId)>> {
-        let mut by_name = HashMap::with_capacity(entries.len());
-        let mut by_id = HashMap::with_capacity(entries.len());
+        let mut by_id = HashMap::<_, (Function, _)>::with_capacity(entries.len());
         for entry in entries {
             let own = self.function(entry)?;
-            let first = *by_name.entry((own.name, own.symbol)).or_insert(own);
-            by_id.insert(entry.id, (if own.line == 0 { first } else { own }, own.file));
+            let whole = by_id.get(&entry.part_of).map(|&(whole, _)| whole);
+            let whole = whole.filter(|whole| (whole.name, whole.symbol) == (own.name, own.symbol));
+            by_id.insert(entry.id, (whole.unwrap_or(own), own.file));
         }
         Ok(by_id)
     }
@@ -197,13 +242,10 @@ impl Builder {
     /// The function in no object yet: that depends on the location.
     fn function(&self, function: &wire::Function) -> Result<Function> {
         let (name, symbol) = (self.text(function.name)?, self.text(function.system_name)?);
-        Ok(Function {
-            object: ObjectId::UNKNOWN,
-            symbol: if symbol == TextId::EMPTY { name } else { symbol },
-            name: if name == TextId::EMPTY { symbol } else { name },
-            file: self.text(function.filename)?,
-            line: function.start_line.try_into().unwrap_or(0),
-        })
+        let name = if name == TextId::EMPTY { symbol } else { name };
+        let symbol = if symbol == TextId::EMPTY { name } else { symbol };
+        let plain = Function::new(ObjectId::UNKNOWN, symbol, self.text(function.filename)?);
+        Ok(Function { line: function.start_line.try_into().unwrap_or(0), ..plain.named(name) })
     }
 
     fn location(
@@ -212,35 +254,37 @@ impl Builder {
         mapping: Option<MappingId>,
         functions: &HashMap<u64, (Function, TextId)>,
     ) -> Result<()> {
-        let object = mapping.map_or(ObjectId::UNKNOWN, |id| self.symbols.mappings[id].object);
+        let object =
+            mapping.map_or(ObjectId::UNKNOWN, |id| self.builder.head.symbols.mappings[id].object);
         let address = match (location.address, mapping) {
             (0, _) => Address::Unknown,
             (address, Some(mapping)) => Address::Mapped { address, mapping },
             (address, None) => Address::Runtime(address),
         };
         if location.line.len() > MAX_INLINE_DEPTH {
-            return Err(Error::new(format!(
+            return Err(ErrorKind::TooLarge.because(format!(
                 "a location has more than the limit of {MAX_INLINE_DEPTH} inlined frames"
             )));
         }
         let start = self.location_frames.len();
         let no_line = location.line.is_empty().then_some(wire::Line::default());
         for (depth, line) in location.line.iter().chain(&no_line).rev().enumerate() {
-            let (mut function, file) = match functions.get(&line.function_id) {
+            let (function, file) = match functions.get(&line.function_id) {
                 Some(&(function, file)) => (Function { object, ..function }, file),
                 None if line.function_id == 0 => {
                     (Function { object, ..Function::default() }, TextId::EMPTY)
                 }
                 None => return Err(undefined("function", line.function_id)),
             };
-            if function.name == TextId::EMPTY {
-                function.name = self.address_name(address);
-                function.symbol = function.name;
-            }
-            self.location_frames.push(self.symbols.frames.intern(Frame {
-                function: self.symbols.functions.intern(function),
+            let function = match function.name {
+                TextId::EMPTY => self.unnamed(function, address),
+                _ => self.builder.head.symbols.add_function(function),
+            };
+            self.location_frames.push(self.builder.head.symbols.frame(Frame {
+                function,
                 file,
                 line: line.line.try_into().unwrap_or(0),
+                column: line.column.try_into().unwrap_or(0),
                 address,
                 inlined: depth > 0,
                 is_return_address: false,
@@ -252,52 +296,58 @@ impl Builder {
     }
 
     /// `libc.so.6+0x9a41c`, which is the same wherever the object was loaded.
-    fn address_name(&mut self, address: Address) -> TextId {
-        let in_object = |address: u64, mapping: Mapping| {
-            let path = &self.symbols.texts[self.symbols.objects[mapping.object].path];
-            let base_name = Some(file_name(path)).filter(|name| !name.is_empty())?;
-            let offset = address.checked_sub(mapping.start)?.checked_add(mapping.file_offset)?;
-            Some(format!("{base_name}+{offset:#x}"))
-        };
-        let name = match address {
-            Address::Mapped { address, mapping } => {
-                in_object(address, self.symbols.mappings[mapping])
+    fn unnamed(&mut self, function: Function, address: Address) -> FunctionId {
+        let symbols = &mut self.builder.head.symbols;
+        let path = symbols.objects[function.object].path;
+        let offset = match address {
+            Address::Mapped { address, mapping } if path != TextId::EMPTY => {
+                let mapping = symbols.mappings[mapping];
+                address
+                    .checked_sub(mapping.start)
+                    .and_then(|it| it.checked_add(mapping.file_offset))
             }
             _ => None,
         };
-        let name = name.or_else(|| address.value().map(|address| format!("{address:#x}")));
-        self.symbols.texts.intern(name.as_deref().unwrap_or("[unknown]"))
+        let named = match (offset, address.value()) {
+            (Some(offset), _) => {
+                Function::at_offset(function.object, path, offset, &mut symbols.texts)
+            }
+            (None, Some(address)) => {
+                Function::new(function.object, symbols.text(format!("{address:#x}")), TextId::EMPTY)
+            }
+            (None, None) => {
+                Function::new(function.object, symbols.text("[unknown]"), TextId::EMPTY)
+            }
+        };
+        symbols.add_function(Function { file: function.file, line: function.line, ..named })
     }
 
     fn add(&mut self, sample: &wire::Sample) -> Result<()> {
-        if sample.value.len() != self.columns {
-            let (values, types) = (sample.value.len(), self.columns);
+        let (values, types) = (sample.value.len(), self.builder.head.events.columns.len());
+        if values != types {
             return Err(invalid(format!("a sample has {values} values for {types} types")));
         }
-        let labels = self.labels(&sample.label)?;
+        let labelled = self.labels(&sample.label)?;
         let stack = self.stack(&sample.location_id)?;
-        check_stack_count(self.stacks.count())?;
-        self.stacks.samples.add(Sample { stack, labels }, &sample.value).map(drop)
+        check_stack_count(self.builder.stacks.count())?;
+        self.builder.add(Sample { stack, ..labelled }, &sample.value)
     }
 
     fn stack(&mut self, locations: &[u64]) -> Result<StackId> {
-        if locations.is_empty() {
-            let function = self.symbols.function(ObjectId::UNKNOWN, b"[unknown]");
-            return Ok(self.stacks.child(StackId::ROOT, self.symbols.bare_frame(function)));
-        }
         let frames = |id: u64| self.locations.get(&id).ok_or_else(|| undefined("location", id));
         if check_depth(locations.len().saturating_mul(self.longest_location)).is_err() {
             check_depth(locations.iter().map(|&id| frames(id).map_or(0, Range::len)).sum())?;
         }
         self.trail.follow(locations, |parent, depth| {
             let frames = &self.location_frames[frames(locations[depth])?.clone()];
-            Ok(self.stacks.descend(parent, frames.iter().copied()))
+            Ok(self.builder.stacks.descend(parent, frames.iter().copied()))
         })
     }
 
-    fn labels(&mut self, labels: &[wire::Label]) -> Result<LabelSetId> {
+    /// A sample with this origin and these other labels, and no stack yet.
+    fn labels(&mut self, labels: &[wire::Label]) -> Result<Sample> {
         if labels.is_empty() {
-            return Ok(LabelSetId::NONE);
+            return Ok(Sample::default());
         }
         let convert = |label: &wire::Label| {
             let value = match label.text {
@@ -308,7 +358,12 @@ impl Builder {
             };
             Ok(Label { key: self.text(label.key)?, value })
         };
-        let labels = labels.iter().map(convert).collect::<Result<_>>()?;
-        Ok(self.stacks.label_sets.intern(labels))
+        let mut others = labels.iter().map(convert).collect::<Result<Vec<_>>>()?;
+        let mut origin = Origin::default();
+        others.retain(|&label| {
+            !labels::read_into(&mut origin, label, &self.builder.head.symbols.texts)
+        });
+        let (origin, labels) = (self.builder.origin(origin), self.builder.labels(others));
+        Ok(Sample { origin, labels, ..Sample::default() })
     }
 }

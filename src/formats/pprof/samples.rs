@@ -8,7 +8,8 @@ use std::ops::Range;
 use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint, int64, message};
 
 use super::tables::Tables;
-use crate::model::{Cost, IdVec, LabelSetId, Profile, StackId, Stacks};
+use super::{labels, wire};
+use crate::model::{Cost, IdVec, LabelSetId, Metric, OriginId, Profile, StackId, Stacks};
 
 const PROFILE_SAMPLE: u32 = 2;
 const SAMPLE_LOCATIONS: u32 = 1;
@@ -25,7 +26,17 @@ struct Link {
     bytes: u32,
 }
 
+/// Which side of a difference samples are of. The base's are negated and labelled.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Current,
+    Base,
+}
+
 pub struct Samples<'a> {
+    side: Side,
+    derived: &'a [Metric],
+    origins: IdVec<OriginId, Vec<u8>>,
     stacks: &'a Stacks,
     links: IdVec<StackId, Link>,
     labels: IdVec<LabelSetId, Vec<u8>>,
@@ -35,7 +46,7 @@ pub struct Samples<'a> {
 
 impl<'a> Samples<'a> {
     /// Prepares the samples, and enters all that they refer to in `tables`.
-    pub fn new(profile: &Profile, stacks: &'a Stacks, tables: &mut Tables) -> Self {
+    pub fn new(profile: &'a Profile, stacks: &'a Stacks, side: Side, tables: &mut Tables) -> Self {
         let is_inlined = profile.symbols.frames.map(|frame| frame.inlined);
         let mut is_used = IdVec::<StackId, _>::filled(false, stacks.count());
         stacks.rows().iter().for_each(|(sample, _)| is_used[sample.stack] = true);
@@ -43,24 +54,34 @@ impl<'a> Samples<'a> {
 
         let mut links = IdVec::<StackId, Link>::filled(Link::default(), stacks.count());
         for (stack, parent, frame) in stacks.links().filter(|link| is_used[link.0]) {
-            let (outer, location) = match is_inlined[frame] && parent != StackId::ROOT {
-                true => {
-                    (links[parent].outer, tables.inlined_location(links[parent].location, frame))
-                }
-                false => (parent, tables.location(frame)),
+            let (outer, location) = if is_inlined[frame] && parent != StackId::ROOT {
+                (links[parent].outer, tables.inlined_location(links[parent].location, frame))
+            } else {
+                (parent, tables.location(frame))
             };
             let bytes = links[outer].bytes + encoded_len_varint(location.into()) as u32;
             links[stack] = Link { outer, location, depth: links[outer].depth + 1, bytes };
         }
+        let origins = stacks.origins.map(|origin| {
+            encode_labels(labels::of_origin(origin).map(|(key, value)| tables.label(key, value)))
+        });
+        let base_label = (side == Side::Base).then(|| tables.text_label(labels::BASE, "true"));
         let labels = stacks.label_sets.map(|labels| {
-            let mut encoded = Vec::new();
-            labels.iter().for_each(|&label| {
-                message::encode(SAMPLE_LABELS, &tables.label(label), &mut encoded)
-            });
-            encoded
+            let own =
+                labels.iter().map(|it| tables.label(&profile.symbols.texts[it.key], it.value));
+            encode_labels(own.chain(base_label))
         });
         let longest = links.iter().map(|link| link.bytes as usize).max().unwrap_or(0);
-        Self { stacks, links, labels, events: profile.events.len(), longest }
+        Self {
+            side,
+            derived: &profile.derived,
+            origins,
+            stacks,
+            links,
+            labels,
+            events: profile.events.len(),
+            longest,
+        }
     }
 
     /// These rows as fields of a `Profile` message.
@@ -68,7 +89,7 @@ impl<'a> Samples<'a> {
         let mut out = Vec::new();
         // The last stack's location ids, innermost first, end where `ids` ends.
         let (mut ids, mut path) = (vec![0; self.longest], vec![StackId::ROOT]);
-        let (mut values, mut rest): (Vec<Cost>, Vec<u8>) = (vec![0; self.events], Vec::new());
+        let (mut values, mut rest): (Vec<Cost>, Vec<u8>) = Default::default();
         for (sample, costs) in rows.map(|row| self.stacks.rows().row(row)) {
             let Link { depth, bytes, .. } = self.links[sample.stack];
             path.resize(depth as usize + 1, StackId::ROOT);
@@ -85,10 +106,16 @@ impl<'a> Samples<'a> {
                 stack = link.outer;
             }
 
-            values.fill(0);
-            values.iter_mut().zip(costs).for_each(|(value, &cost)| *value = cost);
+            values.clear();
+            values.extend_from_slice(costs);
+            values.resize(self.events, 0);
+            values.extend(self.derived.iter().map(|metric| metric.of(costs)));
+            if self.side == Side::Base {
+                values.iter_mut().for_each(|value| *value = -*value);
+            }
             rest.clear();
             int64::encode_packed(SAMPLE_VALUES, &values, &mut rest);
+            rest.extend_from_slice(&self.origins[sample.origin]);
             rest.extend_from_slice(&self.labels[sample.labels]);
 
             let stack_length = 1 + encoded_len_varint(bytes.into()) + bytes as usize;
@@ -101,4 +128,10 @@ impl<'a> Samples<'a> {
         }
         out
     }
+}
+
+fn encode_labels(labels: impl Iterator<Item = wire::Label>) -> Vec<u8> {
+    let mut encoded = Vec::new();
+    labels.for_each(|label| message::encode(SAMPLE_LABELS, &label, &mut encoded));
+    encoded
 }

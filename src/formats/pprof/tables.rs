@@ -3,9 +3,10 @@
 use foldhash::HashMap;
 
 use super::wire;
+use crate::formats::formula::Formula;
 use crate::model::{
-    Address, Event, FrameId, FunctionId, Id, IdVec, Label, LabelValue, MappingId, ObjectId,
-    Profile, Symbols, TextId, Texts,
+    Address, Event, Frame, FrameId, FunctionId, Id, IdVec, LabelValue, MappingId, ObjectId,
+    ObjectKind, Symbols, TextId, Texts,
 };
 use crate::reports::Report;
 
@@ -19,7 +20,10 @@ enum Region {
 
 pub struct Tables<'a> {
     symbols: &'a Symbols,
+    has_addresses: bool,
     wire: wire::Profile,
+    /// The kind of object in each of its mappings.
+    kinds: Vec<ObjectKind>,
     strings: Texts,
     /// 0 until a frame is entered.
     locations: IdVec<FrameId, u32>,
@@ -29,11 +33,20 @@ pub struct Tables<'a> {
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(profile: &'a Profile) -> Self {
-        let symbols = &profile.symbols;
-        let (wire, strings, inlined_locations, functions, mappings) = Default::default();
+    pub fn new(symbols: &'a Symbols, has_addresses: bool) -> Self {
+        let (wire, kinds, strings, inlined_locations, functions, mappings) = Default::default();
         let locations = IdVec::filled(0, symbols.frames.len());
-        Self { symbols, wire, strings, locations, inlined_locations, functions, mappings }
+        Self {
+            symbols,
+            has_addresses,
+            wire,
+            kinds,
+            strings,
+            locations,
+            inlined_locations,
+            functions,
+            mappings,
+        }
     }
 
     /// The id of the location of a frame on its own.
@@ -42,7 +55,7 @@ impl<'a> Tables<'a> {
         if self.locations[frame] == 0 {
             let (mapping_id, line) = (self.mapping(frame), vec![self.line(frame)]);
             // pprof's readers look an address up as it stands, so a caller's must lie in the call.
-            let place = self.symbols.frames[frame];
+            let place = self.frame(frame);
             let address =
                 place.address.value().unwrap_or(0).saturating_sub(place.is_return_address.into());
             self.locations[frame] =
@@ -63,8 +76,12 @@ impl<'a> Tables<'a> {
         id
     }
 
-    pub fn label(&mut self, Label { key, value }: Label) -> wire::Label {
-        let key = self.text(key);
+    pub fn text_label(&mut self, key: &str, text: &str) -> wire::Label {
+        wire::Label { key: self.string(key), text: self.string(text), ..Default::default() }
+    }
+
+    pub fn label(&mut self, key: &str, value: LabelValue) -> wire::Label {
+        let key = self.string(key);
         match value {
             LabelValue::Text(text) => {
                 wire::Label { key, text: self.text(text), ..Default::default() }
@@ -83,14 +100,15 @@ impl<'a> Tables<'a> {
     pub fn finish(mut self, report: &Report) -> wire::Profile {
         let (profile, metadata) = (report.profile, &report.profile.metadata);
         self.put_executable_first();
-        self.wire.sample_type = profile.events.iter().map(|event| self.value_type(event)).collect();
-        // pprof would otherwise open on the last event. For a derived event it gets the first term.
-        let shown = report.metric.terms.first().and_then(|&(column, _)| profile.events.get(column));
-        self.wire.default_sample_type = shown.map_or(0, |event| self.string(&event.name));
+        self.wire.sample_type = profile.metrics().map(|it| self.value_type(&it.event)).collect();
+        // pprof would otherwise open on the last event.
+        self.wire.default_sample_type = self.string(&report.metric.event.name);
         if let Some((event, period)) = &metadata.period {
             (self.wire.period_type, self.wire.period) = (Some(self.value_type(event)), *period);
         }
-        self.wire.comment = report.remarks().map(|remark| self.string(remark)).collect();
+        let formula = |derived| Formula::comment(profile, derived, |event| event.name.clone());
+        let comments = report.remarks().into_iter().chain(profile.derived.iter().map(formula));
+        self.wire.comment = comments.map(|comment| self.string(&comment)).collect();
         (self.wire.time_nanos, self.wire.duration_nanos) =
             (metadata.start_nanos, metadata.duration_nanos);
         self.wire.drop_frames = self.string(&metadata.drop_frames);
@@ -98,6 +116,11 @@ impl<'a> Tables<'a> {
         self.wire.doc_url = self.string(&metadata.doc_url);
         self.wire.string_table = self.strings.iter().map(|(_, text)| text.into()).collect();
         self.wire
+    }
+
+    fn frame(&self, id: FrameId) -> Frame {
+        let frame = self.symbols.frames[id];
+        if self.has_addresses { frame } else { Frame { address: Address::Unknown, ..frame } }
     }
 
     fn add_location(&mut self, location: wire::Location) -> u32 {
@@ -109,12 +132,13 @@ impl<'a> Tables<'a> {
     fn line(&mut self, frame: FrameId) -> wire::Line {
         let frame = self.symbols.frames[frame];
         let function = self.symbols.functions[frame.function];
-        let is_declared = function.line != 0;
+        let home = function.home();
         // A function's own file comes first, even if all its costs lie elsewhere.
-        self.function(frame.function, function.file);
-        let has_no_place = (frame.file, frame.line) == (TextId::EMPTY, 0);
-        let file = if has_no_place && is_declared { function.file } else { frame.file };
-        wire::Line { function_id: self.function(frame.function, file), line: frame.line.into() }
+        self.function(frame.function, home);
+        let is_declared = function.line != 0 || function.field().is_some();
+        let file = if is_declared { self.symbols.file_of(&frame) } else { frame.file };
+        let (line, column) = (frame.line.into(), frame.column.into());
+        wire::Line { function_id: self.function(frame.function, file), line, column }
     }
 
     /// A pprof line has no file but its function's, so a function is entered once for each file.
@@ -134,6 +158,7 @@ impl<'a> Tables<'a> {
             },
             filename: self.text(file),
             start_line: if file == function.file { function.line.into() } else { 0 },
+            part_of: self.functions.get(&(id, function.home())).copied().unwrap_or(0),
         };
         self.wire.function.push(entry);
         self.functions.insert((id, file), entry.id);
@@ -141,7 +166,7 @@ impl<'a> Tables<'a> {
     }
 
     fn mapping(&mut self, frame: FrameId) -> u64 {
-        let frame = self.symbols.frames[frame];
+        let frame = self.frame(frame);
         let region = match (frame.address, self.symbols.functions[frame.function].object) {
             (Address::Mapped { mapping, .. }, _) => Region::Recorded(mapping),
             (_, object) => Region::Whole(object),
@@ -152,21 +177,24 @@ impl<'a> Tables<'a> {
             entry.memory_limit =
                 entry.memory_limit.max(frame.address.value().unwrap_or(0).saturating_add(1));
         }
-        entry.has_filenames |= frame.file != TextId::EMPTY;
+        entry.has_filenames |= self.symbols.file_of(&frame) != TextId::EMPTY;
         entry.has_line_numbers |= frame.line != 0;
         id
     }
 
     fn add_mapping(&mut self, region: Region) -> u64 {
-        let (object, [memory_start, memory_limit, file_offset]) = match region {
-            Region::Whole(object) => (object, [0; 3]),
-            Region::Recorded(mapping) => {
-                let mapping = self.symbols.mappings[mapping];
-                (mapping.object, [mapping.start, mapping.end, mapping.file_offset])
-            }
+        let mapping = match region {
+            Region::Whole(object) => crate::model::Mapping { object, ..Default::default() },
+            Region::Recorded(mapping) => self.symbols.mappings[mapping],
         };
-        let (id, object) = (self.wire.mapping.len() as u64 + 1, self.symbols.objects[object]);
-        let (filename, build_id) = (self.text(object.path), self.text(object.build_id));
+        let (memory_start, memory_limit, file_offset) =
+            (mapping.start, mapping.end, mapping.file_offset);
+        let (id, object) =
+            (self.wire.mapping.len() as u64 + 1, self.symbols.objects[mapping.object]);
+        let path =
+            [object.path, mapping.relocation_symbol].map(|it| &self.symbols.texts[it]).concat();
+        let (filename, build_id) = (self.string(&path), self.text(object.build_id));
+        self.kinds.push(object.kind);
         // With these set, pprof does not look names up again and undo the mapping.
         let named =
             wire::Mapping { has_functions: true, has_inline_frames: true, ..Default::default() };
@@ -185,18 +213,14 @@ impl<'a> Tables<'a> {
 
     /// pprof takes the first mapping for the program.
     fn put_executable_first(&mut self) {
-        self.wire.mapping.sort_by_key(|mapping| {
-            let path = &self.strings[TextId::from_index(mapping.filename as usize)];
-            path.is_empty()
-                || path.starts_with('[')
-                || path.ends_with(".so")
-                || path.contains(".so.")
-                || path.ends_with(".map")
-        });
+        let kinds = &self.kinds;
+        self.wire
+            .mapping
+            .sort_by_key(|mapping| kinds[mapping.id as usize - 1] != ObjectKind::Program);
     }
 
     fn value_type(&mut self, event: &Event) -> wire::ValueType {
-        wire::ValueType { kind: self.string(&event.name), unit: self.string(&event.unit) }
+        wire::ValueType { kind: self.string(&event.name), unit: self.string(event.unit.as_str()) }
     }
 
     fn text(&mut self, text: TextId) -> i64 {

@@ -112,6 +112,8 @@ pub struct Line {
     pub function_id: u64,
     #[prost(int64, tag = "2")]
     pub line: i64,
+    #[prost(int64, tag = "3")]
+    pub column: i64,
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]
@@ -126,4 +128,8 @@ pub struct Function {
     pub filename: i64,
     #[prost(int64, tag = "5")]
     pub start_line: i64,
+    /// symconv's own field, which other readers skip. A line has no file but its function's, so a
+    /// function with code from other files has an entry for each. Those give its first entry's id.
+    #[prost(uint64, tag = "1000")]
+    pub part_of: u64,
 }

@@ -1,22 +1,48 @@
 //! Writing pprof: the samples in pieces, then the tables that they refer to.
 
 use std::io::Write;
+use std::ops::Range;
 
 use prost::Message;
 
 use super::gzip::{Member, Piece};
-use super::samples::Samples;
+use super::samples::{Samples, Side};
 use super::tables::Tables;
 use crate::error::Result;
 use crate::io::parallel::for_each_in_order;
 use crate::limits::check_repeated_frames;
 use crate::model::Stacks;
 use crate::reports::Report;
+use crate::views::lacks_addresses;
 
 /// Frames in the samples that one thread encodes at a time.
 const FRAMES_PER_PIECE: u64 = 1 << 19;
 
-pub fn write(report: &Report, stacks: &Stacks, out: &mut dyn Write) -> Result<()> {
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let (profile, stacks) = (report.profile, report.views.stacks()?);
+    profile.derived.iter().try_for_each(|metric| profile.check_range(metric))?;
+    let sides = [(Side::Current, Some(stacks.current)), (Side::Base, stacks.base)];
+    let sides = sides.into_iter().filter_map(|(side, stacks)| Some((side, stacks?)));
+
+    let mut tables = Tables::new(&profile.symbols, !lacks_addresses(&report.views.caveats()));
+    let (mut samples, mut pieces, mut frames) = (Vec::new(), Vec::new(), 0);
+    for (side, stacks) in sides {
+        let rows = cut_into_pieces(stacks, &mut frames);
+        check_repeated_frames(frames, "pprof")?;
+        pieces.extend(rows.into_iter().map(|rows| (samples.len(), rows)));
+        samples.push(Samples::new(profile, stacks, side, &mut tables));
+    }
+    let mut member = Member::start(out)?;
+    let encode = |_, (side, rows): &(usize, Range<usize>)| {
+        Piece::compress(&samples[*side].encode(rows.clone()))
+    };
+    for_each_in_order(&pieces, encode, |piece| member.append(piece))?;
+    member.append(Piece::compress(&tables.finish(report).encode_to_vec())?)?;
+    member.finish()
+}
+
+/// Runs of rows that each have about [`FRAMES_PER_PIECE`] frames. Those are added to `all_frames`.
+fn cut_into_pieces(stacks: &Stacks, all_frames: &mut u64) -> Vec<Range<usize>> {
     let depths = stacks.inherit(0u32, |depth, _| depth + 1);
     let (mut starts, mut frames) = (Vec::new(), 0);
     for (row, (sample, _)) in stacks.rows().iter().enumerate() {
@@ -25,16 +51,7 @@ pub fn write(report: &Report, stacks: &Stacks, out: &mut dyn Write) -> Result<()
         }
         frames += u64::from(depths[sample.stack]);
     }
-    check_repeated_frames(frames, "pprof")?;
-
-    let mut tables = Tables::new(report.profile);
-    let samples = Samples::new(report.profile, stacks, &mut tables);
-    let mut member = Member::start(out)?;
-    let encode = |number: usize, &start: &usize| {
-        let end = starts.get(number + 1).copied().unwrap_or(stacks.rows().len());
-        Piece::compress(&samples.encode(start..end))
-    };
-    for_each_in_order(&starts, encode, |piece| member.append(piece))?;
-    member.append(Piece::compress(&tables.finish(report).encode_to_vec())?)?;
-    member.finish()
+    *all_frames += frames;
+    let ends = starts.iter().skip(1).copied().chain([stacks.rows().len()]);
+    starts.iter().zip(ends).map(|(&start, end)| start..end).collect()
 }

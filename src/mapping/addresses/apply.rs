@@ -5,39 +5,50 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::answers::Answer;
-use crate::debuginfo::{Declaration, SourceFrame, is_placeholder, name_at_offset};
+use crate::debuginfo::{Declaration, SourceFrame};
+use crate::demangle::is_name_of;
 use crate::error::Result;
 use crate::model::{
-    Frame, FrameId, Function, FunctionId, Id, IdVec, ObjectId, Profile, SymbolEdit, Symbols,
-    TextId, Texts,
+    Frame, FrameId, Function, FunctionId, FunctionKind, Id, IdVec, ObjectId, Placeholder, Profile,
+    SymbolEdit, Symbols, TextId, Texts,
 };
 
 pub type Answers = HashMap<FrameId, Arc<Answer>>;
 
 /// Puts each answer's function, and those inlined into it, in the place of its frame.
 pub fn to_stacks(profile: &mut Profile, answers: &Answers, with_inlined: bool) -> Result<()> {
-    if answers.is_empty() && with_inlined {
+    if answers.is_empty() {
         return Ok(());
     }
-    let (already_inlined, mut interner) = (inlined_places(&profile.symbols), Interner::default());
+    let (replaced, mut interner) =
+        (replaced_chains(&profile.symbols, answers), Interner::default());
     profile.expand_frames(|symbols, id| {
         let frame = symbols.frames[id];
         if frame.inlined {
-            return (!with_inlined).then(Box::default);
+            return replaced.contains(&instruction(symbols, &frame)).then(Box::default);
         }
-        let (answer, old) = (answers.get(&id)?, symbols.functions[frame.function]);
-        let function = improved(old, symbols.objects[old.object].path, answer, &mut symbols.texts);
+        let answer = answers.get(&id)?;
+        let function = interner.unabbreviated(symbols, frame.function, answer);
+        let function =
+            improved(function, symbols.objects[function.object].path, answer, &mut symbols.texts);
         let frame = Frame { function: symbols.functions.intern(function), ..frame };
-        let has_own_chain = already_inlined.contains(&(old.object, frame.address.value()));
-        let depth = if with_inlined && !has_own_chain { answer.chain.len() } else { 1 };
-        Some(interner.chain(symbols, frame, &answer.chain[..depth.min(answer.chain.len())]))
+        let depth = if with_inlined { answer.chain.len() } else { answer.chain.len().min(1) };
+        Some(interner.chain(symbols, frame, &answer.chain[..depth]))
     })
 }
 
-/// The objects and addresses at which the input has inline frames of its own.
-fn inlined_places(symbols: &Symbols) -> HashSet<(ObjectId, Option<u64>)> {
-    let inlined = symbols.frames.iter().filter(|(_, frame)| frame.inlined);
-    inlined.map(|(_, it)| (symbols.functions[it.function].object, it.address.value())).collect()
+/// The instructions at which inline frames that the input has give way to those from DWARF. A
+/// recording then has the same stacks, whichever tool has printed it.
+fn replaced_chains(symbols: &Symbols, answers: &Answers) -> HashSet<(ObjectId, Option<u64>)> {
+    if !symbols.frames.iter().any(|(_, frame)| frame.inlined) {
+        return HashSet::default();
+    }
+    let with_dwarf = answers.iter().filter(|(_, answer)| !answer.chain.is_empty());
+    with_dwarf.map(|(&frame, _)| instruction(symbols, &symbols.frames[frame])).collect()
+}
+
+fn instruction(symbols: &Symbols, frame: &Frame) -> (ObjectId, Option<u64>) {
+    (symbols.functions[frame.function].object, frame.address.value())
 }
 
 /// Fills in what Valgrind did not know, and gives sites their inline chains.
@@ -63,7 +74,9 @@ fn fill_gaps(edit: &mut SymbolEdit, answers: &Answers) {
     }
     for (function, answers) in edit.functions.iter_mut().zip(by_function.iter()) {
         let has_file = !matches!(&edit.texts[function.file], "" | "???");
-        if let Some(answer) = in_one_symbol(answers).filter(|_| !has_file) {
+        if let Some(answer) = in_one_symbol(answers)
+            && !has_file
+        {
             *function = improved(*function, edit.objects[function.object].path, answer, edit.texts);
         }
     }
@@ -87,14 +100,17 @@ fn improved(
     answer: &Answer,
     texts: &mut Texts,
 ) -> Function {
-    let (old, path) = (&texts[function.symbol], &texts[object]);
-    if is_placeholder(old, path) {
-        // `[object]` from `perf script` stays, as in every other tool's flame graph of it.
-        let start = answer.start_offset.filter(|_| old.contains("+0x"));
-        let by_start = start.map(|start| name_at_offset(path, start).into_bytes().into());
-        if let Some(symbol) = answer.symbol.clone().or(by_start) {
-            function = Function::new(function.object, texts.intern_bytes(&symbol), function.file);
+    match (function.kind, &answer.symbol, answer.start_offset) {
+        (FunctionKind::Unresolved(_), Some(symbol), _) => {
+            function = Function::new(function.object, texts.intern_bytes(symbol), function.file);
         }
+        // `[object]` from `perf script` stays, as in every other tool's flame graph of it.
+        (FunctionKind::Unresolved(Placeholder::Offset), None, Some(start)) => {
+            let file = function.file;
+            function =
+                Function { file, ..Function::at_offset(function.object, object, start, texts) };
+        }
+        _ => {}
     }
     if let Some(declaration) = &answer.declaration {
         (function.file, function.line) = (texts.intern(&declaration.file), declaration.line);
@@ -107,9 +123,30 @@ fn improved(
 struct Interner {
     functions: HashMap<*const Declaration, FunctionId>,
     files: HashMap<*const u8, TextId>,
+    unabbreviated: HashMap<(FunctionId, *const u8), Function>,
 }
 
 impl Interner {
+    /// The function with the answer's symbol, if perf printed a shorter form of that.
+    fn unabbreviated(
+        &mut self,
+        symbols: &mut Symbols,
+        id: FunctionId,
+        answer: &Answer,
+    ) -> Function {
+        let function = symbols.functions[id];
+        let (FunctionKind::Abbreviated, Some(symbol)) = (function.kind, &answer.symbol) else {
+            return function;
+        };
+        *self.unabbreviated.entry((id, symbol.as_ptr())).or_insert_with(|| {
+            if is_name_of(&symbols.texts[function.symbol], symbol) {
+                Function::new(function.object, symbols.text(symbol), function.file)
+            } else {
+                function
+            }
+        })
+    }
+
     /// The frames of a chain whose outermost function is that of `outer`.
     fn chain(
         &mut self,

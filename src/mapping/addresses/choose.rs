@@ -7,12 +7,11 @@ use super::kernel::Kernel;
 use super::proof::{Belief, Verdict, verdict};
 use super::subject::{Query, Subject};
 use super::symbol_source::{Layout, Names, Source};
-use super::unused::{Report, is_library};
+use super::unused::UnusedFiles;
 use crate::debuginfo::{Absent, Binaries, Binary, Found, SymbolList};
 use crate::error::Result;
-use crate::model::{Address, ObjectId};
-use crate::notice::Notices;
-use crate::paths::{KERNEL, is_jitdump_name};
+use crate::model::{Address, FunctionKind, ObjectId, ObjectKind, Placeholder, Remarks};
+use crate::paths::KERNEL;
 
 /// What was found for an object.
 pub enum Outcome {
@@ -46,13 +45,12 @@ impl<'a> Chooser<'a> {
         let paths = subjects.iter().map(|subject| subject.path);
         let lists: Vec<_> = binaries.symbol_lists(paths)?.into_iter().map(Arc::new).collect();
         let is_program = |subject: &&Subject| {
-            let is_file = !subject.path.is_empty() && !subject.path.starts_with('[');
-            let is_executable =
-                is_file && !is_library(subject.path) && !is_jitdump_name(subject.path);
-            (is_executable || subjects.len() == 1) && !Kernel::owns(subject)
+            (subject.kind == ObjectKind::Program || subjects.len() == 1) && !Kernel::owns(subject)
         };
-        let mut programs = subjects.iter().filter(is_program).map(|subject| subject.object);
-        let program = programs.next().filter(|_| programs.next().is_none());
+        let program = match subjects.iter().filter(is_program).collect::<Vec<_>>()[..] {
+            [only] => Some(only.object),
+            _ => None,
+        };
         Ok(Self { binaries, kernel: Kernel::new(binaries, subjects, &lists), lists, program })
     }
 
@@ -67,7 +65,7 @@ impl<'a> Chooser<'a> {
             let unfit = self.lists.iter().find(|list| list.is_of_kernel());
             return match (self.kernel.source(subject), unfit) {
                 (Some(source), _) => trusted(source, subject),
-                (None, Some(list)) if subject.path.starts_with(KERNEL) && lacks_names(subject) => {
+                (None, Some(list)) if subject.path == KERNEL && lacks_names(subject) => {
                     Outcome::Wrong(list.path.clone())
                 }
                 (None, _) => Outcome::Missing,
@@ -89,6 +87,9 @@ impl<'a> Chooser<'a> {
 
     /// A binary that the user named, under another name than the object's.
     fn renamed_binary(&self, subject: &Subject) -> Option<Source> {
+        if !subject.build_id.is_empty() {
+            return None;
+        }
         let named = self.binaries.named();
         let is_meant = |binary: &Binary| {
             let fits = |query: &Query| match query.frame.address {
@@ -103,7 +104,7 @@ impl<'a> Chooser<'a> {
                 && !binary.is_library()
                 && subject.queries.iter().all(fits)
         };
-        named.iter().filter(|_| subject.build_id.is_empty()).find_map(|binary| {
+        named.iter().find_map(|binary| {
             let source = Source::binary(binary.clone());
             match verdict(&source, subject) {
                 Verdict::Agrees => Some(source),
@@ -118,12 +119,12 @@ impl<'a> Chooser<'a> {
         let lists = || self.lists.iter().filter(|list| !list.is_of_kernel());
         let is_sole = self.program == Some(subject.object) && lists().count() == 1;
         let list = lists()
-            .find(|list| list.is_named_after(subject.path) || is_sole && !is_library(&list.path))?;
+            .find(|list| list.is_named_after(subject.path) || is_sole && !is_of_library(list))?;
         Some(Source { names: Names::List(Arc::clone(list), String::new()), layout: Layout::File })
     }
 
-    pub fn report(&self, subjects: &[Subject], outcomes: &[Outcome], notices: &mut Notices) {
-        let mut report = Report::default();
+    pub fn report(&self, subjects: &[Subject], outcomes: &[Outcome], remarks: &mut Remarks) {
+        let mut report = UnusedFiles::default();
         for (subject, outcome) in subjects.iter().zip(outcomes) {
             match outcome {
                 Outcome::Used(source) => {
@@ -144,9 +145,9 @@ impl<'a> Chooser<'a> {
             }
         }
         let used: Vec<_> = outcomes.iter().filter_map(Outcome::source).collect();
-        used.iter().for_each(|source| notices.mark_used(source.path()));
+        used.iter().for_each(|source| remarks.mark_used(source.path()));
         report.unused.extend(self.unused(&used).map(Path::to_owned));
-        report.tell(notices);
+        report.tell(remarks);
     }
 
     /// The binaries and lists that the user named to no effect.
@@ -163,6 +164,12 @@ impl<'a> Chooser<'a> {
         let files = binaries.chain(self.lists.iter().map(|list| (&*list.path, "")));
         files.filter(move |(path, build_id)| !is_used(path, build_id)).map(|(path, _)| path)
     }
+}
+
+/// Whether a list is called `libm.so.6`, or that with an extension.
+fn is_of_library(list: &SymbolList) -> bool {
+    let mut names = [list.path.file_name(), list.path.file_stem()].into_iter().flatten();
+    names.any(|name| ObjectKind::of_path(&name.to_string_lossy()) == ObjectKind::Library)
 }
 
 /// A source that the user named is used unless the profile contradicts it.
@@ -191,7 +198,7 @@ fn unproved(binary: Arc<Binary>, subject: &Subject) -> Outcome {
 /// `[object]` instead, and perf has said why.
 fn lacks_names(subject: &Subject) -> bool {
     let is_bare = |query: &Query| {
-        query.name.is_none() && !subject.symbols.name(query.frame.function).ends_with(']')
+        matches!(query.kind, FunctionKind::Unresolved(Placeholder::Offset | Placeholder::Address))
     };
     !subject.path.is_empty() && subject.queries.iter().all(is_bare)
 }

@@ -14,7 +14,7 @@ pub struct Kernel<'a> {
     binaries: &'a Binaries,
     build_id: &'a str,
     /// The symbol that the kernel's mapping gives the address of.
-    reference: &'static str,
+    reference: &'a str,
     mapping: Option<Mapping>,
     supplied: Option<Arc<SymbolList>>,
     saved: OnceLock<Option<Arc<SymbolList>>>,
@@ -27,17 +27,15 @@ impl<'a> Kernel<'a> {
         subjects: &[Subject<'a>],
         lists: &[Arc<SymbolList>],
     ) -> Self {
-        let core = subjects.iter().filter(|subject| subject.path.starts_with(KERNEL));
+        let core = subjects.iter().filter(|subject| subject.path == KERNEL);
         let core = core.max_by_key(|subject| subject.sampled_mapping().is_some());
+        let mapping = core.and_then(Subject::sampled_mapping);
+        let named = core.zip(mapping).map(|(core, it)| &core.symbols.texts[it.relocation_symbol]);
         let mut kernel = Self {
             binaries,
             build_id: core.map_or("", |core| core.build_id),
-            reference: if core.is_some_and(|it| it.path.ends_with("_stext")) {
-                "_stext"
-            } else {
-                "_text"
-            },
-            mapping: core.and_then(Subject::sampled_mapping),
+            reference: named.filter(|name| !name.is_empty()).unwrap_or("_text"),
+            mapping,
             supplied: None,
             saved: OnceLock::new(),
             running: OnceLock::new(),
@@ -47,15 +45,13 @@ impl<'a> Kernel<'a> {
         kernel
     }
 
-    /// Whether an object is the kernel or one of its modules.
+    /// Whether an object is the kernel or one of its modules, and its path alone cannot name it.
     pub fn owns(subject: &Subject) -> bool {
-        let in_upper_half =
-            subject.sampled_mapping().is_some_and(|mapping| mapping.start >> 63 == 1);
-        subject.path.starts_with(KERNEL) || in_upper_half
+        subject.path == KERNEL || subject.kind.is_kernel() && subject.sampled_mapping().is_some()
     }
 
     pub fn source(&self, subject: &Subject) -> Option<Source> {
-        if !subject.path.starts_with(KERNEL) {
+        if subject.path != KERNEL {
             return self.module(subject);
         }
         let from_image = |image: Arc<Binary>| {

@@ -20,24 +20,18 @@ pub use self::locate::locate;
 pub use self::proof::{Belief, InstructionFit, Verdict, verdict};
 pub use self::subject::{Query, Subject};
 pub use self::symbol_source::Source;
-use crate::debuginfo::{Binaries, is_placeholder};
+use crate::debuginfo::Binaries;
 use crate::error::Result;
 use crate::io::parallel;
 use crate::model::{Address, Body, Frame, Profile, Symbols, TextId};
-use crate::notice::Notices;
-use crate::options::Options;
+use crate::options::MapOptions;
 use crate::paths::perf_map_pid;
 
 /// Improves every frame whose object has a binary or a list that may be believed.
-pub fn resolve(
-    profile: &mut Profile,
-    binaries: &Binaries,
-    options: &Options,
-    notices: &mut Notices,
-) -> Result<()> {
+pub fn resolve(profile: &mut Profile, binaries: &Binaries, options: &MapOptions) -> Result<()> {
     let is_graph = matches!(profile.body, Body::Graph(_));
     // Valgrind has read the binaries already, and its users expect to see what KCachegrind shows.
-    if is_graph && options.map.symbols.is_empty() {
+    if is_graph && options.symbols.is_empty() {
         return Ok(());
     }
     let subjects = subjects(&profile.symbols, is_graph);
@@ -49,15 +43,15 @@ pub fn resolve(
     };
     let (outcomes, answers): (Vec<Outcome>, Vec<_>) =
         parallel::map(&subjects, chooser.is_heavy(&subjects), look_up).into_iter().unzip();
-    chooser.report(&subjects, &outcomes, notices);
+    chooser.report(&subjects, &outcomes, &mut profile.remarks);
 
     let answers = answers.into_iter().flatten().collect();
-    let with_inlined = !options.map.no_inline;
+    let with_inlined = !options.no_inline;
     if is_graph {
         return apply::to_graph(profile, &answers, with_inlined);
     }
     apply::to_stacks(profile, &answers, with_inlined)?;
-    if options.map.symbols.is_empty() { Ok(()) } else { name_generated_code(profile, binaries) }
+    if options.symbols.is_empty() { Ok(()) } else { name_generated_code(profile, binaries) }
 }
 
 /// The objects that have frames with addresses, less the frames whose producer said it all.
@@ -79,8 +73,10 @@ fn name_generated_code(profile: &mut Profile, binaries: &Binaries) -> Result<()>
     let mut processes = BTreeMap::new();
     profile.expand_frames(|symbols, id| {
         let Frame { function, address, is_return_address, .. } = symbols.frames[id];
-        let (path, name) = (symbols.object_path(function), symbols.name(function));
-        let pid = perf_map_pid(path).filter(|_| is_placeholder(name, path))?;
+        if !symbols.functions[function].is_unresolved() {
+            return None;
+        }
+        let pid = perf_map_pid(symbols.object_path(function))?;
         let code = processes.entry(pid).or_insert_with(|| {
             let mut code = binaries.jit_code(pid, None, None);
             code.advance(u64::MAX);

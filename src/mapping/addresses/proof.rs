@@ -6,7 +6,7 @@ use super::locate::locate;
 use super::subject::Subject;
 use super::symbol_source::{Layout, Names, Source};
 use crate::demangle::is_name_of;
-use crate::model::Address;
+use crate::model::{Address, FunctionKind};
 
 /// Comparing names takes demangling, so only this many are compared.
 const NAMES_COMPARED: usize = 200;
@@ -82,7 +82,11 @@ pub fn verdict(source: &Source, subject: &Subject) -> Verdict {
     }
     let (functions, mut seen, mut mismatches) = (source.functions(), HashSet::default(), 0);
     for (query, linked) in subject.queries.iter().zip(located) {
-        let Some(name) = query.name.filter(|name| is_a_symbol(name)) else { continue };
+        let Some(name) = query.name else { continue };
+        // Producers make these names up.
+        if query.kind == FunctionKind::Synthetic || name.ends_with("@plt") {
+            continue;
+        }
         let start = match (query.frame.address, linked) {
             (Address::InSymbol { offset, .. }, Some(linked)) => Some(linked - u64::from(offset)),
             (Address::InSymbol { .. }, None) => return Verdict::Contradicts,
@@ -122,9 +126,4 @@ fn misses_the_code(source: &Source, subject: &Subject, located: &[Option<u64>]) 
         matches!(query.frame.address, Address::Mapped { .. }) && !linked.is_some_and(is_code)
     });
     misses.count() as f64 > located.len() as f64 * TOLERATED_MISMATCHES
-}
-
-/// False for the names that producers make up.
-fn is_a_symbol(name: &str) -> bool {
-    !name.ends_with("@plt") && name != "(below main)"
 }

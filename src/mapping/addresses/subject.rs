@@ -2,14 +2,14 @@
 
 use std::sync::OnceLock;
 
-use crate::debuginfo::is_placeholder;
-use crate::model::{Address, Frame, FrameId, Mapping, ObjectId, Symbols};
+use crate::model::{Address, Frame, FrameId, FunctionKind, Mapping, ObjectId, ObjectKind, Symbols};
 
 /// A frame to look up.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
     pub id: FrameId,
     pub frame: Frame,
+    pub kind: FunctionKind,
     /// The name that the input gave, unless that is only a placeholder.
     pub name: Option<&'a str>,
 }
@@ -17,9 +17,9 @@ pub struct Query<'a> {
 impl<'a> Query<'a> {
     pub fn new(symbols: &'a Symbols, id: FrameId) -> Self {
         let frame = symbols.frames[id];
-        let symbol = &symbols.texts[symbols.functions[frame.function].symbol];
-        let is_named = !is_placeholder(symbol, symbols.object_path(frame.function));
-        Self { id, frame, name: is_named.then_some(symbol) }
+        let function = &symbols.functions[frame.function];
+        let name = (!function.is_unresolved()).then(|| &symbols.texts[function.symbol]);
+        Self { id, frame, kind: function.kind, name }
     }
 }
 
@@ -27,6 +27,7 @@ impl<'a> Query<'a> {
 pub struct Subject<'a> {
     pub symbols: &'a Symbols,
     pub object: ObjectId,
+    pub kind: ObjectKind,
     pub path: &'a str,
     pub build_id: &'a str,
     pub queries: Vec<Query<'a>>,
@@ -43,6 +44,7 @@ impl<'a> Subject<'a> {
         let subjects = symbols.objects.iter().map(|(object, entry)| Self {
             symbols,
             object,
+            kind: entry.kind,
             path: &symbols.texts[entry.path],
             build_id: &symbols.texts[entry.build_id],
             queries: std::mem::take(&mut by_object[object]),

@@ -11,8 +11,8 @@ use super::trial::{LineTables, Trial};
 use super::{cython, nim};
 use crate::demangle::as_generated;
 use crate::demangle::nim::{Scheme, lookup_key};
+use crate::model::Remarks;
 use crate::model::{FunctionId, ObjectId, Symbols};
-use crate::notice::Notices;
 use crate::paths::file_name;
 
 enum Fit<'a> {
@@ -38,7 +38,7 @@ impl<'a> Bindings<'a> {
         builds: &'a [Build],
         symbols: &Symbols,
         programs: &Programs,
-        notices: &mut Notices,
+        remarks: &mut Remarks,
     ) -> Self {
         let mut bindings = Self::default();
         if builds.is_empty() {
@@ -81,7 +81,7 @@ impl<'a> Bindings<'a> {
             // A program often has both a debug and a release nimcache.
             if build.is_named || !bindings.nim_schemes.contains_key(&object) {
                 let path = build.path.display();
-                notices.warn_unused(
+                remarks.warn_unused(
                     &build.path,
                     format!(
                         "{path} is not used: it is from another build than the profile ({reason})"

@@ -1,86 +1,77 @@
-//! Telling the user how much of the cost was mapped, and how to get more.
+//! Measuring how much of the cost was mapped, and advising how to get more.
 
 use super::generated_c::Generator;
 use super::mapper::Mapped;
 use super::name::{Gaps, Language, Name};
 use super::{cython, nim};
-use crate::model::{Body, Cost, Frame, FrameId, IdVec, Profile, Texts};
+use crate::model::{Body, Cost, Coverage, Frame, FrameId, IdVec, Metric, Texts, add_costs};
 
 const C_EXTENSIONS: &[&str] = &[".c", ".cpp", ".h"];
 
-/// The self cost of mapped functions, by how much is known of it.
-pub struct Coverage {
-    event: String,
-    frame_costs: IdVec<FrameId, Cost>,
-    is_sampled: bool,
-    named: u64,
-    declared: u64,
-    lined: u64,
+/// What mapping gave a frame of generated code.
+#[derive(Clone, Copy, Default)]
+pub struct Reach {
+    has_name: bool,
+    has_declaration: bool,
+    has_line: bool,
 }
 
-impl Coverage {
-    pub fn new(profile: &Profile, event: Option<&str>) -> Option<Self> {
-        let metric = profile.metric(event).ok()?;
-        let (frame_costs, is_sampled) =
-            (profile.frame_costs(&metric), matches!(profile.body, Body::Stacks(_)));
-        Some(Self {
-            event: metric.event.name,
-            frame_costs,
-            is_sampled,
-            named: 0,
-            declared: 0,
-            lined: 0,
-        })
-    }
-
-    /// Counts the frame at an index, as it is after mapping.
-    pub fn add(
-        &mut self,
-        index: usize,
-        name: Option<&Name>,
-        has_moved: bool,
-        frame: &Frame,
-        texts: &Texts,
-    ) {
+impl Reach {
+    /// `frame` is as mapping left it. It `has_moved` if a line table gave it its place.
+    pub fn of(frame: &Frame, name: Option<&Name>, has_moved: bool, texts: &Texts) -> Self {
         let name = name.filter(|name| name.language.is_generated());
-        let cost = (*self.frame_costs)[index].unsigned_abs();
-        if cost == 0 || name.is_none() && !has_moved {
-            return;
+        if name.is_none() && !has_moved {
+            return Self::default();
         }
         let is_in_c = C_EXTENSIONS.iter().any(|end| texts[frame.file].ends_with(end));
-        self.named += cost;
-        self.declared +=
-            if has_moved || name.is_some_and(|name| name.declared.is_some()) { cost } else { 0 };
-        self.lined += if frame.line > 0 && (has_moved || !is_in_c) { cost } else { 0 };
-    }
-
-    pub fn describe(&self, mapped: &Mapped) -> Option<String> {
-        let total: u64 = self.frame_costs.iter().map(|cost| cost.unsigned_abs()).sum();
-        let speaks = |language| mapped.names.iter().flatten().any(|name| name.language == language);
-        let gaps = |generator| Gaps {
-            lacks_declarations: self.declared < self.named / 2,
-            lacks_lines: self.lined < self.named / 2,
-            has_mapping_file: mapped.bindings.accepted.iter().any(|it| it.generator == generator),
-            is_sampled: self.is_sampled,
-        };
-        let (language, advice) = if speaks(Language::Nim) {
-            ("Nim", nim::advice(gaps(Generator::Nim)))
-        } else if speaks(Language::Cython) {
-            ("Cython", cython::advice(gaps(Generator::Cython)))
-        } else {
-            ("source", None)
-        };
-        let advice = advice.unwrap_or_default();
-        if total == 0 || self.named == 0 && language == "source" {
-            return None;
+        Self {
+            has_name: true,
+            has_declaration: has_moved || name.is_some_and(|name| name.declared.is_some()),
+            has_line: frame.line > 0 && (has_moved || !is_in_c),
         }
-        let share = |cost: u64| format!("{:.1}%", 100.0 * cost as f64 / total as f64);
-        let (event, [named, declared, lined]) =
-            (&self.event, [self.named, self.declared, self.lined].map(share));
-        let separator = if advice.is_empty() { "" } else { "; " };
-        Some(format!(
-            "mapped {named} of {event} to {language} names, {declared} to declaring \
-             files and {lined} to lines{separator}{advice}"
-        ))
     }
+}
+
+/// The coverage of each metric's self costs.
+pub fn measure(
+    body: &Body,
+    metrics: &[Metric],
+    reach: &IdVec<FrameId, Reach>,
+    mapped: &Mapped,
+) -> Vec<Coverage> {
+    let mut sums: [Vec<Cost>; 4] = std::array::from_fn(|_| vec![0; metrics.len()]);
+    body.for_each_self_cost(|frame, costs| {
+        let Reach { has_name, has_declaration, has_line } = reach[frame];
+        for (sum, counts) in sums.iter_mut().zip([true, has_name, has_declaration, has_line]) {
+            if counts {
+                add_costs(sum, costs);
+            }
+        }
+    });
+    let speaks = |language| mapped.names.iter().flatten().any(|name| name.language == language);
+    let generator = if speaks(Language::Nim) {
+        Generator::Nim
+    } else if speaks(Language::Cython) {
+        Generator::Cython
+    } else {
+        Generator::Other
+    };
+    let of_metric = |metric: &Metric| {
+        let [total, named, declared, lined] =
+            sums.each_ref().map(|sum| metric.of(sum).unsigned_abs());
+        let gaps = Gaps {
+            lacks_declarations: declared < named / 2,
+            lacks_lines: lined < named / 2,
+            has_mapping_file: mapped.bindings.accepted.iter().any(|it| it.generator == generator),
+            is_sampled: matches!(body, Body::Stacks(_)),
+        };
+        let (language, advice) = match generator {
+            Generator::Nim => (Some("Nim"), nim::advice(gaps)),
+            Generator::Cython => (Some("Cython"), cython::advice(gaps)),
+            Generator::Other => (None, None),
+        };
+        let event = metric.event.name.clone();
+        Coverage { event, language, total, named, declared, lined, advice }
+    };
+    metrics.iter().map(of_metric).collect()
 }

@@ -8,8 +8,8 @@ use super::paths::absolute;
 use super::programs::Programs;
 use super::{cython, nim};
 use crate::error::Result;
+use crate::model::Remarks;
 use crate::model::Symbols;
-use crate::notice::Notices;
 use crate::options::MapOptions;
 
 impl MappingFiles {
@@ -19,7 +19,7 @@ impl MappingFiles {
         symbols: &Symbols,
         programs: &Programs,
         options: &MapOptions,
-        notices: &mut Notices,
+        remarks: &mut Remarks,
     ) -> Result<()> {
         let wants_nim = !self.builds.iter().any(|build| build.generator == Generator::Nim);
         let mut nimcaches = Vec::new();
@@ -27,7 +27,7 @@ impl MappingFiles {
             let (symbol, file) = (&symbols.texts[function.symbol], &symbols.texts[function.file]);
             if cython::is_own_symbol(symbol) && self.is_first_visit(file) {
                 let found = cython::unnamed_c_file(file, &self.builds, options);
-                self.add_all(found.as_slice(), false, notices)?;
+                self.add_all(found.as_slice(), false, remarks)?;
             } else if wants_nim && programs.of(function.object).nim_scheme.is_some() {
                 if self.is_first_visit(file) {
                     nimcaches.extend(nim::nimcache::holding(file, options));
@@ -43,7 +43,7 @@ impl MappingFiles {
                 let extension = path.extension().unwrap_or_default();
                 nim::nimcache::EXTENSIONS.iter().any(|known| extension == *known)
             });
-            self.add_all(&paths, false, notices)?;
+            self.add_all(&paths, false, remarks)?;
         }
         Ok(())
     }

@@ -4,23 +4,19 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::coverage::Coverage;
+use super::coverage::{self, Reach};
 use super::mapper::Mapped;
 use super::name::{Language, Name};
 use super::nim;
 use super::paths::is_suffix;
 use crate::demangle::is_private_to_file;
-
 use crate::error::Result;
-use crate::model::{Frame, Function, FunctionId, IdVec, Profile, SymbolEdit, TextId, Texts};
-use crate::notice::Notices;
+use crate::model::{
+    Frame, FrameId, Function, FunctionId, IdVec, Identity, NameParts, Profile, Remark, SymbolEdit,
+    TextId, Texts,
+};
 
-pub fn apply(
-    profile: &mut Profile,
-    mapped: &Mapped,
-    event: Option<&str>,
-    notices: &mut Notices,
-) -> Result<()> {
+pub fn apply(profile: &mut Profile, mapped: &Mapped) -> Result<()> {
     let moves_lines = !mapped.bindings.line_tables.is_empty()
         || mapped.rules.iter().any(|rules| rules.has_lines());
     let names = mapped.names.iter().flatten();
@@ -28,19 +24,19 @@ pub fn apply(
         return Ok(());
     }
     let maps_source = moves_lines || names.into_iter().any(|name| name.language.is_generated());
-    let mut coverage = maps_source.then(|| Coverage::new(profile, event)).flatten();
+    let mut metrics: Vec<_> = profile.metrics().collect();
+    metrics.sort_by_key(|metric| profile.main_event.as_ref() != Some(&metric.event.name));
 
-    profile.edit_symbols(|edit| {
+    let coverage = profile.edit_symbols(|edit| {
         let before = edit.functions.clone();
         rename_functions(edit, mapped);
-        if maps_source {
-            move_frames(edit, &before, mapped, coverage.as_mut());
-        }
+        let reach = maps_source.then(|| move_frames(edit, &before, mapped));
         merge_functions(edit, mapped);
         remap_paths(edit, mapped);
+        reach.map(|reach| coverage::measure(edit.body, &metrics, &reach, mapped))
     })?;
-    if let Some(note) = coverage.and_then(|coverage| coverage.describe(mapped)) {
-        notices.note(note);
+    if let Some(coverage) = coverage {
+        profile.remarks.add(Remark::Coverage(coverage));
     }
     Ok(())
 }
@@ -49,7 +45,12 @@ fn rename_functions(edit: &mut SymbolEdit, mapped: &Mapped) {
     for (id, name) in mapped.names.entries() {
         let function = &mut edit.functions[id];
         if let Some(name) = name {
-            function.name = edit.texts.intern(&name.text);
+            *function = function.named(edit.texts.intern(&name.text));
+            if name.base() != name.text {
+                let parts = [name.module(), name.base(), name.qualifier()];
+                let [module, base, qualifier] = parts.map(|part| edit.texts.intern(part));
+                function.parts = NameParts { module, base, qualifier };
+            }
         }
         let declared = name.as_ref().and_then(|name| name.declared.as_ref());
         let declared = declared.map(|place| (&*place.file, place.line));
@@ -57,19 +58,21 @@ fn rename_functions(edit: &mut SymbolEdit, mapped: &Mapped) {
             declared.or_else(|| mapped.origin(id, function.file, function.line, edit.texts))
         {
             (function.file, function.line) = (edit.texts.intern(file), line);
+            function.column = name.as_ref().map_or(0, |name| name.column);
         }
     }
 }
 
+/// Returns how far each frame was mapped.
 fn move_frames(
     edit: &mut SymbolEdit,
     before: &IdVec<FunctionId, Function>,
     mapped: &Mapped,
-    mut coverage: Option<&mut Coverage>,
-) {
+) -> IdVec<FrameId, Reach> {
+    let mut reach = IdVec::default();
     // For each function, the one file that all of the lines in its own file went to.
     let mut destinations = HashMap::<FunctionId, Option<TextId>>::default();
-    for (index, frame) in edit.frames.iter_mut().enumerate() {
+    for frame in edit.frames.iter_mut() {
         let (old, new) = (&before[frame.function], &edit.functions[frame.function]);
         let name = mapped.names[frame.function].as_ref();
         let was_at_home = frame.file == old.file && frame.line > 0;
@@ -82,20 +85,22 @@ fn move_frames(
         }
         if was_at_home && old.file == new.file {
             let file = origin.map(|(file, _)| file);
-            destinations
-                .entry(frame.function)
-                .and_modify(|it| *it = it.filter(|_| *it == file))
-                .or_insert(file);
+            let sole = destinations.entry(frame.function).or_insert(file);
+            if *sole != file {
+                *sole = None;
+            }
         }
-        if let Some(coverage) = &mut coverage {
-            coverage.add(index, name, origin.is_some(), frame, edit.texts);
+        if origin.is_some() {
+            frame.column = 0;
         }
+        reach.push(Reach::of(frame, name, origin.is_some(), edit.texts));
     }
     for (function, file) in destinations {
         if let Some(file) = file.filter(|&file| file != edit.functions[function].file) {
             edit.functions[function] = Function { file, line: 0, ..edit.functions[function] };
         }
     }
+    reach
 }
 
 /// Moves a frame that has no source line of its own into the file that declares its function.
@@ -128,13 +133,12 @@ fn merge_functions(edit: &mut SymbolEdit, mapped: &Mapped) {
     members.sort_by_key(|&id| {
         Reverse((edit.functions[id].line > 0, edit.functions[id].file != TextId::EMPTY))
     });
-    let mut best_described = HashMap::default();
-    for id in members {
-        let function = &mut edit.functions[id];
-        let is_private = is_private_to_file(&edit.texts[function.symbol]);
-        let key = (function.object, function.name, is_private.then_some(function.file));
-        *function = *best_described.entry(key).or_insert(*function);
-    }
+    let with_identity = |id: FunctionId| {
+        let is_private = is_private_to_file(&edit.texts[edit.functions[id].symbol]);
+        (id, if is_private { Identity::Name } else { Identity::LinkerName })
+    };
+    let best_described_first: Vec<_> = members.into_iter().map(with_identity).collect();
+    edit.merge(best_described_first);
 }
 
 fn remap_paths(edit: &mut SymbolEdit, mapped: &Mapped) {

@@ -13,10 +13,11 @@ use super::javascript::source_map::{self, ScriptMap};
 use super::nim::{self, ndi};
 use super::paths::read_start;
 use super::rules::{self, Rules};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::io::files::read_file;
 use crate::io::parallel;
-use crate::notice::Notices;
+use crate::message::{Setting, message};
+use crate::model::Remarks;
 
 /// How much of a file in a folder is looked at before it is passed over.
 const HEAD_BYTES: u64 = 4096;
@@ -43,11 +44,11 @@ enum MappingFile {
 
 impl MappingFiles {
     /// Reads the files and folders that the user named.
-    pub fn read(paths: &[PathBuf], notices: &mut Notices) -> Result<Self> {
+    pub fn read(paths: &[PathBuf], remarks: &mut Remarks) -> Result<Self> {
         let mut files = Self::default();
         for path in paths {
             if path.is_dir() {
-                files.add_all(&files_below(path, usize::MAX)?, true, notices)?;
+                files.add_all(&files_below(path, usize::MAX)?, true, remarks)?;
             } else {
                 files.add(read_named(path).map_err(|error| error.in_file(path))?, true);
             }
@@ -60,7 +61,7 @@ impl MappingFiles {
         &mut self,
         paths: &[PathBuf],
         is_named: bool,
-        notices: &mut Notices,
+        remarks: &mut Remarks,
     ) -> Result<()> {
         let read = |path: &PathBuf| read_if_mapping(path).map_err(|error| error.in_file(path));
         let results = parallel::map(paths, paths.len() >= PARALLEL_FILES, read);
@@ -71,7 +72,7 @@ impl MappingFiles {
                 Err(error) if read_file(path).is_ok_and(|text| rules::detect(&text)) => {
                     return Err(error);
                 }
-                Err(error) => notices.warn(format!("{error}; the file is not used")),
+                Err(error) => remarks.warn(format!("{error}; the file is not used")),
             }
         }
         Ok(())
@@ -84,9 +85,12 @@ impl MappingFiles {
             MappingFile::ScriptMap(map) => return self.script_maps.push(map),
         };
         let generator = unit.generator;
-        let folder = unit.path.parent().filter(|_| generator == Generator::Nim);
-        let path =
-            folder.map_or(&*unit.path, |folder| if folder == "" { ".".as_ref() } else { folder });
+        // Nim's files belong together by their folder, the nimcache.
+        let path = match unit.path.parent() {
+            Some(folder) if generator == Generator::Nim && folder == "" => ".".as_ref(),
+            Some(folder) if generator == Generator::Nim => folder,
+            _ => &*unit.path,
+        };
         match self.builds.iter_mut().rfind(|build| build.path == path) {
             Some(build) => build.units.push(unit),
             None => self.builds.push(Build {
@@ -125,16 +129,18 @@ fn read_named(path: &Path) -> Result<MappingFile> {
     if path.extension().is_some_and(|extension| extension == "ndi") {
         return ndi::read(path, &text).map(MappingFile::Unit);
     }
-    Err(Error::new(match text.trim_ascii_start().first() {
-        None => "the mapping file is empty",
+    Err(ErrorKind::UnknownFormat.because(match text.trim_ascii_start().first() {
+        None => message!["the mapping file is empty"],
         Some(b'{') if text.contains_str("\"outputFile\"") => {
-            "this file of Nim's has no names in it; pass its folder to --map"
+            message!["this file of Nim's has no names in it; pass its folder to ", Setting::Maps]
         }
-        Some(b'{') => "this JSON is neither a source map nor has it `\"symconv_mapping\": 1`",
-        Some(_) => {
+        Some(b'{') => {
+            message!["this JSON is neither a source map nor has it `\"symconv_mapping\": 1`"]
+        }
+        Some(_) => message![
             "not a mapping file: expected C from Nim or Cython or with `#line`, an .ndi table, \
              the XML of `cython --gdb`, a source map, or symconv's JSON"
-        }
+        ],
     }))
 }
 

@@ -12,8 +12,8 @@ use super::rules::Rules;
 use super::source_files::SourceFiles;
 use super::subject::Context;
 use crate::error::Result;
+use crate::model::Remarks;
 use crate::model::{FunctionId, Symbols, TextId, Texts};
-use crate::notice::Notices;
 use crate::options::MapOptions;
 
 /// All that is known apart from the symbols to be mapped.
@@ -37,8 +37,8 @@ pub struct Mapped<'a> {
 }
 
 impl Mapper {
-    pub fn new(options: &MapOptions, notices: &mut Notices) -> Result<Self> {
-        let mut files = MappingFiles::read(&options.maps, notices)?;
+    pub fn new(options: &MapOptions, remarks: &mut Remarks) -> Result<Self> {
+        let mut files = MappingFiles::read(&options.maps, remarks)?;
         let mut options = options.clone();
         options.path_prefixes.extend(files.rules.iter().flat_map(|rules| rules.prefixes.clone()));
         let scripts = Scripts::new(std::mem::take(&mut files.script_maps));
@@ -55,16 +55,16 @@ impl Mapper {
         &mut self,
         symbols: &Symbols,
         origin: SymbolOrigin,
-        notices: &mut Notices,
+        remarks: &mut Remarks,
     ) -> Result<Mapped<'_>> {
         let Self { options, files, scripts, sources, accounted_for } = self;
         let programs = Programs::survey(symbols, origin);
-        files.discover(symbols, &programs, options, notices)?;
+        files.discover(symbols, &programs, options, remarks)?;
         sources.anchor(&mut files.builds, symbols);
-        scripts.find_for_functions(symbols, options, notices);
+        scripts.find_for_functions(symbols, options, remarks);
 
-        let bindings = Bindings::new(&files.builds, symbols, &programs, notices);
-        bindings.accepted.iter().for_each(|build| notices.mark_used(&build.path));
+        let bindings = Bindings::new(&files.builds, symbols, &programs, remarks);
+        bindings.accepted.iter().for_each(|build| remarks.mark_used(&build.path));
         let judged = bindings.accepted.iter().chain(&bindings.rejected);
         accounted_for.extend(judged.flat_map(|build| &build.units).map(|unit| unit.path.clone()));
 
@@ -77,10 +77,10 @@ impl Mapper {
 
     /// Warns of each path that the user named in vain. Returns the source files that were found
     /// elsewhere than at their recorded paths.
-    pub fn finish(self, notices: &mut Notices) -> Vec<(String, PathBuf)> {
+    pub fn finish(self, remarks: &mut Remarks) -> Vec<(String, PathBuf)> {
         let rules = self.files.rules.iter().filter(|it| it.is_used()).map(|it| &*it.path);
         let applied: Vec<&Path> = rules.collect();
-        applied.iter().for_each(|path| notices.mark_used(path));
+        applied.iter().for_each(|path| remarks.mark_used(path));
         let others = self.accounted_for.iter().map(PathBuf::as_path);
         let others = others.chain(self.scripts.accounted_for()).chain(self.sources.found());
         let used: Vec<_> = others.chain(applied).collect();
@@ -89,7 +89,7 @@ impl Mapper {
             if !used.iter().any(|path| path.starts_with(named) || path.starts_with(&absolute)) {
                 let path = named.display();
                 let text = format!("{path} is not used: it describes no function of the input");
-                notices.warn_unused(named, text);
+                remarks.warn_unused(named, text);
             }
         }
         self.sources.into_copies(&self.options).collect()

@@ -33,14 +33,16 @@ use self::programs::SymbolOrigin;
 pub use self::text::rewrite_text;
 use crate::error::Result;
 use crate::model::Profile;
-use crate::notice::Notices;
-use crate::options::Options;
+use crate::options::MapOptions;
 
 /// Gives a profile's functions and frames their source names, files and lines.
-pub fn apply(profile: &mut Profile, options: &Options, notices: &mut Notices) -> Result<()> {
-    let mut mapper = Mapper::new(&options.map, notices)?;
-    let mapped = mapper.map(&profile.symbols, SymbolOrigin::Profile, notices)?;
-    edit::apply(profile, &mapped, options.write.event.as_deref(), notices)?;
-    profile.metadata.source_copies.extend(mapper.finish(notices));
+pub fn apply(profile: &mut Profile, options: &MapOptions) -> Result<()> {
+    let mut mapper = Mapper::new(options, &mut profile.remarks)?;
+    // The fields of a profile of data are no symbols, however they are spelled.
+    if profile.data.is_none() {
+        let mapped = mapper.map(&profile.symbols, SymbolOrigin::Profile, &mut profile.remarks)?;
+        edit::apply(profile, &mapped)?;
+    }
+    profile.metadata.source_copies.extend(mapper.finish(&mut profile.remarks));
     Ok(())
 }

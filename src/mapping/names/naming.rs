@@ -17,7 +17,7 @@ impl Context<'_> {
             self.symbols.functions.iter().map(|(id, _)| self.subject(id)).collect();
         let declarations = nim::read_declarations(&subjects, self, sources);
         let name = |subject: &Subject| {
-            let own = scripts.name(subject.symbol, sources);
+            let own = scripts.name(&subject.function, &self.symbols.texts, sources);
             let own = own.or_else(|| self.own_name(subject, declarations.get(&subject.id)));
             self.by_rule(subject, own, rules)
         };

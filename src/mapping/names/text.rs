@@ -16,9 +16,9 @@ use crate::io::lines::for_each_piece;
 use crate::io::parsers::byte_set;
 use crate::paths::file_name;
 
+use crate::model::Remarks;
 use crate::model::{FunctionId, ObjectId, Symbols};
-use crate::notice::Notices;
-use crate::options::Options;
+use crate::options::MapOptions;
 
 /// This much text is judged together, as a profile is.
 const BLOCK_BYTES: u64 = 8 << 20;
@@ -36,14 +36,14 @@ enum Token {
 pub fn rewrite_text(
     text: &mut dyn Read,
     out: &mut dyn Write,
-    options: &Options,
-    notices: &mut Notices,
+    options: &MapOptions,
+    remarks: &mut Remarks,
 ) -> Result<()> {
-    let mut mapper = Mapper::new(&options.map, notices)?;
+    let mut mapper = Mapper::new(options, remarks)?;
     for_each_piece(text, BLOCK_BYTES, |block| {
         let mut symbols = Symbols::default();
-        let tokens = tokens(block, &mut symbols, !options.map.maps.is_empty());
-        let mut mapped = mapper.map(&symbols, SymbolOrigin::Text, notices)?;
+        let tokens = tokens(block, &mut symbols, !options.maps.is_empty());
+        let mut mapped = mapper.map(&symbols, SymbolOrigin::Text, remarks)?;
         mapped.names.iter_mut().flatten().for_each(|name| name.text = harmless(&name.text));
         let mut copied = 0;
         for (range, token) in tokens {
@@ -51,7 +51,7 @@ pub fn rewrite_text(
                 Token::Symbol(function) => {
                     mapped.names[function].as_ref().map(|name| Cow::from(&name.text))
                 }
-                Token::Place => place(&block[range.clone()].to_str_lossy(), &mut mapped, notices)
+                Token::Place => place(&block[range.clone()].to_str_lossy(), &mut mapped, remarks)
                     .map(|place| harmless(&place).into()),
             };
             if let Some(replacement) = replacement {
@@ -62,7 +62,7 @@ pub fn rewrite_text(
         }
         Ok(out.write_all(&block[copied..])?)
     })?;
-    mapper.finish(notices);
+    mapper.finish(remarks);
     Ok(())
 }
 
@@ -186,14 +186,14 @@ fn jit_symbol_length(text: &[u8], kind_length: usize) -> Option<usize> {
 }
 
 /// The source of a generated place.
-fn place(text: &str, mapped: &mut Mapped, notices: &mut Notices) -> Option<String> {
+fn place(text: &str, mapped: &mut Mapped, remarks: &mut Remarks) -> Option<String> {
     let remap = |file: &str| mapped.options.remap_path(file).unwrap_or_else(|| file.to_owned());
     let position = Position::parse(text);
     let is_script = |position: &Position| {
         [".js", ".mjs", ".cjs"].iter().any(|end| position.script.ends_with(end))
     };
     if let Some((file, line, column)) =
-        position.filter(is_script).and_then(|it| mapped.scripts.place(it, mapped.options, notices))
+        position.filter(is_script).and_then(|it| mapped.scripts.place(it, mapped.options, remarks))
     {
         return Some(format!("{}:{line}:{column}", remap(&file)));
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::layout::Placed;
-use crate::model::Symbols;
+use crate::model::{ObjectKind, Symbols};
 
 /// Hue in degrees, saturation and lightness in percent.
 #[derive(Clone, Copy)]
@@ -16,17 +16,9 @@ impl Color {
     /// A hue for the kind of code, varied by the name. Inlined code is paler.
     pub fn of_frame(symbols: &Symbols, placed: &Placed) -> Self {
         let Some(function) = placed.node.function else { return NEUTRAL };
-        let object = symbols.object_path(function);
-        let (first_hue, hues, saturation) = match object {
-            _ if object.starts_with("[kernel")
-                || object.contains("vmlinux")
-                || object.contains(".ko") =>
-            {
-                (196, 28, 68)
-            }
-            _ if object.ends_with(".map") || object.contains("jit") && !object.contains("lib") => {
-                (88, 52, 50)
-            }
+        let (first_hue, hues, saturation) = match symbols.object_of(function).kind {
+            ObjectKind::Kernel | ObjectKind::KernelModule => (196, 28, 68),
+            ObjectKind::Jit => (88, 52, 50),
             _ => (8, 40, 92),
         };
         let hash = crc32fast::hash(placed.node.name.as_bytes());

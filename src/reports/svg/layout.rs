@@ -1,6 +1,6 @@
 //! Where the boxes of a flame graph go.
 
-use crate::model::{CallTree, TreeNode};
+use crate::views::{CallTree, TreeNode};
 
 /// A box narrower than this part of the graph is left out.
 const SMALLEST_PART: u64 = 10_000;

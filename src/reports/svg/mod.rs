@@ -16,8 +16,9 @@ use super::numbers::{Hundredths, event_with_unit, grouped, percent};
 use crate::error::Result;
 use crate::io::printable;
 use crate::limits::check_repeated_frames;
-use crate::model::{CallTree, Cost, TreeNode};
+use crate::model::Cost;
 use crate::reports::Report;
+use crate::views::{CallTree, TreeNode};
 
 const WIDTH: u32 = 1200;
 const MARGIN: u32 = 12;
@@ -27,13 +28,15 @@ const REMARK_HEIGHT: u32 = 16;
 /// The width of a character in a box's label.
 const CHARACTER_WIDTH: f64 = 6.7;
 
-pub fn write(report: &Report, tree: &CallTree, out: &mut dyn Write) -> Result<()> {
-    let layout = match report.options.inverted {
-        true => check_repeated_frames(tree.repeated_frames(), "an inverted graph")
-            .map(|()| Layout::from_leaves(tree))?,
-        false => Layout::from_roots(tree),
+pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
+    let tree = report.call_tree()?;
+    let layout = if report.options.inverted {
+        check_repeated_frames(tree.repeated_frames(), "an inverted graph")?;
+        Layout::from_leaves(tree)
+    } else {
+        Layout::from_roots(tree)
     };
-    let top = HEADER_HEIGHT + REMARK_HEIGHT * report.remarks().count() as u32;
+    let top = HEADER_HEIGHT + REMARK_HEIGHT * report.remarks().len() as u32;
     let rows = layout.boxes.iter().map(|placed| placed.node.depth + 2).max().unwrap_or(1);
     let picture = Picture { report, tree, layout: &layout, top, rows };
     let height = top + rows * ROW_HEIGHT + MARGIN;
@@ -50,8 +53,8 @@ pub fn write(report: &Report, tree: &CallTree, out: &mut dyn Write) -> Result<()
     Ok(writeln!(out, "<script><![CDATA[\n{}]]></script>\n</svg>", include_str!("script.js"))?)
 }
 
-struct Picture<'a> {
-    report: &'a Report<'a>,
+struct Picture<'a, 'p> {
+    report: &'a Report<'a, 'p>,
     tree: &'a CallTree<'a>,
     layout: &'a Layout<'a>,
     /// Where the boxes start.
@@ -59,7 +62,7 @@ struct Picture<'a> {
     rows: u32,
 }
 
-impl Picture<'_> {
+impl Picture<'_, '_> {
     fn write_header(&self, out: &mut dyn Write) -> Result<()> {
         let Self { report, tree, top, .. } = self;
         let command = Some(&report.profile.metadata.command).filter(|command| !command.is_empty());
@@ -86,12 +89,12 @@ impl Picture<'_> {
             r#"<text id="title" x="{MARGIN}" y="27">{}</text>"#,
             text(&shortened(&printable(title), 90))
         )?;
-        for (row, line) in (0..).zip([&summary].into_iter().chain(report.remarks())) {
+        for (row, line) in (0..).zip([summary].into_iter().chain(report.remarks())) {
             writeln!(
                 out,
                 r#"<text class="remark" x="{MARGIN}" y="{}">{}</text>"#,
                 47 + row * REMARK_HEIGHT,
-                text(line)
+                text(&line)
             )?;
         }
         Ok(writeln!(out, "</g>")?)
@@ -169,9 +172,7 @@ impl Picture<'_> {
         if node.is_sampled() {
             _ = write!(markup, "\nself: {}", self.amount(node.base_own, node.own));
         }
-        let place = node.function.map(|function| {
-            self.report.profile.symbols.describe_place(function, self.report.locations[function])
-        });
+        let place = node.function.map(|function| self.report.describe_location(function));
         if let Some(place) = place.filter(|place| !place.is_empty()) {
             _ = write!(markup, "\n{}", text(&place));
         }

@@ -9,7 +9,7 @@ use super::walks::{PathId, Turn};
 use crate::error::Result;
 use crate::limits::check_stack_count;
 use crate::model::{
-    CallGraph, Cost, FrameId, Groups, Id, IdVec, LabelSetId, NodeId, Part, Run, Sample, StackId,
+    CallGraph, Cost, FrameId, Groups, Id, IdVec, NodeId, OriginId, Part, Run, Sample, StackId,
     Stacks, runs,
 };
 use crate::views::flow::{EdgeId, Flow};
@@ -45,7 +45,7 @@ pub fn emit_stacks(
     flow: &Flow,
     settled: &Settled,
     sites: Sites,
-    labels: LabelSetId,
+    origin: OriginId,
     stacks: &mut Stacks,
 ) -> Result<()> {
     let mut emitter =
@@ -67,7 +67,7 @@ pub fn emit_stacks(
                         let (stacks, frames) = (&mut emitter.stacks, sites.graph.chain(&place));
                         let stack =
                             frames.iter().fold(stack, |stack, &frame| stacks.append(stack, frame));
-                        stacks.samples.append(Sample { stack, labels }, costs)
+                        stacks.samples.append(Sample { stack, origin, ..Sample::default() }, costs)
                     }
                     Outlet::Call(edge) => {
                         let stack = emitter.call(stack, edge);
@@ -108,33 +108,16 @@ impl Emitter<'_> {
             .filter_map(|node| Some((self.arrivals[*node].take()?, by_entry.remove(node)?)))
             .collect();
 
-        // For each path, the stack that it was last put on and the stack that this gave.
-        let mut placed =
-            IdVec::<PathId, Option<(StackId, StackId)>>::filled(None, routes.paths.count());
-        let mut unplaced = Vec::new();
+        let mut paths = routes.paths.copier();
         for (callers, routes_from_here) in &entered {
-            split(
-                callers,
-                routes_from_here,
-                &self.flow.totals,
-                |caller, (mut path, exit), costs| {
-                    let mut stack = loop {
-                        match (placed[path], routes.paths.link(path)) {
-                            (Some((under, stack)), _) if under == caller => break stack,
-                            (_, Some((outer, Turn::Call(edge)))) => {
-                                unplaced.push((std::mem::replace(&mut path, outer), edge))
-                            }
-                            _ => break caller,
-                        }
-                    };
-                    while let Some((path, edge)) = unplaced.pop() {
-                        stack = self.call(stack, edge);
-                        placed[path] = Some((caller, stack));
-                    }
-                    self.arrive(exit, stack, costs);
-                    check_stack_count(self.stacks.count())
-                },
-            )?;
+            split(callers, routes_from_here, &self.flow.totals, |caller, (path, exit), costs| {
+                let stack = paths.copy(path, caller, |stack, turn| match turn {
+                    Turn::Enter(_) => stack,
+                    Turn::Call(edge) => self.call(stack, edge),
+                });
+                self.arrive(exit, stack, costs);
+                check_stack_count(self.stacks.count())
+            })?;
         }
         Ok(())
     }

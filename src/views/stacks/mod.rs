@@ -14,16 +14,18 @@ mod split;
 mod walks;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
 use super::flow::Flow;
 use super::matrix::{Columns, Matrix};
+use super::side::{Derived, Sides, cached};
 use crate::error::Result;
 use crate::model::{
-    Address, Body, CallGraph, Cost, Frame, FrameId, FunctionId, Id, IdVec, Label, LabelValue,
-    Metric, Node, NodeId, Profile, Stacks, Symbols, add_costs,
+    Address, Body, CallGraph, Caveat, Cost, Deviation, Frame, FrameId, FunctionId, Id, IdVec,
+    Metric, Node, NodeId, Origin, Profile, Remarks, Stacks, Symbols, add_costs,
 };
 
 /// With more self costs than this, those of a line's instructions are added up.
@@ -37,43 +39,87 @@ enum Detail {
     Instruction,
 }
 
-/// The profile as stacks: itself if it has them, or else reconstructed, with caveats that say so.
-///
-/// With `only`, a reconstruction has that one event and no lines, which is all a flame graph needs.
-pub fn stacks_of<'a>(
-    profile: &'a Profile,
-    only: Option<&Metric>,
-    caveats: &mut Vec<String>,
-) -> Result<Cow<'a, Profile>> {
-    let Body::Graph(graph) = &profile.body else { return Ok(Cow::Borrowed(profile)) };
-    let mut symbols = profile.symbols.clone();
-    if let Some(stacks) = &graph.exact_stacks {
-        return Ok(Cow::Owned(profile.with_body(symbols, Body::Stacks(stacks.clone()))));
-    }
-    let columns = only.map_or(Columns::All(profile.events.len()), Columns::One);
-    let (stacks, outcome) = reconstruct(&mut symbols, graph, columns)?;
-
-    let mut result = profile.with_body(symbols, Body::Stacks(stacks));
-    if let Some(metric) = only {
-        (result.events, result.derived, result.main_event) =
-            (vec![metric.event.clone()], Vec::new(), None);
-    }
-    caveats.extend(outcome.caveats(&result));
-    Ok(Cow::Owned(result))
+/// The stacks of one of a profile's bodies: its own, or else reconstructed ones.
+pub struct BodyStacks<'a> {
+    pub profile: &'a Profile,
+    pub body: &'a Body,
+    with_all_events: OnceCell<Derived<Cow<'a, Stacks>>>,
 }
 
-/// Takes a profile's stacks out of it, reconstructed if need be. Caveats go into its comments.
-pub fn into_stacks(profile: Profile) -> Result<(Profile, Stacks)> {
-    let mut caveats = Vec::new();
-    let mut profile = match profile.body {
-        Body::Stacks(_) => profile,
-        Body::Graph(_) => stacks_of(&profile, None, &mut caveats)?.into_owned(),
-    };
-    profile.metadata.comments.extend(caveats);
-    match std::mem::take(&mut profile.body) {
-        Body::Stacks(stacks) => Ok((profile, stacks)),
-        Body::Graph(_) => unreachable!("`stacks_of` gives stacks"),
+impl<'a> BodyStacks<'a> {
+    pub fn new(profile: &'a Profile, body: &'a Body) -> Self {
+        Self { profile, body, with_all_events: OnceCell::new() }
     }
+
+    /// The stacks that the input had, or else the graph that they must be inferred from.
+    pub fn recorded(&self) -> Result<&'a Stacks, &'a CallGraph> {
+        match self.body {
+            Body::Stacks(stacks) => Ok(stacks),
+            Body::Graph(graph) => graph.exact_stacks.as_ref().ok_or(graph),
+        }
+    }
+
+    pub fn with_all_events(&self) -> Result<&Derived<Cow<'a, Stacks>>> {
+        cached(&self.with_all_events, || match self.recorded() {
+            Ok(stacks) => Ok(Derived::exact(Cow::Borrowed(stacks))),
+            Err(graph) => reconstruct(self.profile, graph, Columns::All(self.profile.events.len())),
+        })
+    }
+
+    /// Stacks of functions, and the metric that gives one event's costs from their rows.
+    pub fn with_one_event(&self, metric: &Metric) -> Result<(Derived<Cow<'a, Stacks>>, Metric)> {
+        match self.recorded() {
+            Ok(stacks) => Ok((Derived::exact(Cow::Borrowed(stacks)), metric.clone())),
+            Err(graph) => {
+                let first_column = Metric { terms: vec![(0, 1)], ..metric.clone() };
+                Ok((reconstruct(self.profile, graph, Columns::One(metric))?, first_column))
+            }
+        }
+    }
+}
+
+/// Takes the stacks out of a profile, for a step that changes them and then puts them back.
+/// A call graph is reconstructed, which the profile's caveats then say.
+pub fn take_stacks(profile: &mut Profile) -> Result<Sides<Stacks>> {
+    let current = into_stacks(std::mem::take(&mut profile.body), profile)?;
+    let base = profile.base.take().map(|body| into_stacks(body, profile)).transpose()?;
+    profile.remarks.append(current.remarks);
+    if let Some(base) = &base {
+        profile.remarks.append_of_base(&base.remarks);
+    }
+    Ok(Sides { current: current.value, base: base.map(|base| base.value) })
+}
+
+impl Sides<Stacks> {
+    pub(crate) fn put_into(self, profile: &mut Profile) {
+        (profile.body, profile.base) = (Body::Stacks(self.current), self.base.map(Body::Stacks));
+    }
+}
+
+fn into_stacks(body: Body, profile: &mut Profile) -> Result<Derived<Stacks>> {
+    let graph = match body {
+        Body::Stacks(stacks) | Body::Graph(CallGraph { exact_stacks: Some(stacks), .. }) => {
+            return Ok(Derived::exact(stacks));
+        }
+        Body::Graph(graph) => graph,
+    };
+    let Derived { value, remarks } =
+        reconstruct(profile, &graph, Columns::All(profile.events.len()))?;
+    let mut stacks = value.into_owned();
+    if lacks_addresses(&remarks) {
+        let frames =
+            profile.symbols.frames.map(|&frame| Frame { address: Address::Unknown, ..frame });
+        let by_line: IdVec<FrameId, _> =
+            frames.iter().map(|&frame| profile.symbols.frame(frame)).collect();
+        stacks = stacks.rebuild(|new, parent, frame| new.child(parent, by_line[frame]))?;
+    }
+    Ok(Derived { value: stacks, remarks })
+}
+
+/// Whether each frame of stacks with these caveats stands for all the instructions of its line.
+pub fn lacks_addresses(remarks: &Remarks) -> bool {
+    let dropped = Caveat::AddressesDropped(MAX_INSTRUCTION_SITES);
+    remarks.has(&dropped) || remarks.has(&Caveat::OfBase(Box::new(dropped)))
 }
 
 /// What a reconstruction gave up.
@@ -101,46 +147,41 @@ impl Outcome {
         }
     }
 
-    fn caveats(self, profile: &Profile) -> impl Iterator<Item = String> + use<> {
+    fn caveats(self, profile: &Profile, columns: Columns) -> Remarks {
         let shares = self
             .errors
             .iter()
             .map(|(&(event, _), error)| (error.abs() as f64 / self.totals[event] as f64, event));
-        let (share, event) =
+        let (share, column) =
             shares.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1))).unwrap_or_default();
-        let inclusive = match share > 0.0 {
-            true => format!(
-                "inclusive costs are within {:.3}% of the total (the worst is in {})",
-                (share * 1e5).ceil() / 1e3,
-                profile.events[event].name
-            ),
-            false => "so are inclusive costs".to_owned(),
-        };
-        let stacks = format!(
-            "Stacks are reconstructed from a call graph: self costs are exact, and {inclusive}."
-        );
-        let addresses = format!(
-            "Costs are by line, with no addresses: the graph has more than {MAX_INSTRUCTION_SITES} costs by instruction."
-        );
-        let variants =
-            "Some functions are several that were merged; how much those overlap is inferred."
-                .to_owned();
-        [
-            (self.has_calls, stacks),
-            (self.has_calls && self.has_variants, variants),
-            (self.dropped_addresses, addresses),
-        ]
-        .into_iter()
-        .filter_map(|(applies, text)| applies.then_some(text))
+        let deviation = (share > 0.0).then(|| {
+            let event = match columns {
+                Columns::All(_) => &profile.events[column],
+                Columns::One(metric) => &metric.event,
+            };
+            Deviation { size: (share * 1e5).ceil() as u64, event: event.name.clone() }
+        });
+        let mut remarks = Remarks::default();
+        if self.has_calls {
+            remarks.caveat(Caveat::Reconstructed(deviation));
+        }
+        if self.has_calls && self.has_variants {
+            remarks.caveat(Caveat::MergedFunctions);
+        }
+        if self.dropped_addresses {
+            remarks.caveat(Caveat::AddressesDropped(MAX_INSTRUCTION_SITES));
+        }
+        remarks
     }
 }
 
-/// The stacks of a graph. With all events they are labelled by thread, where parts have one.
+/// The stacks of a graph. With all events they have a thread, where parts have one.
 fn reconstruct(
-    symbols: &mut Symbols,
+    profile: &Profile,
     graph: &CallGraph,
     columns: Columns,
-) -> Result<(Stacks, Outcome)> {
+) -> Result<Derived<Cow<'static, Stacks>>> {
+    let symbols = &profile.symbols;
     let by_instruction =
         graph.parts.iter().filter(|part| part.positions.instruction || part.positions.block);
     let detail = match columns {
@@ -153,7 +194,8 @@ fn reconstruct(
     let places = coarsen(symbols, graph, detail);
     let mut threads = BTreeMap::<_, Vec<_>>::new();
     for part in &graph.parts {
-        threads.entry(part.thread().filter(|_| detail != Detail::Function)).or_default().push(part);
+        let thread = if detail == Detail::Function { None } else { part.origin.thread };
+        threads.entry(thread).or_default().push(part);
     }
 
     let (nodes, function_count) = with_variants_apart(graph, symbols.functions.len());
@@ -163,12 +205,8 @@ fn reconstruct(
         has_variants: function_count > symbols.functions.len(),
         ..Outcome::default()
     };
-    for (thread, parts) in &threads {
-        let label = thread.map(|thread| Label {
-            key: symbols.texts.intern(Label::THREAD),
-            value: LabelValue::number(thread),
-        });
-        let labels = stacks.label_sets.intern(label.into_iter().collect());
+    for (&thread, parts) in &threads {
+        let origin = stacks.origins.intern(Origin { thread, ..Origin::default() });
         let flow = Flow::new(nodes.clone(), parts, function_count, columns);
         let wanted = flow.inclusive_by_function();
         let settled = settle::settle(&flow, &wanted)?;
@@ -176,12 +214,12 @@ fn reconstruct(
             &flow,
             &settled,
             emit::Sites { graph, parts, columns, places: &places },
-            labels,
+            origin,
             &mut stacks,
         )?;
         outcome.add(&flow, &wanted, &settled.inclusive);
     }
-    Ok((stacks, outcome))
+    Ok(Derived { value: Cow::Owned(stacks), remarks: outcome.caveats(profile, columns) })
 }
 
 /// The nodes with each variant as a function of its own, and the number of functions that makes.
@@ -196,14 +234,15 @@ fn with_variants_apart(graph: &CallGraph, functions: usize) -> (IdVec<NodeId, No
     (nodes, functions + ids.len())
 }
 
-/// For each frame, the one that stands for it at this level of detail.
-fn coarsen(symbols: &mut Symbols, graph: &CallGraph, detail: Detail) -> IdVec<FrameId, FrameId> {
-    let frames = symbols.frames.map(|&frame| frame);
+/// For each frame, the one that stands for it at this level of detail: the first that is alike.
+fn coarsen(symbols: &Symbols, graph: &CallGraph, detail: Detail) -> IdVec<FrameId, FrameId> {
+    let mut by_line = HashMap::default();
+    let mut by_function = symbols.functions.map(|_| None);
     let coarse = |(id, frame): (FrameId, &Frame)| match detail {
-        _ if graph.inline_chains.contains_key(&id) => id,
         Detail::Instruction => id,
-        Detail::Line => symbols.frames.intern(Frame { address: Address::Unknown, ..*frame }),
-        Detail::Function => symbols.bare_frame(frame.function),
+        _ if graph.inline_chains.contains_key(&id) => id,
+        Detail::Line => *by_line.entry(Frame { address: Address::Unknown, ..*frame }).or_insert(id),
+        Detail::Function => *by_function[frame.function].get_or_insert(id),
     };
-    frames.entries().map(coarse).collect()
+    symbols.frames.iter().map(coarse).collect()
 }

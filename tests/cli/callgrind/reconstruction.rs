@@ -14,8 +14,7 @@ fn a_large_cycle_keeps_its_promises_and_states_its_deviation() {
     let total: i64 = wanted.values().map(|costs| costs.0).sum();
     assert_eq!(total, 3_710_774_432);
     let mut worst: f64 = 0.0;
-    // Two functions have this name, and the table adds them up.
-    for (name, (own, inclusive)) in wanted.iter().filter(|(name, _)| *name != "(below main)") {
+    for (name, (own, inclusive)) in &wanted {
         let (got_own, got_inclusive) = got.get(name).copied().unwrap_or_default();
         assert_eq!(got_own, *own, "{name}");
         worst = worst.max(100.0 * got_inclusive.abs_diff(*inclusive) as f64 / total as f64);

@@ -1,10 +1,13 @@
 //! Recordings and binaries that are cut or damaged.
 
+use object::{Object, ObjectSection};
+
 use super::recording::{Recording, words};
 use super::{DWARF, FP, ORBIT, sample};
 use crate::support::{Run, Scratch, piped};
 
-/// Where a file's header has the offset and the size of the records.
+/// Where the format puts the size of the events' attributes, and the offset and size of the records.
+const ATTRS_SIZE_AT: usize = 32;
 const DATA_OFFSET_AT: usize = 40;
 const DATA_SIZE_AT: usize = 48;
 
@@ -62,7 +65,7 @@ fn damage_is_reported_with_its_offset() {
 #[test]
 fn no_size_in_the_header_is_trusted() {
     let mut bytes = sample(FP);
-    bytes[32..40].copy_from_slice(&(1_u64 << 60).to_le_bytes());
+    bytes[ATTRS_SIZE_AT..][..8].copy_from_slice(&(1_u64 << 60).to_le_bytes());
     convert(&bytes).fails_with("cut short or damaged");
 }
 
@@ -89,7 +92,9 @@ fn mutated(
 fn random_damage_to_a_recording_never_panics() {
     let mut random = fastrand::Rng::with_seed(5);
     for path in [FP, DWARF].repeat(40) {
-        let (bytes, end) = (sample(path), if random.bool() { 1500 } else { sample(path).len() });
+        let bytes = sample(path);
+        // Half of the time the damage is to the header or to the first records, which map files.
+        let end = if random.bool() { word(&bytes, DATA_OFFSET_AT) + 1024 } else { bytes.len() };
         let run = convert(&mutated(bytes, 8..end, &mut random));
         assert!(run.status <= 1, "{}", run.stderr);
     }
@@ -98,9 +103,15 @@ fn random_damage_to_a_recording_never_panics() {
 #[test]
 fn random_damage_to_a_binary_never_changes_the_total() {
     let (folder, mut random) = (Scratch::new(), fastrand::Rng::with_seed(5));
+    let binary = sample(ORBIT);
+    let elf = object::File::parse(&*binary).unwrap();
+    let start_and_size = |name| elf.section_by_name(name).unwrap().file_range().unwrap();
+    let (index, _) = start_and_size(".eh_frame_hdr");
+    let (tables, size) = start_and_size(".eh_frame");
+    let unwind_tables = index as usize..(tables + size) as usize;
+    let dwarf_and_symbols = start_and_size(".debug_aranges").0 as usize..binary.len();
     for _ in 0..60 {
-        // The unwind tables start here, and the DWARF and the symbols follow.
-        let range = if random.u8(..4) == 0 { 0x2000..0x20b0 } else { 0x3000..sample(ORBIT).len() };
+        let range = if random.u8(..4) == 0 { &unwind_tables } else { &dwarf_and_symbols }.clone();
         folder.write("orbit", mutated(sample(ORBIT), range, &mut random));
         let run =
             piped(sample(DWARF), &["-", "--symbols", &folder.path(""), "--to", "folded"]).ok();

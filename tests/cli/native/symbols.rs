@@ -160,7 +160,7 @@ fn inline_frames_are_not_added_twice() {
     let script = "orbit 12345  1000.000000:     500000 cpu-clock:\n\t1077 pull+0x47 (inlined)\n\
                   \t1077 (anonymous namespace)::energy+0x47 (/home/dev/orbit/orbit)\n\n";
     let run = piped(script, &["-", "--symbols", ORBIT, "--to", "folded"]).ok();
-    assert_stacks(&run, &[("orbit;energy;pull", 500_000)]);
+    assert_stacks(&run, &[("orbit;energy(int);pull", 500_000)]);
 }
 
 /// `fp.script`, as if the binary lay in the samples.
@@ -172,8 +172,17 @@ fn script_of_local_binary() -> String {
 #[test]
 fn perf_script_uses_a_binary_that_its_symbols_prove() {
     let run = piped(script_of_local_binary(), &["-", "--to", "folded"]).ok();
-    let short = WITH_INLINED.map(|(stack, cost)| (stack.replace("(int)", ""), cost));
-    assert_stacks(&run, &short.each_ref().map(|(stack, cost)| (&**stack, *cost)));
+    assert_stacks(&run, &WITH_INLINED);
+}
+
+#[test]
+fn a_recording_does_not_differ_from_its_own_perf_script() {
+    let run = folded(&[SCRIPT, "--base", FP, "--symbols", ORBIT]);
+    assert_eq!(run.stdout.lines().count(), WITH_INLINED.len());
+    for line in run.stdout.lines() {
+        let mut costs = line.rsplit(' ');
+        assert_eq!(costs.next(), costs.next(), "{line}");
+    }
 }
 
 #[test]

@@ -11,24 +11,23 @@ use super::header::Header;
 use super::machine::{Machine, Region};
 use super::objects::Objects;
 use super::sample::Sample;
-use crate::debuginfo::{Binaries, Code, Registers, Unwinder, name_at_offset};
+use crate::debuginfo::{Binaries, Code, Registers, Unwinder};
 use crate::error::Result;
-use crate::formats::perf::events::unknown_frame_name;
-use crate::model::PrefixCache;
-use crate::model::{Address, Frame, FrameId, StackId, Stacks, Symbols};
-use crate::options::{Options, View};
+use crate::formats::ReadContext;
+use crate::model::{Address, Frame, FrameId, ObjectKind, PrefixCache, StackId, StacksBuilder};
+use crate::options::View;
 use crate::paths::{KERNEL, perf_map_path};
 
 /// The cache of frames starts again at this size, since most of it is of processes that ended.
 const MAX_CACHED_FRAMES: usize = 1 << 20;
 
 /// The object of the functions that the kernel generated.
-const KERNEL_GENERATED: &[u8] = b"[bpf]";
+const KERNEL_GENERATED: &str = "[bpf]";
 
 /// The latest stack of a thread, and the memory that it was in.
 #[derive(Default)]
-pub struct ThreadTrail {
-    trail: PrefixCache<Step>,
+pub struct LatestStack {
+    prefixes: PrefixCache<Step>,
     /// Those of the process's and of the kernel's memory.
     versions: [u64; 2],
 }
@@ -42,11 +41,11 @@ pub struct Moment<'a> {
     pub jit_time: Option<u64>,
 }
 
-/// Builds the stacks of a profile, and the frames in them.
-pub struct StackBuilder<'a> {
+/// Finds what lay at the addresses of samples, and adds those frames and stacks to a profile.
+pub struct Frames<'a> {
     pub machine: Machine,
     pub objects: Objects<'a>,
-    pub symbols: Symbols,
+    pub builder: StacksBuilder,
     /// The processes that were sampled in generated code for which no names were found.
     pub without_jit_names: BTreeSet<i32>,
     /// Missing if no name may be looked up.
@@ -58,15 +57,16 @@ pub struct StackBuilder<'a> {
     steps: Vec<Step>,
 }
 
-impl<'a> StackBuilder<'a> {
-    pub fn new(binaries: &'a Binaries, options: &Options, profile_path: Option<&'a Path>) -> Self {
-        let will_resolve = !options.map.raw && options.read.by == View::Code;
+impl<'a> Frames<'a> {
+    pub fn new(context: ReadContext<'a>, profile_path: Option<&'a Path>) -> Self {
+        let ReadContext { options, binaries, wants_names, .. } = context;
+        let will_resolve = wants_names && options.by == View::Code;
         Self {
             machine: Machine::default(),
             objects: Objects::new(binaries, will_resolve, profile_path),
-            symbols: Symbols::default(),
+            builder: StacksBuilder::default(),
             without_jit_names: BTreeSet::new(),
-            binaries: (!options.map.raw).then_some(binaries),
+            binaries: wants_names.then_some(binaries),
             profile_path,
             unwinder: Unwinder::default(),
             cache: HashMap::default(),
@@ -76,11 +76,11 @@ impl<'a> StackBuilder<'a> {
 
     pub fn stack(
         &mut self,
-        stacks: &mut Stacks,
+
         at: Moment,
         attr: &Attr,
         sample: &Sample,
-        latest: &mut ThreadTrail,
+        latest: &mut LatestStack,
     ) -> Result<StackId> {
         let mut steps = std::mem::take(&mut self.steps);
         callers::recorded(sample, &mut steps);
@@ -94,12 +94,13 @@ impl<'a> StackBuilder<'a> {
 
         let versions = [Some(at.pid), None].map(|pid| self.machine.space(pid, at.jit_time).version);
         if latest.versions != versions {
-            *latest = ThreadTrail { trail: PrefixCache::default(), versions };
+            *latest = LatestStack { prefixes: PrefixCache::default(), versions };
         }
-        let stack = latest.trail.follow(&steps, |parent, position| {
+        let stack = latest.prefixes.follow(&steps, |parent, position| {
             let step = steps[position];
             let version = versions[usize::from(step.owner == Owner::Kernel)];
-            Ok(stacks.child(parent, self.frame(at, step, version)))
+            let frame = self.frame(at, step, version);
+            Ok(self.builder.child(parent, frame))
         });
         self.steps = steps;
         stack
@@ -114,8 +115,12 @@ impl<'a> StackBuilder<'a> {
             let code = match space.regions.get(&step.instruction())? {
                 &Region::File { id, start } => {
                     let inside = step.instruction() - start;
-                    let (binary, linked) =
-                        self.objects.binary_at(id, inside, at.header, &mut self.symbols)?;
+                    let (binary, linked) = self.objects.binary_at(
+                        id,
+                        inside,
+                        at.header,
+                        &mut self.builder.head.symbols,
+                    )?;
                     Code::Compiled { binary, linked }
                 }
                 _ => Code::Generated,
@@ -125,8 +130,9 @@ impl<'a> StackBuilder<'a> {
                 self.unwinder.caller(code, step.is_return_address, registers, stack, is_code)?;
             Some(Step::in_process(address, true))
         };
-        let all = set.all(attr, sample).filter(|_| !sample.user_stack.is_empty());
-        if let Some((ip, stack_pointer, mut registers)) = all {
+        if !sample.user_stack.is_empty()
+            && let Some((ip, stack_pointer, mut registers)) = set.all(attr, sample)
+        {
             steps.truncate(first.map_or(steps.len(), |first| first + 1));
             let mut step = Step::in_process(ip, false);
             steps.extend(first.is_none().then_some(step));
@@ -173,11 +179,11 @@ impl<'a> StackBuilder<'a> {
             Owner::Other => return None,
         };
         let space = self.machine.space(pid, at.jit_time);
-        let (symbols, is_return_address) = (&mut self.symbols, step.is_return_address);
+        let (symbols, is_return_address) = (&mut self.builder.head.symbols, step.is_return_address);
         let (function, address) = match space.regions.get(&step.instruction())? {
             Region::Anonymous => return Some(self.generated(at, step)),
             Region::Named(name) => {
-                let object = symbols.object(KERNEL_GENERATED);
+                let object = symbols.object_of_kind(KERNEL_GENERATED, "", ObjectKind::KernelModule);
                 (symbols.function(object, name), Address::Runtime(step.address))
             }
             &Region::File { id, start } => {
@@ -186,9 +192,7 @@ impl<'a> StackBuilder<'a> {
                 let inside = step.address.wrapping_sub(start);
                 let address = mapping.start.wrapping_add(inside);
                 let offset = inside.wrapping_add(pid.map_or(0, |_| mapping.file_offset));
-                let name =
-                    name_at_offset(&symbols.texts[symbols.objects[mapping.object].path], offset);
-                let function = symbols.function(mapping.object, name.as_bytes());
+                let function = symbols.function_at_offset(mapping.object, offset);
                 (function, Address::Mapped { address, mapping: id })
             }
         };
@@ -210,7 +214,8 @@ impl<'a> StackBuilder<'a> {
                 jit.advance(at.jit_time.unwrap_or(u64::MAX));
                 jit
             });
-            if let Some(frame) = jit.frame(step.address, step.is_return_address, &mut self.symbols)
+            if let Some(frame) =
+                jit.frame(step.address, step.is_return_address, &mut self.builder.head.symbols)
             {
                 return frame;
             }
@@ -222,10 +227,10 @@ impl<'a> StackBuilder<'a> {
     }
 
     fn unnamed(&mut self, path: &str, Step { address, is_return_address, .. }: Step) -> FrameId {
-        let object = self.symbols.object(path.as_bytes());
-        let function = self.symbols.function(object, &unknown_frame_name(path.as_bytes()));
+        let object = self.builder.head.symbols.object(path);
+        let function = self.builder.head.symbols.unknown_function(object);
         let address = Address::Runtime(address);
-        self.symbols.frames.intern(Frame {
+        self.builder.head.symbols.frames.intern(Frame {
             function,
             address,
             is_return_address,

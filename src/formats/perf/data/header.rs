@@ -17,7 +17,7 @@ use super::attr::Attr;
 use super::stream::{Record, kind};
 use super::{Parsed, or_damaged, until_nul};
 use crate::debuginfo::hex;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits::check_room_for_event;
 
 pub const MAGIC: &[u8] = b"PERFILE2";
@@ -164,7 +164,7 @@ impl Header {
             feature::EVENT_NAMES => or_damaged(self.add_names(content), "the list of event names")?,
             feature::BUILD_IDS => or_damaged(self.add_build_ids(content), "the list of build ids")?,
             feature::FOLDER_FORMAT if content.first() == Some(&1) => {
-                return Err(Error::new(
+                return Err(ErrorKind::Unsupported.because(
                     "`perf record --threads` keeps the samples in other files; \
                      convert the output of `perf script` instead",
                 ));

@@ -85,6 +85,11 @@ impl Machine {
         }
     }
 
+    /// A process's name, which is its main thread's, if that was ever named.
+    pub fn process_name(&self, pid: i32) -> Option<&[u8]> {
+        self.names.get(&pid).map(|name| &**name)
+    }
+
     pub fn rename(&mut self, task: Task, name: &[u8], by_exec: bool) {
         self.names.insert(task.tid, name.into());
         if by_exec {

@@ -23,7 +23,7 @@ use order::Sorter;
 use session::Session;
 use stream::Ending;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::formats::ReadContext;
 use crate::io::Input;
 use crate::model::Profile;
@@ -36,9 +36,9 @@ pub fn recognises(head: &[u8]) -> bool {
     head.starts_with(MAGIC) || head.starts_with(BIG_ENDIAN_MAGIC)
 }
 
-pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
+pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
     if input.head().starts_with(BIG_ENDIAN_MAGIC) {
-        return Err(Error::new(
+        return Err(ErrorKind::Unsupported.because(
             "it was recorded on a big-endian machine; convert the output of `perf script` instead",
         ));
     }

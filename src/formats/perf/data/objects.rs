@@ -12,7 +12,7 @@ use linux_perf_event_reader::CpuMode;
 use super::header::Header;
 use super::records::{FileIdentity, Mmap};
 use crate::debuginfo::{Binaries, Binary, Found, RunningKernel};
-use crate::model::{IdVec, Mapping, MappingId, Object, Symbols, Table, typed_id};
+use crate::model::{IdVec, MappingId, ObjectKind, Symbols, Table, typed_id};
 use crate::paths::{KERNEL, VDSO};
 
 typed_id! {
@@ -80,8 +80,7 @@ impl<'a> Objects<'a> {
             return mapping;
         }
         let (region, start) = (&self.regions[id], self.details[id].start);
-        // The kernel's name ends with the symbol whose address stands in for the file offset.
-        let path = if region.path == format!("{KERNEL}_text") { KERNEL } else { &region.path };
+        let path = &*region.path;
         let build_id = match &region.identity {
             FileIdentity::BuildId(build_id) if !build_id.is_empty() => Some(build_id.clone()),
             _ => {
@@ -92,13 +91,10 @@ impl<'a> Objects<'a> {
         if self.will_resolve && !region.in_kernel {
             self.binaries.trusted(path, &build_id).inspect(Binary::prepare);
         }
-        let (path, build_id) = (symbols.texts.intern(path), symbols.texts.intern(&build_id));
-        let mapping = symbols.mappings.intern(Mapping {
-            object: symbols.objects.intern(Object { path, build_id }),
-            start,
-            end: start.saturating_add(region.len),
-            file_offset: region.file_offset,
-        });
+        let kind =
+            if region.in_kernel { ObjectKind::in_kernel(path) } else { ObjectKind::of_path(path) };
+        let addresses = start..start.saturating_add(region.len);
+        let mapping = symbols.mapping(path, &build_id, kind, addresses, region.file_offset);
         *self.details[id].mapping.insert(mapping)
     }
 
@@ -147,10 +143,11 @@ impl<'a> Objects<'a> {
             return is_running.then(RunningKernel::build_id)?;
         }
         let Ok(Found::Unproved(binary)) = binaries.find(&region.path, "") else { return None };
-        let is_same = match region.path == VDSO {
+        let is_same = if region.path == VDSO {
             // A 32-bit process has another vDSO.
-            true => is_this_kernel(header) && self.details[id].start > u32::MAX.into(),
-            false => self.is_unchanged(region, &binary),
+            is_this_kernel(header) && self.details[id].start > u32::MAX.into()
+        } else {
+            self.is_unchanged(region, &binary)
         };
         is_same.then(|| binaries.mark_verified(&region.path, binary))
     }

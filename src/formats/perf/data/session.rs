@@ -8,30 +8,27 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use linux_perf_event_reader::{AttrFlags, CpuMode};
 
-use super::callers::RegisterSet;
-use super::callers::is_deferred;
-use super::frames::{Moment, StackBuilder, ThreadTrail};
+use super::callers::{RegisterSet, is_deferred};
+use super::frames::{Frames, LatestStack, Moment};
 use super::header::Header;
 use super::machine::Region;
 use super::or_damaged;
 use super::records::{self, Change, Mmap, Task};
 use super::sample::Sample;
 use super::stream::Record;
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::formats::ReadContext;
-use crate::formats::perf::events::{Access, labels};
-use crate::formats::perf::events::{RecordedEvent, set_events};
-use crate::model::TextId;
-use crate::model::{self, Body, Cost, LabelSetId, Metadata, Profile, Stacks};
-use crate::notice::Notices;
+use crate::formats::perf::events::{Access, RecordedEvent, events_of};
+use crate::message::{Setting, message};
+use crate::model::{self, Cost, LabelSetId, Metadata, Origin, OriginId, Profile, TextId};
 use crate::options::View;
 use crate::paths::is_jitdump_name;
 
 /// What is kept of a thread from one of its samples to the next.
 #[derive(Default)]
 struct Thread {
-    labels: Option<LabelSetId>,
-    trail: ThreadTrail,
+    origin: Option<OriginId>,
+    latest: LatestStack,
 }
 
 /// What the user must be told of.
@@ -45,10 +42,8 @@ struct Losses {
 }
 
 pub struct Session<'a> {
-    builder: StackBuilder<'a>,
-    stacks: Stacks,
+    frames: Frames<'a>,
     by_data: bool,
-    notices: &'a mut Notices,
     threads: HashMap<Task, Thread>,
     /// A column for each name. perf may open one event several times.
     columns: IndexMap<String, RecordedEvent>,
@@ -56,22 +51,19 @@ pub struct Session<'a> {
     column_of: Vec<usize>,
     /// The latest value of each counter that samples read, by its id and thread.
     counters: HashMap<(u64, Option<Task>), u64>,
-    times: Option<(u64, u64)>,
     losses: Losses,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(context: &'a mut ReadContext, path: Option<&'a Path>) -> Self {
+    pub fn new(context: ReadContext<'a>, path: Option<&'a Path>) -> Self {
         Self {
-            builder: StackBuilder::new(context.binaries, context.options, path),
-            stacks: Stacks::default(),
-            by_data: context.options.read.by == View::Data,
-            notices: context.notices,
+            frames: Frames::new(context, path),
+            by_data: context.options.by == View::Data,
             threads: HashMap::default(),
             columns: IndexMap::new(),
             column_of: Vec::new(),
             counters: HashMap::default(),
-            times: None,
+
             losses: Losses::default(),
         }
     }
@@ -80,7 +72,7 @@ impl<'a> Session<'a> {
         if record.is_sample() {
             return self.add_sample(header, record);
         }
-        let (machine, losses) = (&mut self.builder.machine, &mut self.losses);
+        let (machine, losses) = (&mut self.frames.machine, &mut self.losses);
         match or_damaged(records::change(record), "a record")? {
             Change::Mapped(mmap) => self.map(header, &mmap),
             Change::Named { task, name, by_exec } => {
@@ -103,27 +95,26 @@ impl<'a> Session<'a> {
     }
 
     fn map(&mut self, header: &Header, mmap: &Mmap) {
-        let builder = &mut self.builder;
+        let Frames { machine, objects, builder, .. } = &mut self.frames;
         let pid = match mmap.mode {
             CpuMode::Kernel => None,
             CpuMode::User | CpuMode::Unknown => Some(mmap.pid),
             _ => return,
         };
         if self.by_data {
-            let id = builder.objects.add(mmap, true);
-            builder.objects.mapping(id, header, &mut builder.symbols);
+            let id = objects.add(mmap, true);
+            objects.mapping(id, header, &mut builder.head.symbols);
         }
         let path = mmap.path.to_str_lossy();
         if is_jitdump_name(&path) {
-            builder.machine.announce_jitdump(mmap.pid, &path);
+            machine.announce_jitdump(mmap.pid, &path);
         } else if mmap.executable {
-            let region = match is_anonymous(&path) {
-                true => Region::Anonymous,
-                false => {
-                    Region::File { id: builder.objects.add(mmap, self.by_data), start: mmap.start }
-                }
+            let region = if is_anonymous(&path) {
+                Region::Anonymous
+            } else {
+                Region::File { id: objects.add(mmap, self.by_data), start: mmap.start }
             };
-            builder.machine.map(pid, mmap.start..mmap.start.saturating_add(mmap.len), region);
+            machine.map(pid, mmap.start..mmap.start.saturating_add(mmap.len), region);
         }
     }
 
@@ -135,8 +126,7 @@ impl<'a> Session<'a> {
         let attr = &header.attrs[event];
         let sample = or_damaged(Sample::parse(attr, record.misc, record.body), "a sample")?;
         if let Some(time) = sample.time {
-            let (first, last) = self.times.unwrap_or((time, time));
-            self.times = Some((first.min(time), last.max(time)));
+            self.frames.builder.set_time(time);
         }
         self.losses.stacks_not_unwound |=
             !sample.user_stack.is_empty() && RegisterSet::of(&header.architecture).is_none();
@@ -144,32 +134,19 @@ impl<'a> Session<'a> {
         self.losses.deferred_stacks |= is_deferred(&sample);
 
         let task = sample.task.unwrap_or(Task { pid: -1, tid: -1 });
-        let jit_time = sample.time.filter(|_| attr.flags.contains(AttrFlags::USE_CLOCKID));
+        let jit_time = if attr.flags.contains(AttrFlags::USE_CLOCKID) { sample.time } else { None };
         let thread = self.threads.entry(task).or_default();
         let moment = Moment { header, pid: task.pid, jit_time };
-        let stack =
-            self.builder.stack(&mut self.stacks, moment, attr, &sample, &mut thread.trail)?;
-        let labels = thread.labels.filter(|_| !self.by_data).unwrap_or_else(|| {
-            let access = Access {
-                address: sample.data_address,
-                source: sample.data_source,
-                weight: sample.weight,
-            };
-            let access = if self.by_data { access } else { Access::default() };
-            let (command, ids) = (
-                self.builder.machine.name(task.tid),
-                [task.pid, task.tid].map(|id| Some(id.into())),
-            );
-            self.stacks.label_sets.intern(labels(
-                &mut self.builder.symbols.texts,
-                &command,
-                ids,
-                access,
-            ))
-        });
-        thread.labels = Some(labels);
+        let stack = self.frames.stack(moment, attr, &sample, &mut thread.latest)?;
+        let origin = *thread.origin.get_or_insert_with(|| origin_of(task, &mut self.frames));
+        let labels = if self.by_data {
+            let Sample { data_address: address, data_source: source, weight, .. } = sample;
+            Access { address, source, weight }.labels(&mut self.frames.builder)
+        } else {
+            LabelSetId::NONE
+        };
 
-        let key = model::Sample { stack, labels };
+        let key = model::Sample { stack, origin, labels };
         let Some(counters) = sample.counters else {
             return self.add_cost(header, key, event, sample.period);
         };
@@ -178,7 +155,9 @@ impl<'a> Session<'a> {
         for (id, value) in counters.iter() {
             let growth =
                 value.saturating_sub(self.counters.insert((id, thread), value).unwrap_or(0));
-            if let Some(event) = header.event_with_id(id).filter(|_| growth > 0) {
+            if let Some(event) = header.event_with_id(id)
+                && growth > 0
+            {
                 self.add_cost(header, key, event, Some(growth))?;
             }
         }
@@ -198,7 +177,7 @@ impl<'a> Session<'a> {
         recorded.samples += 1;
         recorded.weighed |= period.is_some();
         let cost = Cost::try_from(period.unwrap_or(1)).map_err(|_| model::overflow())?;
-        self.stacks.samples.add_one(key, column, cost).map(drop)
+        self.frames.builder.add_one(key, column, cost)
     }
 
     /// Gives the header's new events their columns. A dummy event only brings in side records, and
@@ -227,74 +206,84 @@ impl<'a> Session<'a> {
         let samples = events.iter().map(|event| event.samples).sum();
         match cut {
             Some(place) if samples == 0 => {
-                return Err(Error::new(format!(
-                    "the recording is cut short {place}, with no sample"
-                )));
+                return Err(ErrorKind::Empty
+                    .because(format!("the recording is cut short {place}, with no sample")));
             }
             None if samples == 0 => {
-                return Err(Error::new(
+                return Err(ErrorKind::Empty.because(
                     "the recording has no samples; record for longer, or more often with -F",
                 ));
             }
-            Some(place) => self.notices.warn(format!(
+            Some(place) => self.frames.builder.head.cut_short(format!(
                 "the recording is cut short {place}; its {samples} whole samples were read"
             )),
             None => {}
         }
         self.report(header, samples);
 
-        let replaced = self.builder.objects.replaced_paths();
-        let mut profile = Profile {
-            symbols: self.builder.symbols,
-            body: Body::Stacks(self.stacks),
-            metadata: metadata(header, self.times),
-            ..Profile::default()
-        };
-        set_events(&mut profile, &events);
-        distrust(&mut profile, &replaced, self.notices)?;
+        let Frames { mut builder, objects, .. } = self.frames;
+        builder.head.metadata = metadata(header);
+        builder.head.events = events_of(&events);
+        let mut profile = builder.finish()?;
+        distrust(&mut profile, &objects.replaced_paths())?;
         Ok(profile)
     }
 
     fn report(&mut self, header: &Header, samples: u64) {
+        let remarks = &mut self.frames.builder.head.remarks;
         let of_unknown_events = self.losses.of_unknown_events;
         // Newer versions of perf count what was lost in both ways.
         let lost = self.losses.records.max(self.losses.samples);
         if lost > 0 {
-            self.notices.warn(format!(
+            remarks.warn(format!(
                 "perf lost {lost} samples and kept {samples}; \
                  record with a larger buffer (-m) or less often (-F)"
             ));
         }
         if of_unknown_events > 0 {
-            self.notices.warn(format!(
+            remarks.warn(format!(
                 "{of_unknown_events} samples belong to none of the events and were left out"
             ));
         }
         if self.losses.deferred_stacks {
-            self.notices.warn("deferred user stacks are not read; record without `defer`, or convert the output of `perf script`");
+            remarks.warn("deferred user stacks are not read; record without `defer`, or convert the output of `perf script`");
         }
         if self.losses.stacks_not_unwound {
             let architecture = &header.architecture;
-            self.notices.warn(format!(
+            remarks.warn(format!(
                 "stacks of {architecture} cannot be unwound; convert the output of `perf script`"
             ));
         }
-        if let Some(pid) = self.builder.without_jit_names.first() {
-            self.notices.warn(format!(
-                "process {pid} ran generated code that has no names; have it write perf-{pid}.map \
-                 or jit-{pid}.dump, and pass that with --symbols if it was moved"
-            ));
+        if let Some(pid) = self.frames.without_jit_names.first() {
+            remarks.warn(message![
+                format!("process {pid} ran generated code that has no names; "),
+                format!("have it write perf-{pid}.map or jit-{pid}.dump, and pass that with "),
+                Setting::Symbols,
+                " if it was moved",
+            ]);
         }
     }
 }
 
+fn origin_of(task: Task, frames: &mut Frames) -> OriginId {
+    let symbols = &mut frames.builder.head.symbols;
+    let origin = Origin {
+        process: symbols.text(frames.machine.process_name(task.pid).unwrap_or_default()),
+        pid: Some(task.pid.into()),
+        thread: Some(task.tid.into()),
+        thread_name: symbols.text(frames.machine.name(task.tid)),
+        part: None,
+    };
+    frames.builder.origin(origin)
+}
+
 /// Takes the build id from objects whose path stood for several files. perf records one for a path.
-fn distrust(profile: &mut Profile, paths: &BTreeSet<String>, notices: &mut Notices) -> Result<()> {
+fn distrust(profile: &mut Profile, paths: &BTreeSet<String>) -> Result<()> {
     if paths.is_empty() {
         return Ok(());
     }
     for path in paths {
-        notices.warn(format!("{path} was more than one file during the recording; `perf record --buildid-mmap` tells them apart"));
+        profile.remarks.warn(format!("{path} was more than one file during the recording; `perf record --buildid-mmap` tells them apart"));
     }
     profile.edit_symbols(|edit| {
         let replaced =
@@ -303,13 +292,12 @@ fn distrust(profile: &mut Profile, paths: &BTreeSet<String>, notices: &mut Notic
     })
 }
 
-fn metadata(header: &Header, times: Option<(u64, u64)>) -> Metadata {
+fn metadata(header: &Header) -> Metadata {
     let arguments = &header.command_line;
     let profiled = arguments.iter().position(|argument| argument == "--").map_or(0, |end| end + 1);
     Metadata {
         creator: format!("perf {}", header.perf_version).trim_end().to_owned(),
         command: arguments[profiled..].join(" "),
-        duration_nanos: times.and_then(|(first, last)| (last - first).try_into().ok()).unwrap_or(0),
         ..Metadata::default()
     }
 }

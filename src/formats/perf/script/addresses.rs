@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use super::chain::FrameLine;
 use super::records::Mmap;
 use crate::error::Result;
-use crate::model::{Address, Mapping, MappingId, ObjectId, Profile, Symbols, TextId};
+use crate::model::{Address, Mapping, MappingId, ObjectId, ObjectKind, Profile, Symbols, TextId};
 
 /// Linkers put no code of a 64-bit executable below this address.
 const LOWEST_LOADED: u64 = 0x20_0000;
@@ -30,18 +30,18 @@ pub struct Addresses {
 }
 
 impl Addresses {
-    pub fn in_kernel(line: &FrameLine) -> bool {
-        let is_kernel = |path: &[u8]| path.starts_with(b"[kernel") || path.contains_str("/vmlinux");
-        line.address >> 63 == 1 || line.object.is_some_and(is_kernel)
-    }
-
     /// A frame's address. File offsets are an assumption until [`Self::settle`].
-    pub fn of(&mut self, line: &FrameLine, in_chain: bool) -> Address {
-        let is_file = line.object.is_some_and(|path| {
-            path.starts_with(b"/") && !path.starts_with(b"//") && !path.ends_with(b".map")
-        });
-        let in_file = is_file && !Self::in_kernel(line);
-        let offset = line.object_offset.or(in_chain.then_some(line.address)).filter(|_| in_file);
+    pub fn of(&mut self, line: &FrameLine, kind: ObjectKind, in_chain: bool) -> Address {
+        let path = line.object.unwrap_or_default();
+        let is_file = path.starts_with(b"/")
+            && match kind {
+                ObjectKind::Program | ObjectKind::Library => true,
+                // `perf inject --jit` makes a library of each generated function.
+                ObjectKind::Jit => path.ends_with(b".so"),
+                _ => false,
+            };
+        let offset =
+            if is_file { line.object_offset.or(in_chain.then_some(line.address)) } else { None };
         if let Some(offset) = offset {
             self.saw_offset |= offset < LOWEST_LOADED || line.object_offset.is_some();
             self.saw_loaded |= offset > HIGHEST_OFFSET && line.object_offset.is_none();
@@ -59,8 +59,11 @@ impl Addresses {
 
     pub fn add_mapping(&mut self, mmap: &Mmap, symbols: &mut Symbols) {
         let Mmap { start, file_offset, .. } = *mmap;
-        let (object, end) = (symbols.object(mmap.path), start.saturating_add(mmap.length));
-        symbols.mappings.intern(Mapping { object, start, end, file_offset });
+        let path = mmap.path.to_str_lossy();
+        let (kind, addresses) =
+            (ObjectKind::at_address(&path, start), start..start.saturating_add(mmap.length));
+        let mapping = symbols.mapping(&path, "", kind, addresses, file_offset);
+        let object = symbols.mappings[mapping].object;
         if let Some(build_id) = mmap.build_id.map(|id| symbols.texts.intern_bytes(id)) {
             let known = self.build_ids.entry(object).or_insert(Some(build_id));
             *known = known.filter(|&known| known == build_id);

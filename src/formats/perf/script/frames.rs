@@ -1,14 +1,14 @@
 //! Turning printed call chains into the model's frames and stacks.
 
+use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::addresses::Addresses;
 use super::chain::{FrameLine, SourceLine};
 use crate::error::Result;
-use crate::formats::perf::events::unknown_frame_name;
-use crate::model::PrefixCache;
 use crate::model::{
-    Frame, FrameId, Function, IdVec, StackId, Stacks, Symbols, Table, TextId, typed_id,
+    Frame, FrameId, Function, FunctionKind, IdVec, ObjectKind, PrefixCache, StackId, StacksBuilder,
+    Symbols, Table, TextId, is_kernel_address, typed_id,
 };
 
 typed_id! {
@@ -42,28 +42,31 @@ struct Links {
 /// The symbols and stacks read so far.
 #[derive(Default)]
 pub struct Frames {
-    pub symbols: Symbols,
-    pub stacks: Stacks,
+    pub builder: StacksBuilder,
     pub addresses: Addresses,
     links: Links,
     /// The file, the line, and whether the frame was inlined.
     sources: Table<Source, (TextId, u32, bool)>,
     sourced_links: HashMap<(Link, Source), Link>,
-    trail: PrefixCache<Link>,
+    prefixes: PrefixCache<Link>,
 }
 
 impl Frames {
     pub fn link(&mut self, line: &FrameLine, in_chain: bool) -> Link {
-        let path = line.object.unwrap_or_default();
-        let object = self.symbols.object(path);
-        let function = match line.symbol {
-            [] => self.symbols.function(object, &unknown_frame_name(path)),
-            symbol => self.symbols.function(object, symbol),
+        let symbols = &mut self.builder.head.symbols;
+        let path = line.object.unwrap_or_default().to_str_lossy();
+        let kind = ObjectKind::at_address(&path, line.address);
+        let object = symbols.object_of_kind(&path, "", kind);
+        let function = if line.symbol.is_empty() {
+            symbols.unknown_function(object)
+        } else {
+            let function = Function::new(object, symbols.text(line.symbol), TextId::EMPTY);
+            symbols.add_function(Function { kind: FunctionKind::Abbreviated, ..function })
         };
-        let (address, inlined) = (self.addresses.of(line, in_chain), line.inlined);
+        let (address, inlined) = (self.addresses.of(line, kind, in_chain), line.inlined);
         let frame =
             Frame { function, address, inlined, is_return_address: true, ..Frame::default() };
-        self.links.intern(frame, Addresses::in_kernel(line))
+        self.links.intern(frame, kind.is_kernel() || is_kernel_address(line.address))
     }
 
     /// What stands for a frame that is missing or cannot be read.
@@ -72,7 +75,7 @@ impl Frames {
     }
 
     pub fn source(&mut self, line: &SourceLine) -> Source {
-        self.sources.intern((self.symbols.texts.intern_bytes(line.file), line.line, line.inlined))
+        self.sources.intern((self.builder.head.symbols.text(line.file), line.line, line.inlined))
     }
 
     /// A link together with the source line below it.
@@ -90,14 +93,15 @@ impl Frames {
 
     /// The stack of a call chain, which is innermost first and not empty.
     pub fn stack(&mut self, chain: &mut [Link]) -> Result<StackId> {
-        let Self { symbols, stacks, links, trail, .. } = self;
+        let Self { builder, links, prefixes, .. } = self;
+        let (symbols, stacks) = (&mut builder.head.symbols, &mut builder.stacks);
         links.mark_running(chain);
         // The kernel was entered at an instruction of the program, not by a call.
         if let Some(first_user @ 1..) = chain.iter().position(|&link| !links.facts[link].in_kernel)
         {
             links.mark_running(&mut chain[first_user..]);
         }
-        trail.follow(chain, |parent, depth| {
+        prefixes.follow(chain, |parent, depth| {
             let link = chain[depth];
             let host = links.is_inlined(&chain[depth..]).then(|| stacks.link(parent));
             let frame = match host.flatten() {
@@ -113,12 +117,14 @@ impl Frames {
     /// Whether a frame has had a caller every time that it occurred so far, and did occur.
     pub fn always_has_caller(&self, link: Link) -> bool {
         let wanted = self.links.printed[link];
-        let is_wanted = self.symbols.frames.map(|frame| {
-            let has_symbol = self.symbols.functions[frame.function].symbol
-                == self.symbols.functions[wanted.function].symbol;
+        let symbols = &self.builder.head.symbols;
+        let is_wanted = symbols.frames.map(|frame| {
+            let has_symbol = symbols.functions[frame.function].symbol
+                == symbols.functions[wanted.function].symbol;
             has_symbol && frame.address == wanted.address
         });
-        let mut uses = self.stacks.links().filter(|&(.., frame)| is_wanted[frame]).peekable();
+        let mut uses =
+            self.builder.stacks.links().filter(|&(.., frame)| is_wanted[frame]).peekable();
         uses.peek().is_some() && uses.all(|(_, parent, _)| parent != StackId::ROOT)
     }
 }

@@ -19,7 +19,7 @@ use bstr::ByteSlice;
 
 use self::chain::{FrameLine, Kind};
 use self::header::Header;
-use self::reader::Reader;
+use self::reader::ScriptReader;
 use self::tail::Tail;
 use self::words::{COLUMN, Word};
 use crate::error::Result;
@@ -39,10 +39,10 @@ pub fn recognises(head: &[u8]) -> bool {
     lines.take(LINES_TO_DETECT).take_while(|line| !is_bpftrace(line)).any(is_telling)
 }
 
-pub fn read(input: &mut Input, context: &mut ReadContext) -> Result<Profile> {
-    let mut reader = Reader::new(context.options.read.by == View::Data);
+pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
+    let mut reader = ScriptReader::new(context.options.by == View::Data);
     read_lines(input, &mut reader)?;
-    reader.finish(context.notices)
+    reader.finish()
 }
 
 /// Whether only perf would print this line.

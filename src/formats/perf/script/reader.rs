@@ -10,14 +10,11 @@ use super::records::Record;
 use super::samples::{Samples, Start};
 use super::tail::Tail;
 use crate::error::Result;
-use crate::formats::perf::events::Access;
-use crate::formats::perf::events::set_events;
+use crate::formats::perf::events::{Access, events_of};
 use crate::io::lines::Line;
 use crate::io::repeated_lines::LineReader;
 use crate::io::skipped::SkippedLines;
-use crate::model::check_depth;
-use crate::model::{Body, Profile, TextId};
-use crate::notice::Notices;
+use crate::model::{Profile, TextId, check_depth};
 
 const EXPECTED: &str = "part of a perf script sample";
 
@@ -47,7 +44,7 @@ enum Open {
 }
 
 #[derive(Default)]
-pub struct Reader {
+pub struct ScriptReader {
     keeps_accesses: bool,
     frames: Frames,
     samples: Samples,
@@ -75,7 +72,7 @@ pub struct Reader {
     cut_short: bool,
 }
 
-impl LineReader for Reader {
+impl LineReader for ScriptReader {
     type Meaning = Meaning;
 
     fn repeating(text: &[u8]) -> Option<&[u8]> {
@@ -89,7 +86,9 @@ impl LineReader for Reader {
             Kind::LoneFrame => self.link(text, false).map(Meaning::LoneFrame),
             Kind::Source => Some(Meaning::Source(self.frames.source(&SourceLine::parse(text)?))),
         });
-        meaning.unwrap_or_else(|| Meaning::Unreadable(self.frames.symbols.texts.intern_bytes(text)))
+        meaning.unwrap_or_else(|| {
+            Meaning::Unreadable(self.frames.builder.head.symbols.texts.intern_bytes(text))
+        })
     }
 
     #[inline]
@@ -128,37 +127,41 @@ impl LineReader for Reader {
     }
 }
 
-impl Reader {
+impl ScriptReader {
     /// With `keeps_accesses`, samples are told apart by the data that they accessed.
     pub fn new(keeps_accesses: bool) -> Self {
         Self { keeps_accesses, ..Self::default() }
     }
 
-    pub fn finish(mut self, notices: &mut Notices) -> Result<Profile> {
+    pub fn finish(mut self) -> Result<Profile> {
         if self.lacks_callers() {
             self.cut(true)?;
         }
         self.close()?;
         if self.samples.events.is_empty() {
-            let hint = match self.cut_short {
-                true => "the input is cut short in its first sample",
-                false => "perf recorded none; record for longer, or more often with -F",
+            let hint = if self.cut_short {
+                "the input is cut short in its first sample"
+            } else {
+                "perf recorded none; record for longer, or more often with -F"
             };
             return Err(self.skipped.no_samples(EXPECTED, hint));
         }
-        self.skipped.warn(EXPECTED, notices);
+        let Frames { mut builder, addresses, .. } = self.frames;
+        let head = &mut builder.head;
+        if let Some(warning) = self.skipped.warning(EXPECTED) {
+            head.remarks.warn(warning);
+        }
         if self.cut_short {
-            notices.warn("the input is cut short; its unfinished last sample is left out");
+            head.cut_short("the input is cut short; its unfinished last sample is left out");
         }
         if self.lost_records > 0 {
-            notices.warn(format!("perf lost {} records while recording", self.lost_records));
+            head.remarks.warn(format!("perf lost {} records while recording", self.lost_records));
         }
+        head.metadata.creator = "perf".into();
+        head.metadata.command = self.command_line;
+        head.events = events_of(&self.samples.events);
 
-        let Frames { symbols, stacks, addresses, .. } = self.frames;
-        let mut profile = Profile { symbols, body: Body::Stacks(stacks), ..Profile::default() };
-        profile.metadata.creator = "perf".into();
-        profile.metadata.command = self.command_line;
-        set_events(&mut profile, &self.samples.events);
+        let mut profile = builder.finish()?;
         addresses.settle(&mut profile)?;
         Ok(profile)
     }
@@ -190,7 +193,10 @@ impl Reader {
             },
             Meaning::Unreadable(_) if self.open == Open::Record => {}
             Meaning::Unreadable(text) => {
-                self.skipped.add(number, self.frames.symbols.texts[text].trim_start().as_bytes());
+                self.skipped.add(
+                    number,
+                    self.frames.builder.head.symbols.texts[text].trim_start().as_bytes(),
+                );
                 if self.open == Open::Sample && !self.after_blank {
                     let unknown = self.frames.unknown_link();
                     self.push(unknown)?;
@@ -246,7 +252,9 @@ impl Reader {
         }
         let Tail { access, frame } = Tail::parse(text);
         let link = frame.and_then(|frame| self.link(frame, false));
-        if let Some(link) = link.filter(|_| frame == Some(text.trim_ascii_start())) {
+        if let Some(link) = link
+            && frame == Some(text.trim_ascii_start())
+        {
             self.plain_tails.insert(text.into(), link);
         }
         (access, link)
@@ -258,7 +266,7 @@ impl Reader {
         match record {
             Record::CommandLine(text) => self.command_line = text.to_str_lossy().into_owned(),
             Record::Mmap(mmap) => {
-                self.frames.addresses.add_mapping(&mmap, &mut self.frames.symbols)
+                self.frames.addresses.add_mapping(&mmap, &mut self.frames.builder.head.symbols)
             }
             Record::Lost(count) => self.lost_records = self.lost_records.saturating_add(count),
             Record::Other => {}
@@ -303,8 +311,8 @@ impl Reader {
     fn is_cut(&self, text: &[u8], kind: Option<Kind>) -> bool {
         // With no object after it, a name is surely whole only if it has been met before.
         let is_known = |symbol: &[u8]| {
-            let texts = &self.frames.symbols.texts;
-            let is_first = self.frames.stacks.rows().is_empty();
+            let texts = &self.frames.builder.head.symbols.texts;
+            let is_first = self.frames.builder.is_empty();
             is_first || texts.find(&symbol.to_str_lossy()).is_some_and(|text| text != TextId::EMPTY)
         };
         let is_whole = |frame| {

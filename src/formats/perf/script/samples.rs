@@ -1,4 +1,4 @@
-//! Booking samples: their events, labels and costs.
+//! Adding samples, with their events, origins and costs.
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
@@ -6,10 +6,9 @@ use foldhash::HashMap;
 use super::frames::{Frames, Link};
 use super::header::{Header, Task};
 use crate::error::Result;
-use crate::formats::perf::events::RecordedEvent;
-use crate::formats::perf::events::{Access, labels};
+use crate::formats::perf::events::{Access, RecordedEvent};
 use crate::limits::check_room_for_event;
-use crate::model::{Cost, LabelSetId, Sample, overflow};
+use crate::model::{Cost, LabelSetId, Origin, OriginId, Sample, StacksBuilder, overflow};
 
 /// The text of a task may differ in every sample, since it can hold the time of day.
 const MAX_REMEMBERED_TASKS: usize = 1 << 14;
@@ -41,7 +40,7 @@ impl Start {
 pub struct Samples {
     pub events: Vec<RecordedEvent>,
     columns: HashMap<Vec<u8>, usize>,
-    tasks: HashMap<Vec<u8>, LabelSetId>,
+    tasks: HashMap<Vec<u8>, OriginId>,
 }
 
 impl Samples {
@@ -50,8 +49,12 @@ impl Samples {
         self.events[column].samples += 1;
         self.events[column].weighed |= start.period.is_some();
         let cost = Cost::try_from(start.period.unwrap_or(1)).map_err(|_| overflow())?;
-        let sample = Sample { stack: frames.stack(chain)?, labels: self.labels(start, frames) };
-        frames.stacks.samples.add_one(sample, column, cost).map(drop)
+        let stack = frames.stack(chain)?;
+        let builder = &mut frames.builder;
+        let origin = self.origin(start, builder);
+        let has_access = start.access != Access::default();
+        let labels = if has_access { start.access.labels(builder) } else { LabelSetId::NONE };
+        builder.add_one(Sample { stack, origin, labels }, column, cost)
     }
 
     pub fn has_event(&self, name: &[u8]) -> bool {
@@ -73,21 +76,17 @@ impl Samples {
         Ok(self.events.len() - 1)
     }
 
-    fn labels(&mut self, start: &Start, frames: &mut Frames) -> LabelSetId {
-        let reusable = start.access == Access::default();
-        if reusable && let Some(&labels) = self.tasks.get(&start.task) {
-            return labels;
+    fn origin(&mut self, start: &Start, builder: &mut StacksBuilder) -> OriginId {
+        if let Some(&origin) = self.tasks.get(&start.task) {
+            return origin;
         }
-        let task = start.task();
-        let labels =
-            labels(&mut frames.symbols.texts, task.command, [task.pid, task.thread], start.access);
-        let labels = frames.stacks.label_sets.intern(labels);
-        if reusable {
-            if self.tasks.len() == MAX_REMEMBERED_TASKS {
-                self.tasks.clear();
-            }
-            self.tasks.insert(start.task.clone(), labels);
+        let Task { command, pid, thread } = start.task();
+        let thread_name = builder.head.symbols.text(command);
+        let origin = builder.origin(Origin { thread_name, pid, thread, ..Origin::default() });
+        if self.tasks.len() == MAX_REMEMBERED_TASKS {
+            self.tasks.clear();
         }
-        labels
+        self.tasks.insert(start.task.clone(), origin);
+        origin
     }
 }

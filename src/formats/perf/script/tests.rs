@@ -2,12 +2,11 @@
 
 use super::*;
 use crate::model::{Address, Body, Frame, Label, LabelValue, MappingId, Stacks};
-use crate::notice::Notices;
 
 fn parse(text: &str, keeps_accesses: bool) -> (Profile, Stacks) {
-    let mut reader = Reader::new(keeps_accesses);
+    let mut reader = ScriptReader::new(keeps_accesses);
     read_lines(text.as_bytes(), &mut reader).unwrap();
-    let mut profile = reader.finish(&mut Notices::default()).unwrap();
+    let mut profile = reader.finish().unwrap();
     let Body::Stacks(stacks) = std::mem::take(&mut profile.body) else { unreachable!() };
     (profile, stacks)
 }
@@ -97,9 +96,10 @@ fn data_addresses_part_samples_only_when_asked_for() {
     assert_eq!(parse(&text, false).1.rows().len(), 1);
 
     let (profile, stacks) = parse(&text, true);
-    let label =
-        |key| stacks.label(stacks.rows().row(1).0.labels, profile.symbols.texts.find(key).unwrap());
-    let address = 0xffff_8880_0000_1000_u64.cast_signed();
-    let numbers = [Label::PID, Label::THREAD, Label::DATA_ADDRESS].map(label);
-    assert_eq!(numbers, [4100, 4101, address].map(|value| Some(LabelValue::number(value))));
+    let (sample, _) = stacks.rows().row(1);
+    let origin = stacks.origins[sample.origin];
+    assert_eq!((origin.pid, origin.thread), (Some(4100), Some(4101)));
+    let key = profile.symbols.texts.find(Label::DATA_ADDRESS).unwrap();
+    let address = LabelValue::number(0xffff_8880_0000_1000_u64.cast_signed());
+    assert_eq!(stacks.label(sample.labels, key), Some(address));
 }

@@ -12,6 +12,7 @@ use super::generated_c::Build;
 use super::name::Gaps;
 use super::paths::local;
 use crate::demangle::as_generated;
+use crate::message::{Message, Setting, message};
 use crate::options::MapOptions;
 use crate::paths::file_name;
 
@@ -29,14 +30,14 @@ pub fn unnamed_c_file(file: &str, builds: &[Build], options: &MapOptions) -> Opt
 }
 
 /// How to get more of a profile mapped.
-pub fn advice(gaps: Gaps) -> Option<&'static str> {
+pub fn advice(gaps: Gaps) -> Option<Message> {
     if gaps.lacks_declarations {
-        Some("for more, pass the C that Cython wrote to --map")
+        Some(message!["for more, pass the C that Cython wrote to ", Setting::Maps])
     } else if !gaps.lacks_lines {
         None
     } else if gaps.is_sampled {
-        Some("for lines, compile with -g and read perf.data, or `perf script -F +srcline`")
+        Some("for lines, compile with -g and read perf.data, or `perf script -F +srcline`".into())
     } else {
-        Some("for lines, compile the C with -g")
+        Some("for lines, compile the C with -g".into())
     }
 }

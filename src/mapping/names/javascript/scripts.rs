@@ -13,8 +13,7 @@ use crate::io::files::read_regular;
 use crate::mapping::names::name::{Language, Name, SourceLine, bracketed, line_qualifier};
 use crate::mapping::names::paths::{common_suffix, file_stem, from_url, local, resolve};
 use crate::mapping::names::source_files::SourceFiles;
-use crate::model::Symbols;
-use crate::notice::Notices;
+use crate::model::{Function, Remarks, Symbols, Texts};
 use crate::options::MapOptions;
 
 /// How many tokens before its parameters a function's name may be: `a = class { constructor(`.
@@ -51,25 +50,23 @@ impl Scripts {
         &mut self,
         symbols: &Symbols,
         options: &MapOptions,
-        notices: &mut Notices,
+        remarks: &mut Remarks,
     ) {
         let mut functions = BTreeMap::<_, Vec<_>>::new();
-        for symbol in symbols
-            .functions
-            .iter()
-            .filter_map(|(_, it)| JitSymbol::parse(&symbols.texts[it.symbol]))
+        for symbol in
+            symbols.functions.iter().filter_map(|(_, it)| JitSymbol::of(it, &symbols.texts))
         {
             functions.entry(symbol.position.script).or_default().push(symbol.position);
         }
         let paths: Vec<_> = functions.keys().copied().collect();
         for (path, positions) in &functions {
-            let Some(script) = self.find(path, &paths, options, notices) else { continue };
+            let Some(script) = self.find(path, &paths, options, remarks) else { continue };
             let stray: Vec<_> =
                 positions.iter().filter(|position| !script.can_start_function(position)).collect();
             if stray.len() * 8 > positions.len() {
                 let (map, Position { line, column, .. }) = (script.map.path.display(), stray[0]);
                 let reason = format!("no function starts at {path}:{line}:{column}");
-                notices.warn(format!(
+                remarks.warn(format!(
                     "{map} is not used: it is from another build than the profile ({reason})"
                 ));
                 self.by_path.insert((*path).into(), None);
@@ -82,16 +79,21 @@ impl Scripts {
         &mut self,
         position: Position,
         options: &MapOptions,
-        notices: &mut Notices,
+        remarks: &mut Remarks,
     ) -> Option<(String, u32, u32)> {
-        let script = self.find(position.script, &[], options, notices)?;
+        let script = self.find(position.script, &[], options, remarks)?;
         let token = script.token(position)?;
         let file = script.source_paths(token, position.script)?.0;
         Some((file, token.get_src_line().checked_add(1)?, token.get_src_col().checked_add(1)?))
     }
 
-    pub fn name(&self, symbol: &str, sources: &mut SourceFiles) -> Option<Name> {
-        let JitSymbol { tier, name, position } = JitSymbol::parse(symbol)?;
+    pub fn name(
+        &self,
+        function: &Function,
+        texts: &Texts,
+        sources: &mut SourceFiles,
+    ) -> Option<Name> {
+        let JitSymbol { tier, name, position } = JitSymbol::of(function, texts)?;
         let script = self.by_path.get(position.script)?.as_ref()?;
         let is_top_level = name.is_empty() && (position.line, position.column) == (1, 1);
         let map = &script.map.map;
@@ -114,14 +116,14 @@ impl Scripts {
         let name = Name::in_module(file_stem(&file), name, Language::Mapped);
         sources.add_copy(&file, copy);
         let declared = Some(SourceLine { file, line });
-        let column = format!("column {}", u64::from(token.get_src_col()) + 1);
+        let column = token.get_src_col().saturating_add(1);
         let qualifiers = vec![
             line_qualifier(declared.as_ref()),
-            bracketed(&column),
+            bracketed(&format!("column {column}")),
             bracketed(tier),
-            bracketed(symbol),
+            bracketed(&texts[function.symbol]),
         ];
-        Some(Name { declared, qualifiers, ..name })
+        Some(Name { declared, qualifiers, column: if is_top_level { 0 } else { column }, ..name })
     }
 
     fn find(
@@ -129,7 +131,7 @@ impl Scripts {
         path: &str,
         rivals: &[&str],
         options: &MapOptions,
-        notices: &mut Notices,
+        remarks: &mut Remarks,
     ) -> Option<&Script> {
         if !self.by_path.contains_key(path) {
             let local = local(&script_path(path), options);
@@ -139,7 +141,7 @@ impl Scripts {
                     map,
                 )),
                 None => read_regular(&local).and_then(|text| {
-                    let map = ScriptMap::discover(&local, &text, notices)?;
+                    let map = ScriptMap::discover(&local, &text, remarks)?;
                     Some(Script::new(Some(text), map.into()))
                 }),
             };

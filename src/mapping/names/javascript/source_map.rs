@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::io::files::read_regular;
 use crate::io::parsers::json_error;
 use crate::mapping::names::paths::{absolute, from_url, resolve};
-use crate::notice::Notices;
+use crate::model::Remarks;
 
 /// A source map, and where it and its script lie on this machine.
 pub struct ScriptMap {
@@ -65,8 +65,8 @@ fn flatten(decoded: sourcemap::Result<DecodedMap>) -> Result<SourceMap> {
 
 impl ScriptMap {
     /// The map that a script on this machine points to.
-    pub fn discover(script: &Path, text: &[u8], notices: &mut Notices) -> Option<Self> {
+    pub fn discover(script: &Path, text: &[u8], remarks: &mut Remarks) -> Option<Self> {
         let found = read_from_script(script, text);
-        found.inspect_err(|error| notices.warn(format!("{error}; the file is not used"))).ok()?
+        found.inspect_err(|error| remarks.warn(format!("{error}; the file is not used"))).ok()?
     }
 }

@@ -1,5 +1,7 @@
 //! The names that V8 gives functions in perf maps, and the positions in them.
 
+use crate::model::{Function, Texts};
+
 const KINDS: &[&str] = &["JS", "LazyCompile", "Function", "InterpretedFunction", "Script", "Eval"];
 const TIERS: &[(char, &str)] =
     &[('*', ""), ('+', "maglev"), ('^', "baseline"), ('~', "interpreted")];
@@ -29,6 +31,16 @@ impl<'a> Position<'a> {
 }
 
 impl<'a> JitSymbol<'a> {
+    /// A function that is declared at a column of a script, or that has a symbol of V8's.
+    pub fn of(function: &Function, texts: &'a Texts) -> Option<Self> {
+        let Function { line, column, .. } = *function;
+        let (name, script) = (&texts[function.symbol], &texts[function.file]);
+        if line > 0 && column > 0 && function.name == function.symbol {
+            return Some(Self { tier: "", name, position: Position { script, line, column } });
+        }
+        Self::parse(name)
+    }
+
     pub fn parse(symbol: &'a str) -> Option<Self> {
         let rest = KINDS.iter().find_map(|kind| symbol.strip_prefix(kind)?.strip_prefix(':'))?;
         let marked = TIERS.iter().find_map(|&(mark, tier)| Some((tier, rest.strip_prefix(mark)?)));

@@ -1,0 +1,162 @@
+//! What the steps of a run have to say, as data. It is worded only when it is shown, so it cannot
+//! be outdated by a later sum or filter.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
+use crate::message::{Message, message};
+use crate::notice::Severity;
+
+/// One thing to say.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Remark {
+    /// A fact about the run, which no later step changes.
+    Fact(Severity, Message),
+    /// A file or folder that the user named is of no use, unless it is for another input.
+    Unused(PathBuf, Message),
+    Used(PathBuf),
+    /// How much of each event was mapped, the main event first.
+    Coverage(Vec<Coverage>),
+    Caveat(Caveat),
+}
+
+/// A limit to what a profile's figures mean. It stays with the profile, and outputs state it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Caveat {
+    /// Stacks come from a call graph. Inclusive costs are exact, or have this worst error.
+    Reconstructed(Option<Deviation>),
+    /// Functions that were merged may run inside each other.
+    MergedFunctions,
+    /// The calls made from one line may run inside each other.
+    NestedCalls,
+    /// Costs by instruction, of which there were more than this many, were added up by line.
+    AddressesDropped(usize),
+    InlinedAsCalls,
+    OneSidedInlining,
+    Normalized,
+    /// The profile is a sum, and has a level of this name.
+    LevelsAdded(String),
+    /// The profile is of data, some of which may have no name.
+    UnresolvedData,
+    OfBase(Box<Caveat>),
+}
+
+/// How far an inclusive cost is from the recorded one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Deviation {
+    /// In thousandths of a percent of the event's total.
+    pub size: u64,
+    pub event: String,
+}
+
+/// The self cost of one event that mapping reached.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Coverage {
+    pub event: String,
+    /// The language that the profile has symbols of, unless only mapping files speak of it.
+    pub language: Option<&'static str>,
+    pub total: u64,
+    pub named: u64,
+    pub declared: u64,
+    pub lined: u64,
+    /// How to get more.
+    pub advice: Option<Message>,
+}
+
+/// What the steps so far have to say about a profile.
+///
+/// [`Converter::take_notices`](crate::Converter::take_notices) and
+/// [`Views::remarks`](crate::views::Views::remarks) put it in words.
+#[derive(Clone, Debug, Default)]
+pub struct Remarks(IndexSet<Remark>);
+
+impl Remarks {
+    /// How a file that symconv wrote states [`Caveat::InlinedAsCalls`], which is read back.
+    pub(crate) const INLINED_AS_CALLS: &str = "Inlined functions are written as calls.";
+
+    pub(crate) fn note(&mut self, message: impl Into<Message>) {
+        self.add(Remark::Fact(Severity::Note, message.into()));
+    }
+
+    pub(crate) fn warn(&mut self, message: impl Into<Message>) {
+        self.add(Remark::Fact(Severity::Warning, message.into()));
+    }
+
+    pub(crate) fn warn_unused(&mut self, file: &Path, message: impl Into<Message>) {
+        self.add(Remark::Unused(file.to_owned(), message.into()));
+    }
+
+    pub(crate) fn mark_used(&mut self, file: &Path) {
+        self.add(Remark::Used(file.to_owned()));
+    }
+
+    /// Of several reconstructions, as in a sum, the worst speaks for all.
+    pub(crate) fn caveat(&mut self, caveat: Caveat) {
+        let is_reconstructed = |it: &Remark| matches!(it, Remark::Caveat(Caveat::Reconstructed(_)));
+        if let Caveat::Reconstructed(new) = &caveat
+            && let Some(position) = self.0.iter().position(is_reconstructed)
+        {
+            if matches!(&self.0[position], Remark::Caveat(Caveat::Reconstructed(old)) if old >= new)
+            {
+                return;
+            }
+            self.0.shift_remove_index(position);
+        }
+        self.0.insert(Remark::Caveat(caveat));
+    }
+
+    pub(crate) fn add(&mut self, remark: Remark) {
+        match remark {
+            Remark::Caveat(caveat) => self.caveat(caveat),
+            other => _ = self.0.insert(other),
+        }
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        other.0.into_iter().for_each(|remark| self.add(remark));
+    }
+
+    /// Adds the caveats of a base that do not hold for the profile as well.
+    pub(crate) fn append_of_base(&mut self, base: &Self) {
+        for caveat in base.caveats() {
+            if !self.has(caveat) {
+                self.caveat(Caveat::OfBase(Box::new(caveat.clone())));
+            }
+        }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Remark> {
+        self.0.iter()
+    }
+
+    pub(crate) fn caveats(&self) -> impl Iterator<Item = &Caveat> {
+        self.0.iter().filter_map(|remark| match remark {
+            Remark::Caveat(caveat) => Some(caveat),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn has(&self, caveat: &Caveat) -> bool {
+        self.caveats().any(|known| known == caveat)
+    }
+
+    /// Takes out all but the caveats.
+    pub(crate) fn take_news(&mut self) -> Self {
+        let all = std::mem::take(&mut self.0).into_iter();
+        let news;
+        (self.0, news) = all.partition(|remark| matches!(remark, Remark::Caveat(_)));
+        Self(news)
+    }
+
+    /// The same remarks, with an input's name before each fact.
+    pub(crate) fn about(self, input: &Path) -> Self {
+        let name = |remark| match remark {
+            Remark::Fact(severity, text) => {
+                Remark::Fact(severity, message![format!("{}: ", input.display()), text])
+            }
+            other => other,
+        };
+        Self(self.0.into_iter().map(name).collect())
+    }
+}

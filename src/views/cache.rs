@@ -1,0 +1,156 @@
+//! Deriving each view once, for all the outputs of a run.
+
+use std::cell::{OnceCell, RefCell};
+
+use foldhash::HashMap;
+
+use super::graph::{GraphView, graph_of};
+use super::lines::{FileCosts, lines_of};
+use super::locations::{Location, locations};
+use super::side::{Derived, Sides, cached};
+use super::stacks::BodyStacks;
+use super::summary::{Summary, summarize};
+use super::tree::{CallTree, call_tree};
+use super::wording::caveat_text;
+use crate::error::{ErrorKind, Result};
+use crate::model::{FunctionId, IdVec, Metric, Profile, Remarks, Stacks, TextId};
+
+/// The views of one profile.
+pub struct Views<'a> {
+    profile: &'a Profile,
+    current: Side<'a>,
+    base: Option<Side<'a>>,
+    /// For each of the profile's metrics.
+    trees: Vec<OnceCell<Derived<CallTree<'a>>>>,
+    locations: OnceCell<IdVec<FunctionId, Location>>,
+    /// The caveats of the views that were asked for.
+    caveats: RefCell<Remarks>,
+}
+
+/// The views of one body.
+struct Side<'a> {
+    stacks: BodyStacks<'a>,
+    graph: OnceCell<Derived<GraphView<'a>>>,
+    functions: OnceCell<Derived<Summary>>,
+    summary: OnceCell<Derived<Summary>>,
+}
+
+impl<'a> Views<'a> {
+    /// Nothing is worked out yet.
+    pub fn of(profile: &'a Profile) -> Self {
+        let side = |body| {
+            let (graph, functions, summary) = Default::default();
+            Side { stacks: BodyStacks::new(profile, body), graph, functions, summary }
+        };
+        Self {
+            profile,
+            current: side(&profile.body),
+            base: profile.base.as_ref().map(side),
+            trees: profile.metrics().map(|_| OnceCell::new()).collect(),
+            locations: OnceCell::new(),
+            caveats: RefCell::default(),
+        }
+    }
+
+    /// The profile that these are views of.
+    pub fn profile(&self) -> &'a Profile {
+        self.profile
+    }
+
+    /// The self and inclusive cost of each function, and the calls between functions.
+    pub fn summary(&self) -> Result<Sides<&Summary>> {
+        self.on_each_side(|side| cached(&side.summary, || summarize(&side.stacks, true)))
+    }
+
+    /// The samples with every event. Those of a call graph are inferred, with the promises that
+    /// `docs/stacks.md` lists. Their frames are in the profile's own symbols. Where the
+    /// [`remarks`](Self::remarks) say that costs are by line, a frame's address is just one of its line's.
+    pub fn stacks(&self) -> Result<Sides<&Stacks>> {
+        let sides = self.on_each_side(|side| side.stacks.with_all_events())?;
+        Ok(Sides { current: sides.current, base: sides.base.map(|stacks| &**stacks) })
+    }
+
+    /// The stacks of names behind a flame graph of the named event, or of the main one.
+    pub fn call_tree(&self, event: Option<&str>) -> Result<&CallTree<'a>> {
+        let metric = self.profile.metric(event)?;
+        let position = self.profile.metrics().take_while(|other| *other != metric).count();
+        let sides = Sides {
+            current: &self.current.stacks,
+            base: self.base.as_ref().map(|side| &side.stacks),
+        };
+        let tree = cached(&self.trees[position], || call_tree(sides, &metric))?;
+        Ok(tree.used_for(&mut self.caveats.borrow_mut()))
+    }
+
+    /// A function's declaration or, where that is not known, its first line in the profile.
+    pub fn location(&self, function: FunctionId) -> Location {
+        self.locations.get_or_init(|| locations(self.profile))[function]
+    }
+
+    /// What to tell whoever sees the figures of the views that were asked for: the input's
+    /// comments, and then all that limits what the figures mean.
+    pub fn remarks(&self, event: Option<&str>) -> Vec<String> {
+        let caveats = self.caveats();
+        let caveats = caveats.caveats().map(|caveat| caveat_text(caveat, self.profile, event));
+        let all = self.profile.metadata.comments.iter().cloned().chain(caveats);
+        all.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    /// The summary without its calls between functions.
+    pub(crate) fn functions(&self) -> Result<Sides<&Summary>> {
+        self.on_each_side(|side| cached(&side.functions, || summarize(&side.stacks, false)))
+    }
+
+    /// The profile as a call graph. `output` is what cannot show a difference.
+    pub(crate) fn graph(&self, output: &str) -> Result<&GraphView<'a>> {
+        self.refuse_difference(output)?;
+        let graph = cached(&self.current.graph, || graph_of(self.profile))?;
+        Ok(graph.used_for(&mut self.caveats.borrow_mut()))
+    }
+
+    /// The costs of each file's lines.
+    pub(crate) fn lines(
+        &self,
+        metric: &Metric,
+        output: &str,
+    ) -> Result<HashMap<TextId, FileCosts>> {
+        self.refuse_difference(output)?;
+        let Derived { value, remarks } = lines_of(&self.current.stacks, metric)?;
+        self.caveats.borrow_mut().append(remarks);
+        Ok(value)
+    }
+
+    pub(crate) fn refuse_difference(&self, output: &str) -> Result<()> {
+        if self.base.is_some() {
+            return Err(ErrorKind::Unsupported.because(format!(
+                "{output} cannot show a difference; write top, svg, folded, pprof or json"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Those of the profile, and of the views that were asked for since [`Self::start_output`].
+    pub(crate) fn caveats(&self) -> Remarks {
+        let mut all = self.profile.remarks.clone();
+        all.append(self.caveats.borrow().clone());
+        all
+    }
+
+    /// Keeps the caveats of one output's views out of the next output.
+    pub(crate) fn start_output(&self) {
+        self.caveats.take();
+    }
+
+    fn on_each_side<'s, T>(
+        &'s self,
+        view: impl Fn(&'s Side<'a>) -> Result<&'s Derived<T>>,
+    ) -> Result<Sides<&'s T>> {
+        let (current, base) = (view(&self.current)?, self.base.as_ref().map(view).transpose()?);
+        let mut caveats = self.caveats.borrow_mut();
+        caveats.append(current.remarks.clone());
+        if let Some(base) = base {
+            caveats.append_of_base(&base.remarks);
+        }
+        Ok(Sides { current: &current.value, base: base.map(|base| &base.value) })
+    }
+}

@@ -1,0 +1,62 @@
+//! Putting a caveat in words, with figures from the profile as it finally is.
+
+use crate::model::{Caveat, Deviation, Metric, Profile, Remarks};
+
+/// `event` is the one that is shown, unless that is the main one.
+pub fn caveat_text(caveat: &Caveat, profile: &Profile, event: Option<&str>) -> String {
+    match caveat {
+        Caveat::Reconstructed(deviation) => {
+            let inclusive = match deviation {
+                Some(Deviation { size, event }) => format!(
+                    "inclusive costs are within {:.3}% of the total (the worst is in {event})",
+                    *size as f64 / 1e3
+                ),
+                None => "so are inclusive costs".to_owned(),
+            };
+            format!(
+                "Stacks are reconstructed from a call graph: self costs are exact, and {inclusive}."
+            )
+        }
+        Caveat::MergedFunctions => {
+            "Some functions are several that were merged; how much those overlap is inferred."
+                .into()
+        }
+        Caveat::NestedCalls => {
+            "Some lines make calls that run inside each other; their cost in calls is inferred."
+                .into()
+        }
+        Caveat::AddressesDropped(limit) => format!(
+            "Costs are by line, with no addresses: the graph has more than {limit} costs by instruction."
+        ),
+        Caveat::InlinedAsCalls => Remarks::INLINED_AS_CALLS.into(),
+        Caveat::OneSidedInlining => "Inline frames that only one side has are left out.".into(),
+        Caveat::Normalized => "Costs are scaled to the base's totals.".into(),
+        Caveat::LevelsAdded(level) => format!(
+            "{level} is a reading at one moment: its sum holds only if the inputs are of different processes."
+        ),
+        Caveat::UnresolvedData => match profile.metric(event) {
+            Ok(metric) => unresolved_share(profile, &metric),
+            Err(_) => "Some accesses could not be resolved".into(),
+        },
+        Caveat::OfBase(caveat) => format!("In the base: {}", caveat_text(caveat, profile, event)),
+    }
+}
+
+/// Whether whoever runs the conversion is told too. The others are of what they asked for.
+pub fn is_also_a_note(caveat: &Caveat) -> bool {
+    !matches!(caveat, Caveat::InlinedAsCalls | Caveat::OneSidedInlining | Caveat::Normalized)
+}
+
+fn unresolved_share(profile: &Profile, metric: &Metric) -> String {
+    let symbols = &profile.symbols;
+    let (mut unresolved, mut total) = (0, 0);
+    profile.body.for_each_self_cost(|frame, costs| {
+        let field = symbols.functions[symbols.frames[frame].function].field();
+        if field.is_some_and(|field| symbols.fields[field].is_unresolved) {
+            unresolved += metric.of(costs);
+        }
+        total += metric.of(costs);
+    });
+    let share = 100.0 * unresolved as f64 / total.max(1) as f64;
+    format!("{share:.1}% of {} could not be resolved ({unresolved} of {total})", metric.event.name)
+}
