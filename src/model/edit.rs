@@ -3,12 +3,17 @@
 use std::num::NonZeroU32;
 
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
 use super::{
-    Body, CallGraph, Frame, FrameId, Function, FunctionId, Id, IdVec, Mapping, Node, Object,
-    ObjectId, Profile, StackId, Stacks, Symbols, Texts,
+    Body, CallGraph, Frame, FrameId, Function, FunctionId, Id, IdVec, Inputs, Mapping, Node,
+    Object, ObjectId, Profile, StackId, Stacks, Symbols, Texts,
 };
 use crate::error::Result;
+
+/// How many of a function's variants are tried for sharing, which keeps the work linear.
+const SHARED_VARIANTS: usize = 64;
 
 /// The symbol tables of a profile, open for change. Entries may be changed or added.
 pub(crate) struct SymbolEdit<'a> {
@@ -116,16 +121,25 @@ impl Stacks {
 
 impl CallGraph {
     fn move_functions(&mut self, moved: &IdVec<FunctionId, FunctionId>) {
-        // The variants that each new function has so far.
-        let mut counts = IdVec::<FunctionId, u32>::filled(0, moved.len());
+        let mut inputs = IndexMap::<_, Inputs, RandomState>::default();
+        for (id, node) in self.nodes.iter() {
+            let of_node = self.inputs.get(id.index()).copied().unwrap_or(Inputs::ALL);
+            inputs.entry((node.function, node.variant)).or_default().add(of_node);
+        }
+        // Functions of different runs never ran inside each other, so they can be one variant.
+        let mut taken = IdVec::<FunctionId, Vec<Inputs>>::filled(Vec::new(), moved.len());
         let mut variants = HashMap::default();
+        for (old @ (function, _), inputs) in inputs {
+            let taken = &mut taken[moved[function]];
+            let free = taken.iter().take(SHARED_VARIANTS).position(|other| !other.overlaps(inputs));
+            let variant = free.unwrap_or(taken.len());
+            taken.resize(taken.len().max(variant + 1), Inputs::default());
+            taken[variant].add(inputs);
+            variants.insert(old, NonZeroU32::new(variant as u32));
+        }
         self.edit_nodes(|node| {
-            let function = moved[node.function];
-            let variant = *variants.entry((node.function, node.variant)).or_insert_with(|| {
-                counts[function] += 1;
-                NonZeroU32::new(counts[function] - 1)
-            });
-            Node { function, variant, ..node }
+            let variant = variants[&(node.function, node.variant)];
+            Node { function: moved[node.function], variant, ..node }
         });
     }
 
@@ -135,6 +149,10 @@ impl CallGraph {
         if let Some(moved) = self.nodes.refill(&nodes) {
             let sites = self.parts.iter_mut().flat_map(|part| part.sites_mut());
             sites.for_each(|site| site.node = moved[site.node]);
+            for (old, &inputs) in std::mem::take(&mut self.inputs).entries() {
+                self.inputs.grow_to(self.nodes.len());
+                self.inputs[moved[old]].add(inputs);
+            }
         }
     }
 

@@ -34,6 +34,10 @@ impl Presence {
         self.in_profile |= other.in_profile;
     }
 
+    pub fn is_on_either(self) -> bool {
+        self.in_base || self.in_profile
+    }
+
     pub fn is_on_both(self) -> bool {
         self.in_base && self.in_profile
     }
@@ -99,7 +103,9 @@ impl SymbolEdit<'_> {
     /// stay apart by the names of their files or objects, where those can be matched.
     pub(crate) fn merge_across_builds(&mut self, presence: &IdVec<FunctionId, Presence>) {
         let mut namesakes = HashMap::<_, Vec<_>>::default();
-        for (id, function) in self.functions.entries() {
+        for (id, function) in
+            self.functions.entries().filter(|&(id, _)| presence[id].is_on_either())
+        {
             namesakes.entry((function.name, function.field())).or_default().push(id);
         }
         let mut merged = self.functions.clone();

@@ -38,6 +38,7 @@ pub(crate) use edit::SymbolEdit;
 pub(crate) use event::metrics;
 pub use event::{Event, EventKind, EventsBuilder, Metric, Unit};
 pub use function::{Field, FieldId, Function, FunctionId, FunctionKind, NameParts, Placeholder};
+pub(crate) use graph::Inputs;
 pub use graph::{Call, CallGraph, Jump, Node, NodeId, Part, Positions, Site};
 pub(crate) use groups::{Groups, Run, runs};
 pub(crate) use identity::{Identity, Presence};

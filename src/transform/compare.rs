@@ -4,7 +4,7 @@ use super::evening::{even_out_inlining, even_out_names, even_out_processes};
 use super::events::{CommonEvents, disagreement};
 use super::translate::Translation;
 use crate::error::{ErrorKind, Result};
-use crate::model::{Body, Caveat, Cost, IdVec, Presence, Profile};
+use crate::model::{Body, Caveat, Cost, FrameId, FunctionId, IdVec, Presence, Profile};
 
 /// The profile with this base. Both have the events that they share, and one set of symbols in
 /// which a name is one function.
@@ -21,11 +21,7 @@ pub fn compare(mut base: Profile, mut profile: Profile) -> Result<Profile> {
     profile.main_event = profile.main_event.or(base.main_event.take());
     even_out_inlining(&mut base, &mut profile)?;
 
-    let in_profile = Presence { in_profile: true, in_base: false };
-    let mut presence = IdVec::filled(in_profile, profile.symbols.functions.len());
     let translation = Translation::new(&base.symbols, &mut profile.symbols);
-    presence.grow_to(profile.symbols.functions.len());
-    translation.functions.iter().for_each(|&function| presence[function].in_base = true);
     profile.base = Some(match base.body {
         Body::Graph(graph) => Body::Graph(translation.graph(graph)?),
         Body::Stacks(stacks) => Body::Stacks(translation.stacks(&stacks)?),
@@ -42,11 +38,33 @@ pub fn compare(mut base: Profile, mut profile: Profile) -> Result<Profile> {
     profile.left_out = profile.left_out.and(base.left_out);
 
     even_out_processes(&mut profile)?;
+    let presence = presence_of_functions(&profile);
     profile.edit_symbols(|edit| {
         even_out_names(edit, &presence);
         edit.merge_across_builds(&presence);
     })?;
     Ok(profile)
+}
+
+/// The tables also hold functions that look-up or a filter has replaced. Those are on neither side.
+fn presence_of_functions(profile: &Profile) -> IdVec<FunctionId, Presence> {
+    let symbols = &profile.symbols;
+    let mut presence = symbols.functions.map(|_| Presence::default());
+    let sides = [
+        Presence { in_profile: true, in_base: false },
+        Presence { in_profile: false, in_base: true },
+    ];
+    for (body, side) in profile.bodies().zip(sides) {
+        let mut mark = |frame: FrameId| presence[symbols.frames[frame].function].add(side);
+        match body {
+            Body::Stacks(stacks) => stacks.links().for_each(|(.., frame)| mark(frame)),
+            Body::Graph(graph) => {
+                graph.inline_chains.values().flatten().copied().for_each(mark);
+                graph.nodes.iter().for_each(|(_, node)| presence[node.function].add(side));
+            }
+        }
+    }
+    presence
 }
 
 /// Scales each event of a profile so that its total is that of its base.

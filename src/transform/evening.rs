@@ -114,8 +114,9 @@ fn one_sided_groups<K: Eq + Hash>(
     presence: &Presences,
     key: impl Fn(&Function) -> K,
 ) -> indexmap::IndexMap<K, Vec<FunctionId>> {
-    let code: Vec<_> =
-        edit.functions.ids().filter(|&id| edit.functions[id].field().is_none()).collect();
+    let is_code =
+        |&id: &FunctionId| presence[id].is_on_either() && edit.functions[id].field().is_none();
+    let code: Vec<_> = edit.functions.ids().filter(is_code).collect();
     let names = sides_by(&code, presence, |id| edit.functions[id].name);
     let mut groups = indexmap::IndexMap::<_, Vec<_>>::new();
     for id in code.into_iter().filter(|&id| !names[&edit.functions[id].name].is_on_both()) {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::mem::{Discriminant, discriminant};
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -10,27 +11,61 @@ use super::events::{CommonEvents, disagreement};
 use super::translate::Translation;
 use crate::error::Result;
 use crate::model::{
-    Body, Call, CallGraph, Caveat, EventKind, FrameId, Jump, Metadata, Origin, Part, Positions,
-    Profile, Site, Stacks, Tally, overflow,
+    Body, Call, CallGraph, Caveat, EventKind, FrameId, Inputs, Jump, Metadata, Origin, Part,
+    Positions, Profile, Site, Stacks, Tally, overflow,
 };
 use crate::views::take_stacks;
 
 /// The sum of the profiles added so far. Call graphs stay graphs unless stacks are added too.
 #[derive(Default)]
 pub struct Sum {
-    /// The first input's name, and the sum. With one input, that is the input untouched.
-    profile: Option<(String, Profile)>,
-    /// The rows of all graphs, once there is more than one.
-    rows: Option<GraphRows>,
+    /// Graphs and stacks are added up apart, so that their order does not decide which graphs are
+    /// made into stacks together.
+    by_shape: IndexMap<Discriminant<Body>, Subtotal>,
     /// For each event, the number of inputs whose main event it is.
     main_events: BTreeMap<String, usize>,
 }
 
+#[derive(Default)]
+struct Subtotal {
+    /// The first input's name, and the sum. With one input, that is the input untouched.
+    profile: Option<(String, Profile)>,
+    /// The rows of all graphs, once there is more than one.
+    rows: Option<GraphRows>,
+    count: usize,
+}
+
 impl Sum {
     /// Adds a profile, which `name` stands for in messages.
-    pub fn add(&mut self, name: &str, mut addend: Profile) -> Result<()> {
+    pub fn add(&mut self, name: &str, addend: Profile) -> Result<()> {
         let main = addend.main_event.as_ref().or(addend.events.first().map(|event| &event.name));
         *self.main_events.entry(main.cloned().unwrap_or_default()).or_default() += 1;
+        self.by_shape.entry(discriminant(&addend.body)).or_default().add(name, addend)
+    }
+
+    /// The sum, unless nothing was added. Its main event is that of most inputs, and of those that
+    /// tie the first by name, so that their order does not matter.
+    pub fn finish(self) -> Result<Option<Profile>> {
+        let mut total = Subtotal::default();
+        for subtotal in self.by_shape.into_values() {
+            if let Some((name, profile)) = subtotal.finish()? {
+                total.add(&name, profile)?;
+            }
+        }
+        let Some((_, mut sum)) = total.finish()? else { return Ok(None) };
+        if self.main_events.values().sum::<usize>() > 1 {
+            let kept =
+                self.main_events.into_iter().filter(|(name, _)| sum.metric(Some(name)).is_ok());
+            sum.main_event = kept.min_by_key(|&(_, inputs)| Reverse(inputs)).map(|(name, _)| name);
+        }
+        Ok(Some(sum))
+    }
+}
+
+impl Subtotal {
+    fn add(&mut self, name: &str, mut addend: Profile) -> Result<()> {
+        let input = Inputs::only(self.count);
+        self.count += 1;
         let Some((first_name, sum)) = &mut self.profile else {
             self.profile = Some((name.to_owned(), addend));
             return Ok(());
@@ -53,7 +88,8 @@ impl Sum {
                 Some(rows) => rows,
                 none => none.insert(GraphRows::take_from(graph)?),
             };
-            add_graph(graph, rows, more, &Translation::new(&addend.symbols, &mut sum.symbols))?;
+            let translation = Translation::new(&addend.symbols, &mut sum.symbols);
+            add_graph(graph, rows, more, input, &translation)?;
         } else {
             put_back(self.rows.take(), sum)?;
             let (mut stacks, more) = (take_stacks(sum)?, take_stacks(&mut addend)?);
@@ -68,17 +104,10 @@ impl Sum {
         Ok(())
     }
 
-    /// The sum, unless nothing was added. Its main event is that of most inputs, and of those that
-    /// tie the first by name, so that their order does not matter.
-    pub fn finish(self) -> Result<Option<Profile>> {
-        let Some((_, mut sum)) = self.profile else { return Ok(None) };
+    fn finish(self) -> Result<Option<(String, Profile)>> {
+        let Some((name, mut sum)) = self.profile else { return Ok(None) };
         put_back(self.rows, &mut sum)?;
-        if self.main_events.values().sum::<usize>() > 1 {
-            let kept =
-                self.main_events.into_iter().filter(|(name, _)| sum.metric(Some(name)).is_ok());
-            sum.main_event = kept.min_by_key(|&(_, inputs)| Reverse(inputs)).map(|(name, _)| name);
-        }
-        Ok(Some(sum))
+        Ok(Some((name, sum)))
     }
 }
 
@@ -122,10 +151,16 @@ fn add_graph(
     graph: &mut CallGraph,
     rows: &mut GraphRows,
     addend: &CallGraph,
+    input: Inputs,
     translation: &Translation,
 ) -> Result<()> {
     let frames = &translation.frames;
+    if graph.inputs.is_empty() {
+        graph.inputs = graph.nodes.map(|_| Inputs::only(0));
+    }
     let nodes = addend.nodes.map(|&node| graph.nodes.intern(translation.node(node)));
+    graph.inputs.grow_to(graph.nodes.len());
+    nodes.iter().for_each(|&node| graph.inputs[node].add(input));
     graph.allows_contexts |= addend.allows_contexts;
     for part in &addend.parts {
         rows.add(part, |site| Site { node: nodes[site.node], frame: frames[site.frame] })?;

@@ -93,6 +93,17 @@ pub fn piped(input: impl AsRef<[u8]>, args: &[&str]) -> Run {
     run(command.env_clear().current_dir(project()).args(args).write_stdin(input.as_ref()))
 }
 
+/// Runs the command on files with these contents, which are `0`, `1` and so on in the arguments.
+pub fn on_files(contents: &[impl AsRef<[u8]>], arguments: &str) -> Run {
+    let scratch = Scratch::new();
+    let file = |word: &str| {
+        word.parse().ok().and_then(|index: usize| Some(scratch.write(word, contents.get(index)?)))
+    };
+    let arguments: Vec<_> =
+        arguments.split(' ').map(|word| file(word).unwrap_or(word.to_owned())).collect();
+    symconv(&arguments.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
 /// Runs a script that stops at its first failure. `symconv` is on its path and is `$SYMCONV`, and
 /// `$PROJECT` is the project's folder.
 pub fn bash(folder: &Path, script: &str) -> Run {

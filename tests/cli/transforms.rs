@@ -2,21 +2,10 @@
 
 use serde_json::json;
 
-use crate::support::{Run, Scratch, piped, symconv};
+use crate::support::{Scratch, on_files, piped, symconv};
 
 const GRAPH: &str =
     "events: Ir Dr\nfl=a.c\nfn=main\n1 30 3\ncfn=parse\ncalls=2 7\n2 70 7\nfn=parse\n7 70 7\n";
-
-/// Runs the command on files with these contents, which are `0`, `1` and so on in the arguments.
-fn on_files(contents: &[&str], arguments: &str) -> Run {
-    let scratch = Scratch::new();
-    let file = |word: &str| {
-        word.parse().ok().and_then(|index: usize| Some(scratch.write(word, contents.get(index)?)))
-    };
-    let arguments: Vec<_> =
-        arguments.split(' ').map(|word| file(word).unwrap_or(word.to_owned())).collect();
-    symconv(&arguments.iter().map(String::as_str).collect::<Vec<_>>())
-}
 
 fn folded(input: &str, options: &str) -> String {
     on_files(&[input], &format!("0 --to folded {options}")).ok().stdout

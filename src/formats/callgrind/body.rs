@@ -356,7 +356,7 @@ impl Body {
             function,
             level: name.level,
             context: name.context,
-            variant: None,
+            variant: name.variant,
         });
         if node.index() == self.evidence.len() {
             self.evidence.push(Evidence::default());

@@ -15,6 +15,7 @@ mod places;
 mod read;
 mod row_index;
 mod stack_comments;
+mod variant_comments;
 mod write;
 
 pub use read::{read, recognises};

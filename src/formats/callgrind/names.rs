@@ -1,5 +1,7 @@
 //! Compressed names, and the recursion level and callers that Valgrind appends to a function's.
 
+use std::num::NonZeroU32;
+
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
@@ -18,6 +20,7 @@ pub struct FunctionName {
     pub symbol: TextId,
     pub level: u32,
     pub context: TextId,
+    pub variant: Option<NonZeroU32>,
     /// The node that the name last stood for, in that object and file.
     pub resolved: Option<(ObjectId, TextId, NodeId)>,
 }
@@ -55,6 +58,8 @@ pub struct Names {
     uncompressed: HashMap<TextId, NameId>,
     files: Ids<TextId>,
     objects: Ids<ObjectId>,
+    /// By the id of a function that is yet to be defined.
+    pub variants: HashMap<u64, NonZeroU32>,
     /// Whether a name may end in a chain of callers. Only Valgrind writes those.
     pub has_contexts: bool,
     /// The callers are dropped, which adds up all the contexts of a function.
@@ -109,6 +114,7 @@ impl Names {
     fn define(&mut self, texts: &mut Texts, id: u64, name: &str) -> NameId {
         let expanded = self.expand_ids(texts, name);
         let name = self.add(texts, expanded.as_deref().unwrap_or(name));
+        self.functions[name].variant = self.variants.remove(&id);
         self.function_ids.insert(id, name);
         name
     }
@@ -119,7 +125,7 @@ impl Names {
             (self.dropped_contexts, context) = (true, "");
         }
         let (symbol, context) = (texts.intern(symbol), texts.intern(context));
-        self.functions.push(FunctionName { symbol, level, context, resolved: None })
+        self.functions.push(FunctionName { symbol, level, context, variant: None, resolved: None })
     }
 
     /// Spells out the `(3)'2'(1)` of `--compress-mangled=yes`.

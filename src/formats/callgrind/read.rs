@@ -11,6 +11,7 @@ use super::events::{self, Declaration};
 use super::header::{CONVERTED_FROM, COUNTS_NOT_MEASURED, Header};
 use super::lex::{Kind, Numbers, Tokens, overflowing_number};
 use super::stack_comments::{CommentedStacks, StackComment};
+use super::variant_comments;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::formats::ReadContext;
 use crate::formats::formula::Formula;
@@ -130,6 +131,8 @@ impl CallgrindReader {
         if let Some(formula) = Formula::parse(text) {
             check_room_for_event(self.formulas.len())?;
             self.formulas.push(formula);
+        } else if let Some((id, variant)) = variant_comments::parse(text) {
+            self.body.names.variants.insert(id, variant);
         } else if let Some(stack) = StackComment::parse(text) {
             let frame = self.body.frame_by_ids(stack.function, stack.file, stack.line);
             self.stacks.add(&stack, frame, &self.body.in_columns(&stack.costs))?;

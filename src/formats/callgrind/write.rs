@@ -6,7 +6,7 @@ use std::io::Write;
 use super::blocks::BlockWriter;
 use super::events::{UNIT_DESCRIPTION, implied_unit};
 use super::header::{CONVERTED_FROM, COUNTS_NOT_MEASURED};
-use super::stack_comments;
+use super::{stack_comments, variant_comments};
 use crate::error::Result;
 use crate::formats::formula::Formula;
 use crate::io::printable;
@@ -55,6 +55,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let blocks = BlockWriter::new(symbols, graph, rearranged);
     for (index, part) in graph.parts.iter().enumerate() {
         write_header(report, &events, part, index == 0, out)?;
+        if index == 0 {
+            variant_comments::write(graph, out)?;
+        }
         blocks.write(part, out)?;
         // No cost is negative, or it would have been refused, so a column's magnitude is its sum.
         let totals: Vec<_> = part.costs.magnitudes().iter().map(|&sum| sum as Cost).collect();

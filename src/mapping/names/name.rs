@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::demangle::is_word_byte;
 use crate::model::{FunctionId, IdVec, Symbols};
 use crate::paths::file_name;
 
@@ -154,10 +155,27 @@ fn namesakes(names: &Names, others: Option<&Symbols>) -> Vec<Vec<FunctionId>> {
 fn drop_converted_twins(group: &mut Vec<FunctionId>, names: &Names, symbols: &Symbols) {
     let is_new = |id: FunctionId| names[id].as_ref().is_some_and(|it| !it.qualifiers.is_empty());
     let symbol = |id: FunctionId| (symbols.object_path(id), symbols.functions[id].symbol);
-    let new: HashSet<_> = group.iter().filter(|&&id| is_new(id)).map(|&id| symbol(id)).collect();
-    let was_named = |id: FunctionId| symbols.functions[id].name != symbols.functions[id].symbol;
-    let is_shown_alike = |id: FunctionId| names[id].is_none() && !was_named(id);
-    group.retain(|&id| is_new(id) || is_shown_alike(id) || !new.contains(&symbol(id)));
+    let file = |id: FunctionId| match names[id].as_ref().and_then(|name| name.declared.as_ref()) {
+        Some(declared) => &*declared.file,
+        None => &symbols.texts[symbols.functions[id].file],
+    };
+    let new: Vec<_> = group.iter().copied().filter(|&id| is_new(id)).collect();
+    let new_symbols: HashSet<_> = new.iter().map(|&id| symbol(id)).collect();
+    let new_objects: HashSet<_> = new.iter().map(|&id| symbols.object_path(id)).collect();
+    let new_files: HashSet<_> = new.iter().map(|&id| (symbols.object_path(id), file(id))).collect();
+    let is_twin = |id: FunctionId| {
+        let function = &symbols.functions[id];
+        if names[id].is_some() || function.name != function.symbol {
+            return new_symbols.contains(&symbol(id));
+        }
+        // Callgrind and folded output keep only the name. A function of C's can have a plain one too.
+        if symbols.name(id).bytes().all(is_word_byte) {
+            !file(id).is_empty() && new_files.contains(&(symbols.object_path(id), file(id)))
+        } else {
+            new_objects.contains(symbols.object_path(id))
+        }
+    };
+    group.retain(|&id| is_new(id) || !is_twin(id));
 }
 
 /// Appends one level of qualifiers if they differ, and returns the groups that are still alike.

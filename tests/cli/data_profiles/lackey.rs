@@ -1,5 +1,5 @@
 use super::{BINARY, CONFIG, LACKEY, LOAD_OF_KEY, known_counts, paths, piped_paths};
-use crate::support::{Scratch, symconv};
+use crate::support::{Scratch, on_files, symconv};
 
 /// A load by an instruction in `_start`, which has no variables, so that only the address tells.
 fn load(address: u64, size: u64) -> String {
@@ -101,4 +101,29 @@ fn two_processes_in_one_trace_are_refused() {
 #[test]
 fn a_log_without_a_trace_says_what_is_missing() {
     piped_paths("==1== Lackey, an example Valgrind tool\n", &[]).fails_with("--trace-mem=yes");
+}
+
+#[test]
+fn the_unresolved_share_is_of_what_is_shown() {
+    let top = |more: &[&str]| {
+        symconv(&[&[LACKEY, "--symbols", BINARY, "--by", "data"], more].concat()).ok().stdout
+    };
+    assert!(top(&[]).contains("(55976 of 67899)"));
+    assert!(top(&[LACKEY]).contains("(111952 of 135798)"));
+    assert!(top(&["--focus", "^heap:node"]).contains("(0 of 1856)"));
+}
+
+#[test]
+fn fields_of_one_name_are_compared_apart() {
+    let (in_box, in_points) = (load(CONFIG + 12, 4), load(CONFIG + 28, 4));
+    let arguments = format!("1 --base 0 --symbols {BINARY} --by data");
+    let top = on_files(&[in_box, in_points], &arguments).ok().stdout;
+    let change = |owner| top.lines().find(|line| line.ends_with(owner))?.split_whitespace().next();
+    assert_eq!(["g_cfg.box.max", "g_cfg.pts[]"].map(change), [Some("-1"), Some("+1")], "{top}");
+}
+
+#[test]
+fn a_mapping_file_is_read_although_data_needs_none() {
+    let run = symconv(&[LACKEY, "--symbols", BINARY, "--by", "data", "--map", "gone.json"]);
+    run.fails_with("gone.json");
 }

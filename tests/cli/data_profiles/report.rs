@@ -87,3 +87,12 @@ fn filters_apply() {
     assert_holds(&report, &["Total accesses: 192,"]);
     assert!(!report.contains("g_cfg"));
 }
+
+#[test]
+fn a_hidden_member_keeps_its_place_in_the_layout() {
+    let rows = |more: &[&str]| -> Vec<_> {
+        let report = report(LACKEY, &[&["--focus", "^g_cfg$"], more].concat());
+        report.lines().map(str::to_owned).collect()
+    };
+    assert_eq!(rows(&["--hide", "^box$"]), rows(&[]));
+}

@@ -1,7 +1,7 @@
 //! `--rewrite-text`.
 
 use super::{sample, sample_text};
-use crate::support::piped;
+use crate::support::{Scratch, piped};
 
 #[test]
 fn symbols_of_every_language_are_rewritten() {
@@ -36,4 +36,13 @@ fn mapping_files_apply_to_names_and_places() {
     let text = format!("#0 pluseq___vec_u4 at cache/@mvec.nim.c:{line}\n#1 orbit_run\n");
     let run = piped(text, &["--rewrite-text", "--map", &sample("nim/debug/nimcache")]).ok();
     assert_eq!(run.stdout, "#0 vec.+= at /home/dev/orbit/vec.nim:6\n#1 orbit.fly\n");
+}
+
+#[test]
+fn a_mapping_file_that_fits_nothing_in_a_text_is_reported() {
+    let folder = Scratch::new();
+    let rules = r#"{"symconv_mapping": 1, "functions": [{"symbol": "f_1", "name": "first"}]}"#;
+    let arguments = ["--rewrite-text", "-", "--map", &folder.write("rules.json", rules)];
+    assert_eq!(piped("f_1\n", &arguments).ok().stderr, "");
+    piped("f_2\n", &arguments).ok().says("rules.json is not used");
 }

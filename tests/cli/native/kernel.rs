@@ -56,3 +56,17 @@ fn another_kernels_symbols_are_not_used() {
         run.says(message);
     }
 }
+
+#[test]
+fn the_kernel_is_one_object_whichever_symbol_places_it() {
+    let mut recording = Recording::new();
+    recording.map_in_kernel(TEXT, 0x300, TEXT, "[kernel.kallsyms]_stext");
+    recording.exec(1, "p").sample_with(pair(1, 1), &[IN_KERNEL, TEXT + 0x210], &[]);
+    let folder = Scratch::new();
+    let list = folder.write("symbols", list(0xffff_ffff_8100_0000, 0x300));
+    let json = crate::support::piped(recording.bytes, &["-", "--symbols", &list, "--to", "json"])
+        .ok()
+        .json();
+    let function = &json["functions"][0];
+    assert_eq!([&function["name"], &function["object"]], ["do_read", "[kernel.kallsyms]"]);
+}

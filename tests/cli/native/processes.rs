@@ -76,3 +76,12 @@ fn a_path_that_was_two_files_is_reported() {
     }
     recording.folded(&[]).says("/gone/x was more than one file during the recording");
 }
+
+#[test]
+fn a_process_has_its_named_threads() {
+    let mut recording = Recording::new();
+    recording.exec(1, "server").map(1, 0x7000, 0, "/gone/a").fork(1, 1, 2);
+    recording.side_record(3, 0, &[pair(1, 2)], "worker");
+    recording.sample_with(pair(1, 2), &[IN_USER, 0x7010], &[]).exec(3, "other").sample(3, &[0x10]);
+    assert_stacks(&recording.folded(&["--process", "server"]), &[("worker;a+0x10", 1)]);
+}
