@@ -10,9 +10,10 @@ use super::Failure;
 pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for path in paths {
-        match path != "-" && path.is_dir() {
-            true => files.extend(files_in(path).map_err(|error| error.in_file(path))?),
-            false => files.push(path.clone()),
+        if path != "-" && path.is_dir() {
+            files.extend(files_in(path).map_err(|error| error.in_file(path))?);
+        } else {
+            files.push(path.clone());
         }
     }
     Ok(files)

@@ -5,7 +5,9 @@ use foldhash::HashMap;
 use super::resolver::Resolver;
 use super::target::ModuleId;
 use crate::debuginfo::Binary;
-use crate::mapping::addresses::{InstructionFit, Query, Source, Subject, Verdict, locate, verdict};
+use crate::mapping::addresses::{
+    InstructionFit, ObjectQueries, Query, SymbolSource, Verdict, locate, verdict,
+};
 use crate::model::{Address, FrameId, IdVec, ObjectId, Symbols};
 
 /// An instruction in a binary.
@@ -40,14 +42,15 @@ impl Instructions {
         let mut frames: Vec<_> = frames.collect();
         frames.sort_unstable();
         frames.dedup();
-        let subjects = Subject::group(symbols, frames.iter().map(|&id| Query::new(symbols, id)));
+        let subjects =
+            ObjectQueries::group(symbols, frames.iter().map(|&id| Query::new(symbols, id)));
         let opened = open_binaries(symbols, &subjects, resolver);
 
         let (mut located, mut evidence) = (HashMap::default(), HashMap::<_, Evidence>::default());
         for subject in &subjects {
             let Some((module, _)) = opened[subject.object] else { continue };
             let (source, binary) =
-                (Source::binary(resolver.shared_binary(module)), resolver[module].binary);
+                (SymbolSource::binary(resolver.shared_binary(module)), resolver[module].binary);
             let evidence = evidence.entry(module).or_default();
             // Frames in no known object may be of any library, and their names prove nothing.
             if subject.object != ObjectId::UNKNOWN {
@@ -83,7 +86,7 @@ impl Instructions {
 /// Each object's binary, and whether that is still to be proved the right one.
 fn open_binaries(
     symbols: &Symbols,
-    subjects: &[Subject],
+    subjects: &[ObjectQueries],
     resolver: &mut Resolver,
 ) -> IdVec<ObjectId, Option<(ModuleId, bool)>> {
     let mut has_run = symbols.objects.map(|_| false);

@@ -3,14 +3,14 @@
 use foldhash::{HashMap, HashSet};
 use iced_x86::Instruction;
 
-use super::program::{Place, Program};
+use super::program::{DataSlice, Program};
 use super::target::Unresolved;
 use super::x86::{self, Operands};
 use crate::debuginfo::{Binary, Die};
 use crate::demangle::readable;
 
 /// What an instruction reads and writes, or why that is not known.
-type Accessed = Operands<Result<Place, Unresolved>>;
+type Accessed = Operands<Result<DataSlice, Unresolved>>;
 
 /// Where a system keeps the libraries that a user did not build.
 const SYSTEM_FOLDERS: [&str; 5] = ["/usr/lib/", "/usr/lib64/", "/usr/libexec/", "/lib/", "/lib64/"];
@@ -100,7 +100,10 @@ impl<'a> Module<'a> {
 
     /// The instruction that holds the byte at an address, if that lies in a known function.
     pub fn instruction_around(&mut self, address: u64) -> Option<Instruction> {
-        let function = self.binary.functions().at(address).filter(|_| self.can_decode)?;
+        if !self.can_decode {
+            return None;
+        }
+        let function = self.binary.functions().at(address)?;
         let code = function.address..function.address.saturating_add(function.size);
         let instructions = self.functions.entry(function.address);
         let instructions = instructions.or_insert_with(|| x86::decode(self.binary, code).collect());

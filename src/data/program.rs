@@ -25,7 +25,7 @@ pub enum Root {
 
 /// Some bytes of a variable or value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct DataSlice {
     pub root: Root,
     pub spot: Spot,
 }
@@ -41,10 +41,10 @@ pub struct Global {
 }
 
 impl Global {
-    pub fn place(self, address: u64, size: u64) -> Option<Place> {
+    pub fn place(self, address: u64, size: u64) -> Option<DataSlice> {
         let offset = address.checked_sub(self.address).filter(|&offset| offset < self.size)?;
         let spot = Spot { ty: self.ty, offset, size: size.min(self.size - offset) };
-        Some(Place { root: Root::Global(self.address), spot })
+        Some(DataSlice { root: Root::Global(self.address), spot })
     }
 }
 
@@ -144,7 +144,10 @@ impl<'a> Program<'a> {
             let size = self.catalog.types[ty].size;
             // The symbol also covers the elements of a flexible array.
             let is_open_ended = self.catalog.types.is_open_ended(ty);
-            let size = symbol.filter(|_| is_open_ended).map_or(size, |symbol| symbol.size);
+            let size = match symbol {
+                Some(symbol) if is_open_ended => symbol.size,
+                _ => size,
+            };
             if size > 0 {
                 return Some(Global { address, size, ty, die: Some(die) });
             }

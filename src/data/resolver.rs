@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::heap::Block;
 use super::module::{Module, is_users_own};
-use super::program::{Place, Root};
+use super::program::{DataSlice, Root};
 use super::target::{ModuleId, Target, Unresolved};
 use super::types::Spot;
 use super::x86::Operands;
@@ -180,7 +180,7 @@ impl<'a> Resolver<'a> {
             let types = &self.modules[module].loaded()?.catalog.types;
             let (size, is_open_ended) = (types[ty].size, types.is_open_ended(ty));
             let repeats = length > size && length.is_multiple_of(size) && !is_open_ended;
-            let place = Place { root: Root::Block(ty), spot: Spot { ty, offset: 0, size: 0 } };
+            let place = DataSlice { root: Root::Block(ty), spot: Spot { ty, offset: 0, size: 0 } };
             (layouts.len() == 1 || length == size || repeats)
                 .then_some((Target::Typed(module, place), repeats))
         });
@@ -194,7 +194,7 @@ impl<'a> Resolver<'a> {
     /// The target of an access that starts in a region.
     #[inline]
     pub fn within(&self, region: &Region, address: u64, size: u64) -> Target {
-        let Target::Typed(module, Place { root, spot: Spot { ty, .. } }) = region.whole else {
+        let Target::Typed(module, DataSlice { root, spot: Spot { ty, .. } }) = region.whole else {
             return region.whole;
         };
         let Some(program) = self.modules[module].loaded() else { return region.whole };
@@ -207,7 +207,7 @@ impl<'a> Resolver<'a> {
             is_inside.then_some(Spot { ty, offset, size })
         };
         spot.map_or(region.whole, |spot| {
-            Target::Typed(module, Place { root, spot: types.fold(spot) })
+            Target::Typed(module, DataSlice { root, spot: types.fold(spot) })
         })
     }
 
@@ -217,7 +217,7 @@ impl<'a> Resolver<'a> {
             let unknown = Target::Unresolved(Unresolved::NoDebugInfo);
             return Operands { read: unknown, written: unknown };
         };
-        let target = |place: Result<Place, _>| {
+        let target = |place: Result<DataSlice, _>| {
             place.map_or_else(Target::Unresolved, |place| Target::Typed(module, place))
         };
         let Operands { read, written } = self.modules[module].accessed_by(address);

@@ -1,6 +1,6 @@
 //! What an access went to.
 
-use super::program::Place;
+use super::program::DataSlice;
 use crate::model::{TextId, typed_id};
 
 typed_id! {
@@ -11,7 +11,7 @@ typed_id! {
 /// What an access went to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
-    Typed(ModuleId, Place),
+    Typed(ModuleId, DataSlice),
     /// A heap block whose type has this name, and no known layout.
     Block(TextId),
     /// The symbol at this address in a binary that has no DWARF.

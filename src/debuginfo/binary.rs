@@ -100,9 +100,12 @@ impl Binary {
 
     /// The bytes from an address to the end of its segment.
     pub fn bytes_at(&self, address: u64) -> Option<&[u8]> {
+        if !self.main.has_code() {
+            return None;
+        }
         let (offset, len) = self.file_range(address)?;
         let rest = self.main.bytes().get(usize::try_from(offset).ok()?..)?;
-        rest.get(..usize::try_from(len).ok()?).filter(|_| self.main.has_code())
+        rest.get(..usize::try_from(len).ok()?)
     }
 
     /// Functions, assembly labels, and stubs such as `memcpy@plt`.

@@ -13,10 +13,10 @@ use object::read::elf::{Dyn, ElfFile, FileHeader, ProgramHeader};
 use object::{Object, ObjectKind, ObjectSection, ObjectSegment, SectionKind};
 
 /// How DWARF sections are read.
-pub type Reader<'a> = EndianSlice<'a, RunTimeEndian>;
+pub type SectionBytes<'a> = EndianSlice<'a, RunTimeEndian>;
 
 /// The DWARF of one file.
-pub type Dwarf<'a> = gimli::Dwarf<Reader<'a>>;
+pub type Dwarf<'a> = gimli::Dwarf<SectionBytes<'a>>;
 
 type Bytes = Arc<dyn Deref<Target = [u8]> + Send + Sync>;
 
@@ -125,7 +125,10 @@ impl Elf {
         let file = self.file();
         let is_injected =
             file.kind() == ObjectKind::Dynamic && file.section_by_name(".dynamic").is_none();
-        let text = file.section_by_name(".text").filter(|_| is_injected)?;
+        if !is_injected {
+            return None;
+        }
+        let text = file.section_by_name(".text")?;
         let (address, (file_offset, size)) = (text.address(), text.file_range()?);
         Some(Segment { address, memory_size: size, file_offset, file_size: size, executable: true })
     }
@@ -143,10 +146,10 @@ impl Elf {
         }
     }
 
-    pub fn reader(&self, section: Option<&str>) -> Reader<'_> {
+    pub fn reader(&self, section: Option<&str>) -> SectionBytes<'_> {
         let little = self.file().is_little_endian();
         let endian = if little { RunTimeEndian::Little } else { RunTimeEndian::Big };
-        Reader::new(section.map_or(&[], |name| self.section(name)), endian)
+        SectionBytes::new(section.map_or(&[], |name| self.section(name)), endian)
     }
 
     /// The DWARF in the sections that `name` gives a name for.

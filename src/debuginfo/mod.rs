@@ -20,7 +20,7 @@ pub use binaries::{Absent, Binaries, Found};
 pub use binary::Binary;
 pub use dwarf::{Declaration, Die, SourceFrame, Unit, Units};
 use elf::Dwarf;
-pub use elf::{Reader, hex};
+pub use elf::{SectionBytes, hex};
 pub use jit::JitCode;
 pub use kernel::RunningKernel;
 

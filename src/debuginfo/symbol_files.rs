@@ -66,11 +66,9 @@ impl Binaries {
         let map = perf_map_path(pid);
         let dumped =
             jitdump.and_then(read).map(|bytes| jit::dump::loads(&bytes)).unwrap_or_default();
-        let (object, mut loads) = match jitdump.filter(|_| !dumped.is_empty()) {
-            Some(path) => (path.to_owned(), dumped),
-            None => {
-                (map.clone(), read(&map).map(|it| jit::perf_map::loads(&it)).unwrap_or_default())
-            }
+        let (object, mut loads) = match jitdump {
+            Some(path) if !dumped.is_empty() => (path.to_owned(), dumped),
+            _ => (map.clone(), read(&map).map(|it| jit::perf_map::loads(&it)).unwrap_or_default()),
         };
         // A process in a container calls its files by another id than perf sees.
         if loads.is_empty() {

@@ -52,10 +52,13 @@ impl SymbolList {
             in_code =
                 matches!(kind, 'T' | 't' | 'i') || in_code && matches!(kind, 'W' | 'w' | 'A' | 'a');
             let landmark = LANDMARKS.iter().position(|name| name.as_bytes() == symbol.name);
-            if let Some(landmark) = landmark.filter(|_| module.is_none()) {
+            if let Some(landmark) = landmark
+                && module.is_none()
+            {
                 landmarks[landmark] = Some(symbol.address);
-            } else if let Some(binding) =
-                function_binding(kind).filter(|_| in_code && symbol.address != 0)
+            } else if in_code
+                && symbol.address != 0
+                && let Some(binding) = function_binding(kind)
             {
                 // A function ends where any later symbol starts, data included.
                 let next = entries.get(index + 1).map(|next| next.symbol.address);

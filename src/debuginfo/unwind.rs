@@ -123,9 +123,10 @@ where
             (unwinder, Default::default())
         });
         let cache = caches[(linked >> 12) as usize % CACHES].get_or_insert_default();
-        let address = match is_return_address {
-            true => FrameAddress::from_return_address(linked.checked_add(1)?)?,
-            false => FrameAddress::from_instruction_pointer(linked),
+        let address = if is_return_address {
+            FrameAddress::from_return_address(linked.checked_add(1)?)?
+        } else {
+            FrameAddress::from_instruction_pointer(linked)
         };
         let mut read = |address: u64| {
             let offset = usize::try_from(address.wrapping_sub(stack_start)).map_err(drop)?;
@@ -173,7 +174,7 @@ fn module(binary: &Arc<Binary>) -> Module<SharedSection> {
         got_svma: range(".got"),
         eh_frame_svma: range(".eh_frame"),
         eh_frame_hdr_svma: range(".eh_frame_hdr"),
-        eh_frame: eh_frame.filter(|_| debug_frame.is_none()),
+        eh_frame: if debug_frame.is_none() { eh_frame } else { None },
         eh_frame_hdr: SharedSection::new(&binary.main, ".eh_frame_hdr"),
         debug_frame,
         text: None,

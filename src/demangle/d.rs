@@ -49,7 +49,10 @@ pub fn demangle(symbol: &str) -> Option<String> {
         return None;
     }
     let mut parser = Parser { text, at: 0, depth: 0, fuel: 16 * MAX_NAME_BYTES };
-    let name = parser.symbol().filter(|_| parser.rest().is_empty())?;
+    let name = parser.symbol()?;
+    if !parser.rest().is_empty() {
+        return None;
+    }
     Some(format!("{}{name}{clone}", if target.is_some() { "thunk to " } else { "" }))
 }
 
@@ -79,9 +82,9 @@ impl<'a> Parser<'a> {
             let mut part = self.nested(Self::name)?;
             // The codes of a function's type also start other things, so this may have to go back.
             let before = self.at;
-            match self.signature().filter(|_| !self.rest().is_empty()) {
-                Some(signature) => part.push_str(&signature),
-                None => self.at = before,
+            match self.signature() {
+                Some(signature) if !self.rest().is_empty() => part.push_str(&signature),
+                _ => self.at = before,
             }
             parts.push(part);
         }

@@ -33,7 +33,8 @@ fn is_hash(digits: &[u8]) -> bool {
 fn half_demangled(symbol: &str) -> Option<String> {
     let unhashed = symbol
         .split_at_checked(symbol.len().saturating_sub(HASH_DIGITS))
-        .and_then(|(path, hash)| path.strip_suffix("::h").filter(|_| is_hash(hash.as_bytes())))
+        .filter(|(_, hash)| is_hash(hash.as_bytes()))
+        .and_then(|(path, _)| path.strip_suffix("::h"))
         .filter(|path| !path.is_empty());
     let path = unhashed.unwrap_or(symbol);
     let has_escapes = path.contains('$')

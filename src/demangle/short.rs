@@ -25,7 +25,7 @@ fn without_lists(name: &str) -> Option<String> {
     // A template function's name comes after its return type, at the last space outside brackets.
     let (mut name_start, mut depth, mut in_name) = (0, 0_usize, !name.contains("thunk to "));
     while let Some(next) = rest.chars().next() {
-        if let Some(operator) = operator(rest).filter(|_| !follows_name) {
+        if !follows_name && let Some(operator) = operator(rest) {
             short.push_str(operator);
             rest = &rest[operator.len()..];
             rest = rest.strip_prefix(' ').filter(|rest| rest.starts_with('<')).unwrap_or(rest);

@@ -18,7 +18,8 @@ pub fn whole<'a, T>(
 
 /// The value of up to 16 hexadecimal digits in lower case.
 pub fn hex(text: &[u8]) -> Option<u64> {
-    let digit = |byte: u8| char::from(byte).to_digit(16).filter(|_| !byte.is_ascii_uppercase());
+    let digit =
+        |byte: u8| if byte.is_ascii_uppercase() { None } else { char::from(byte).to_digit(16) };
     let add = |value: u64, &byte| Some(value << 4 | u64::from(digit(byte)?));
     if (1..=16).contains(&text.len()) { text.iter().try_fold(0, add) } else { None }
 }

@@ -99,8 +99,12 @@ impl<'a> Table<'a> {
             None => widths.iter_mut().for_each(|width| *width = WIDEST_PADDING.min(*width)),
         }
 
+        let has_only_headings = cells.len() <= columns.len();
+        if has_only_headings {
+            return Ok(());
+        }
         let (mut line, mut start) = (Vec::new(), 0);
-        for row in cells.chunks(columns.len()).filter(|_| cells.len() > columns.len()) {
+        for row in cells.chunks(columns.len()) {
             line.clear();
             for ((cell, &(_, column)), &width) in row.iter().zip(columns).zip(&widths) {
                 let mut shown =

@@ -48,8 +48,10 @@ impl Expansion<'_> {
         let mut inline_calls = Tally::default();
         let mut descend = |this: &mut Self, site, costs: &[i64]| -> Result<Site> {
             let chain = this.chain(site);
-            for pair in chain.windows(2).filter(|_| !costs.is_empty()) {
-                inline_calls.add((pair[0], pair[1].node), costs)?;
+            if !costs.is_empty() {
+                for pair in chain.windows(2) {
+                    inline_calls.add((pair[0], pair[1].node), costs)?;
+                }
             }
             Ok(chain[chain.len() - 1])
         };

@@ -61,7 +61,9 @@ impl<'a> Catalog<'a> {
             let Some(spot) = spots.pop() else { break };
             let spot = self.types.innermost(spot);
             let is_whole = spot.offset == 0 && spot.size == self.types[spot.ty].size;
-            targets.extend(self.pointers.get(&spot.ty).filter(|_| is_whole).copied());
+            if is_whole {
+                targets.extend(self.pointers.get(&spot.ty).copied());
+            }
             spots.extend(self.types.members_at(spot).map(|(_, inner)| inner));
         }
         if !spots.is_empty() {

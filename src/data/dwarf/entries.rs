@@ -8,10 +8,10 @@ use std::ops::Range;
 use foldhash::HashMap;
 use gimli::{DwAt, DwTag, Operation, UnitOffset, UnitRef};
 
-use crate::debuginfo::{Die, Reader, Unit, Units};
+use crate::debuginfo::{Die, SectionBytes, Unit, Units};
 use crate::paths::file_name;
 
-pub type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
+pub type Entry<'a> = gimli::DebuggingInformationEntry<SectionBytes<'a>>;
 
 /// Links followed in a row from one entry to another. It stops cycles.
 pub const MAX_LINKS: usize = 64;
@@ -20,7 +20,7 @@ pub const MAX_LINKS: usize = 64;
 struct Scope<'a> {
     die: Die,
     parent: Option<usize>,
-    name: Option<Reader<'a>>,
+    name: Option<SectionBytes<'a>>,
     /// The declaration that this entry completes.
     origin: Option<Die>,
     kind: ScopeKind,
@@ -66,7 +66,7 @@ impl<'a> Entries<'a> {
         self.scopes.iter().any(|scope| scope.kind == ScopeKind::DefinedType)
     }
 
-    pub fn unit(&self, die: Die) -> UnitRef<'_, Reader<'a>> {
+    pub fn unit(&self, die: Die) -> UnitRef<'_, SectionBytes<'a>> {
         self.units.of(die).gimli()
     }
 
@@ -198,7 +198,7 @@ impl<'a> Entries<'a> {
         links.into_iter().find_map(|name| self.link(near, entry, name))
     }
 
-    fn raw_name(&self, near: Die, entry: &Entry<'a>) -> Option<Reader<'a>> {
+    fn raw_name(&self, near: Die, entry: &Entry<'a>) -> Option<SectionBytes<'a>> {
         self.unit(near).attr_string(entry.attr_value(gimli::DW_AT_name)?).ok()
     }
 
@@ -309,6 +309,6 @@ pub fn is_record(tag: DwTag) -> bool {
     )
 }
 
-fn text(bytes: Reader) -> String {
+fn text(bytes: SectionBytes) -> String {
     bytes.to_string_lossy().into_owned()
 }

@@ -86,7 +86,7 @@ impl<'f, 'a> Finder<'f, 'a> {
         }
         let before = module.instruction_around(sampled.linked.checked_sub(1)?)?;
         let falls_through = before.flow_control() == iced_x86::FlowControl::Next;
-        Some(Located { linked: before.ip(), ..sampled }).filter(|_| falls_through)
+        falls_through.then_some(Located { linked: before.ip(), ..sampled })
     }
 
     fn sizes(&mut self, Located { module, linked, .. }: Located) -> Operands<u64> {

@@ -145,7 +145,8 @@ impl Machine {
     /// What is stored in a pointer of a declared type, such as the result of `malloc`, has that type.
     fn learn_from_store(&mut self, store: &Instruction, known: &mut impl Knowledge) {
         let is_store = store.code() == Code::Mov_rm64_r64 && store.op0_kind() == OpKind::Memory;
-        if let Some(register) = general(store.op1_register()).filter(|_| is_store)
+        if is_store
+            && let Some(register) = general(store.op1_register())
             && let Value { base: Base::Number, stride: 1, .. } = self.registers[register]
             && let field = self.explicit_address(store, known)
             && let Some(pointer) = known.pointer_at(field, self)
@@ -250,7 +251,11 @@ impl Machine {
             Some(start) if size > 0 => {
                 let overwritten = start.saturating_sub(7)..start.saturating_add(size as i64);
                 self.slots.retain(|(offset, _)| !overwritten.contains(offset));
-                self.slots.extend(value.filter(|_| size == 8).map(|value| (start, value)));
+                if let Some(value) = value
+                    && size == 8
+                {
+                    self.slots.push((start, value));
+                }
             }
             _ if address.base == Base::Frame => self.slots.retain(|slot| slot.0 < address.offset),
             _ => {}

@@ -10,7 +10,7 @@ use super::machine::{Knowledge, Machine, RSP};
 use super::value::{Base, Value};
 use super::variables::{Pointer, Variables};
 use super::{Operands, memory_operands};
-use crate::data::program::{Place, Program, Root};
+use crate::data::program::{DataSlice, Program, Root};
 use crate::data::target::Unresolved;
 use crate::data::types::Spot;
 use crate::debuginfo::Die;
@@ -23,7 +23,7 @@ const MAX_ROUNDS: usize = 64;
 pub fn track(
     program: &mut Program,
     function: Die,
-) -> Vec<(u64, Operands<Result<Place, Unresolved>>)> {
+) -> Vec<(u64, Operands<Result<DataSlice, Unresolved>>)> {
     let index = &program.catalog.index;
     let code = index.entry(function).map(|entry| index.ranges(function, &entry));
     let flow =
@@ -200,7 +200,7 @@ impl Tracker<'_, '_> {
 
     /// Whether an address is known to be that of a value of this type. Any will do for a scalar.
     fn leads_to(&mut self, address: Value, ty: TypeId, machine: &Machine) -> bool {
-        let Some(Place { spot, .. }) = self.place(address, 1, machine) else { return false };
+        let Some(DataSlice { spot, .. }) = self.place(address, 1, machine) else { return false };
         let types = &self.program.catalog.types;
         let is_record = |ty| !types.members(types.element(ty).0).is_empty();
         let mut spots = types.walk(spot).map(|step| step.inner).chain([spot]);
@@ -213,7 +213,7 @@ impl Tracker<'_, '_> {
         by: &Instruction,
         operands: &[UsedMemory],
         machine: &Machine,
-    ) -> Result<Place, Unresolved> {
+    ) -> Result<DataSlice, Unresolved> {
         let [memory] = operands else { return Err(Unresolved::NoType) };
         if by.is_stack_instruction()
             && (memory.base() == Register::RSP || by.mnemonic() == Mnemonic::Leave)
@@ -227,7 +227,7 @@ impl Tracker<'_, '_> {
     }
 
     /// What lies at an address, whatever the unknown number in it is.
-    fn place(&mut self, address: Value, size: u64, machine: &Machine) -> Option<Place> {
+    fn place(&mut self, address: Value, size: u64, machine: &Machine) -> Option<DataSlice> {
         let mut stride = address.stride.unsigned_abs();
         let place = match address.base {
             Base::Number | Base::OneOf(_) => None,
@@ -248,7 +248,7 @@ impl Tracker<'_, '_> {
                     Spot { ty, offset: offset.filter(|&it| it < length || is_open_ended)?, size }
                 };
                 // An access to padding shows that the value is of another type.
-                (!types.is_padding(spot)).then_some(Place { root: Root::Pointee(ty), spot })
+                (!types.is_padding(spot)).then_some(DataSlice { root: Root::Pointee(ty), spot })
             }
         }?;
         (stride == 0 || self.is_in_array(place.spot, stride)).then_some(place)
@@ -268,7 +268,7 @@ impl Tracker<'_, '_> {
     }
 
     /// The variable at an offset from the frame address, unless ones of other types claim it too.
-    fn local_at(&self, offset: i64, size: u64, machine: &Machine) -> Option<Place> {
+    fn local_at(&self, offset: i64, size: u64, machine: &Machine) -> Option<DataSlice> {
         let live = self.live_locals[self.position].iter().map(|&it| &self.variables.locals[it]);
         let mut places = live.filter_map(|local| {
             let anchor = local.register.map_or(Some(0), |it| machine.registers[it].frame_slot())?;
@@ -277,7 +277,7 @@ impl Tracker<'_, '_> {
             let size = size.min(local.piece.size.checked_sub(inside).filter(|&rest| rest > 0)?);
             let spot =
                 Spot { offset: local.piece.offset.checked_add(inside)?, size, ..local.piece };
-            Some(Place { root: Root::Local(local.variable), spot })
+            Some(DataSlice { root: Root::Local(local.variable), spot })
         });
         let first = places.next()?;
         places.all(|other| other.spot == first.spot).then_some(first)

@@ -8,7 +8,7 @@ use crate::data::dwarf::Catalog;
 use crate::data::dwarf::Entry;
 use crate::data::types::Spot;
 use crate::debuginfo::Die;
-use crate::debuginfo::Reader;
+use crate::debuginfo::SectionBytes;
 use crate::model::TypeId;
 
 /// DWARF's numbering of the general registers, as positions in the order of their encoding.
@@ -78,7 +78,7 @@ impl Variables {
         &mut self,
         variable: Die,
         code: Range<u64>,
-        expression: Expression<Reader<'a>>,
+        expression: Expression<SectionBytes<'a>>,
         frame_base: Option<Home>,
         catalog: &mut Catalog<'a>,
     ) {
@@ -103,7 +103,9 @@ impl Variables {
                     // A struct that is passed by reference lies where a register points.
                     let is_whole_record =
                         size == catalog.types[ty].size && !catalog.types.members(ty).is_empty();
-                    if let Some(register) = register.filter(|_| is_whole_record) {
+                    if let Some(register) = register
+                        && is_whole_record
+                    {
                         self.pointers.push(Pointer {
                             code: code.clone(),
                             register,
@@ -125,7 +127,7 @@ fn locations<'a>(
     entry: &Entry<'a>,
     scope: &[Range<u64>],
     catalog: &Catalog<'a>,
-) -> Vec<(Range<u64>, Expression<Reader<'a>>)> {
+) -> Vec<(Range<u64>, Expression<SectionBytes<'a>>)> {
     let Some(location) = entry.attr_value(gimli::DW_AT_location) else { return Vec::new() };
     if let Some(expression) = location.exprloc_value() {
         return scope.iter().map(|code| (code.clone(), expression)).collect();
@@ -147,18 +149,18 @@ fn frame_base(function: Die, entry: &Entry, catalog: &Catalog) -> Option<Home> {
 
 fn operations<'a>(
     die: Die,
-    expression: Expression<Reader<'a>>,
+    expression: Expression<SectionBytes<'a>>,
     catalog: &Catalog,
-) -> Vec<Operation<Reader<'a>>> {
+) -> Vec<Operation<SectionBytes<'a>>> {
     let operations = expression.operations(catalog.index.unit(die).encoding());
     operations.collect::<Result<_, _>>().unwrap_or_default()
 }
 
-fn is_piece(operation: &Operation<Reader>) -> bool {
+fn is_piece(operation: &Operation<SectionBytes>) -> bool {
     matches!(operation, Operation::Piece { .. })
 }
 
-fn home(operations: &[Operation<Reader>], frame_base: Option<Home>) -> Option<Home> {
+fn home(operations: &[Operation<SectionBytes>], frame_base: Option<Home>) -> Option<Home> {
     let general = |register: &gimli::Register| REGISTERS.get(usize::from(register.0)).copied();
     match (operations, frame_base) {
         ([Operation::Register { register }], _) => Some(Home::Value(general(register)?, 0)),

@@ -88,7 +88,8 @@ impl<'u, 'a> Facts<'u, 'a> {
     fn qualified_name(&self) -> Option<String> {
         let mut names = vec![self.name.clone()?];
         let mut home = self.home;
-        while let Some(outer) = home.0.nesting().around(home.1).filter(|_| names.len() < MAX_STEPS)
+        while names.len() < MAX_STEPS
+            && let Some(outer) = home.0.nesting().around(home.1)
         {
             let outer = Self::gather(home.0, outer)?;
             names.push(outer.name.unwrap_or(Cow::Borrowed(match outer.tag {

@@ -4,25 +4,25 @@ use std::sync::{Arc, OnceLock};
 
 use gimli::{LineProgramHeader, UnitRef};
 
-use crate::debuginfo::Reader;
+use crate::debuginfo::SectionBytes;
 
 /// The paths of a unit's files, each built on first use.
 pub struct FilePaths(Vec<OnceLock<Arc<str>>>);
 
 impl FilePaths {
-    pub fn new(unit: &gimli::Unit<Reader>) -> Self {
+    pub fn new(unit: &gimli::Unit<SectionBytes>) -> Self {
         let count = unit.line_program.as_ref().map_or(0, |it| it.header().file_names().len() + 1);
         Self(vec![OnceLock::new(); count])
     }
 
     /// The files of a skeleton, for the unit that was split from it and has no line table.
-    pub fn all_of(files: &Self, skeleton: UnitRef<Reader>) -> Self {
+    pub fn all_of(files: &Self, skeleton: UnitRef<SectionBytes>) -> Self {
         let path = |index| OnceLock::from(files.path(skeleton, Some(index)));
         Self((0..files.0.len() as u64).map(path).collect())
     }
 
     /// Empty if there is no such file.
-    pub fn path(&self, unit: UnitRef<Reader>, index: Option<u64>) -> Arc<str> {
+    pub fn path(&self, unit: UnitRef<SectionBytes>, index: Option<u64>) -> Arc<str> {
         let known = index.and_then(|index| {
             let slot = self.0.get(usize::try_from(index).ok()?)?;
             let header = unit.line_program.as_ref().map(|program| program.header());
@@ -34,14 +34,18 @@ impl FilePaths {
 }
 
 pub fn full_path<'a>(
-    unit: UnitRef<Reader<'a>>,
-    header: &LineProgramHeader<Reader<'a>>,
+    unit: UnitRef<SectionBytes<'a>>,
+    header: &LineProgramHeader<SectionBytes<'a>>,
     index: u64,
 ) -> Option<String> {
     // Before DWARF 5, file 0 means that there is none.
-    let file = header.file(index).filter(|_| index != 0 || header.version() >= 5)?;
+    if index == 0 && header.version() < 5 {
+        return None;
+    }
+    let file = header.file(index)?;
     let text = |value| Some(unit.attr_string(value).ok()?.to_string_lossy());
-    let folder = file.directory(header).filter(|_| file.directory_index() != 0).and_then(text);
+    let folder =
+        if file.directory_index() == 0 { None } else { file.directory(header).and_then(text) };
     let parts = [unit.comp_dir.map(|it| it.to_string_lossy()), folder, text(file.path_name())];
     Some(parts.iter().flatten().fold(String::new(), |path, part| joined(path, part)))
 }

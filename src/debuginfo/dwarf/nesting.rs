@@ -2,14 +2,14 @@
 
 use gimli::{UnitOffset, UnitRef};
 
-use crate::debuginfo::Reader;
+use crate::debuginfo::SectionBytes;
 
 /// For each function, class and namespace inside another, its entry and the other's, by offset.
 #[derive(Default)]
 pub struct Nesting(Vec<(UnitOffset, UnitOffset)>);
 
 impl Nesting {
-    pub fn new(unit: UnitRef<Reader>) -> gimli::Result<Self> {
+    pub fn new(unit: UnitRef<SectionBytes>) -> gimli::Result<Self> {
         let mut pairs = Vec::new();
         let language = unit.entry(unit.header.root_offset())?.attr_value(gimli::DW_AT_language);
         if let Some(gimli::AttributeValue::Language(

@@ -2,17 +2,17 @@
 
 use gimli::{AttributeValue, DebuggingInformationEntry, UnitOffset};
 
-use super::line_table::Place;
+use super::line_table::FileLine;
 use super::units::Unit;
 use super::within;
-use crate::debuginfo::Reader;
+use crate::debuginfo::SectionBytes;
 
 /// A function's code, or one inlined copy of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Scope {
     pub entry: UnitOffset,
     /// Where it was inlined.
-    pub call: Place,
+    pub call: FileLine,
 }
 
 /// For each of the sorted addresses, the scopes around it, outermost first.
@@ -57,17 +57,17 @@ pub fn around(unit: Unit, addresses: &[u64]) -> gimli::Result<Vec<Vec<Scope>>> {
     Ok(chains)
 }
 
-fn call_site(entry: &DebuggingInformationEntry<Reader>) -> Place {
-    Place {
+fn call_site(entry: &DebuggingInformationEntry<SectionBytes>) -> FileLine {
+    FileLine {
         file: entry.attr_value(gimli::DW_AT_call_file).and_then(file_index),
         line: entry.attr_value(gimli::DW_AT_call_line).and_then(line_number).unwrap_or(0),
     }
 }
 
-pub fn file_index(value: AttributeValue<Reader>) -> Option<u64> {
+pub fn file_index(value: AttributeValue<SectionBytes>) -> Option<u64> {
     if let AttributeValue::FileIndex(index) = value { Some(index) } else { None }
 }
 
-pub fn line_number(value: AttributeValue<Reader>) -> Option<u32> {
+pub fn line_number(value: AttributeValue<SectionBytes>) -> Option<u32> {
     value.udata_value()?.try_into().ok()
 }

@@ -12,7 +12,7 @@ use gimli::{
 use super::file_paths::FilePaths;
 use super::nesting::Nesting;
 use super::within;
-use crate::debuginfo::{Dwarf, Reader};
+use crate::debuginfo::{Dwarf, SectionBytes};
 
 /// A debugging information entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,7 +23,7 @@ pub struct Die {
 
 impl Die {
     /// Another entry of the same unit.
-    pub fn beside(self, entry: &gimli::DebuggingInformationEntry<Reader>) -> Self {
+    pub fn beside(self, entry: &gimli::DebuggingInformationEntry<SectionBytes>) -> Self {
         Self { offset: entry.offset(), ..self }
     }
 }
@@ -38,18 +38,18 @@ pub struct Units<'a> {
 }
 
 struct Slot<'a> {
-    header: UnitHeader<Reader<'a>>,
+    header: UnitHeader<SectionBytes<'a>>,
     parsed: OnceLock<Option<Box<Parsed<'a>>>>,
 }
 
 struct Parsed<'a> {
-    unit: gimli::Unit<Reader<'a>>,
+    unit: gimli::Unit<SectionBytes<'a>>,
     files: FilePaths,
     nesting: OnceLock<Nesting>,
 }
 
 impl<'a> Parsed<'a> {
-    fn new(files: FilePaths, unit: gimli::Unit<Reader<'a>>) -> Box<Self> {
+    fn new(files: FilePaths, unit: gimli::Unit<SectionBytes<'a>>) -> Box<Self> {
         Box::new(Self { files, unit, nesting: OnceLock::new() })
     }
 }
@@ -189,7 +189,7 @@ pub struct Unit<'u, 'a> {
 }
 
 impl<'u, 'a> Unit<'u, 'a> {
-    pub fn gimli(self) -> UnitRef<'u, Reader<'a>> {
+    pub fn gimli(self) -> UnitRef<'u, SectionBytes<'a>> {
         UnitRef::new(self.units.file_of(self.index), &self.parsed.unit)
     }
 
@@ -207,7 +207,7 @@ impl<'u, 'a> Unit<'u, 'a> {
     }
 
     /// The entry that an attribute refers to.
-    pub fn follow(self, reference: AttributeValue<Reader<'a>>) -> Option<Die> {
+    pub fn follow(self, reference: AttributeValue<SectionBytes<'a>>) -> Option<Die> {
         let units = self.units;
         match reference {
             AttributeValue::UnitRef(offset) => Some(self.die(offset)),

@@ -68,6 +68,6 @@ fn unescape_bytes(stem: &str) -> Option<String> {
 fn hex_escape(text: &str) -> Option<(u8, &str)> {
     let (digits, rest) = text.strip_prefix('X')?.split_at_checked(2)?;
     let is_hex = digits.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'A'..=b'F'));
-    let byte = u8::from_str_radix(digits, 16).ok().filter(|_| is_hex)?;
-    (byte >= b' ' && !byte.is_ascii_alphanumeric()).then_some((byte, rest))
+    let byte = u8::from_str_radix(digits, 16).ok()?;
+    (is_hex && byte >= b' ' && !byte.is_ascii_alphanumeric()).then_some((byte, rest))
 }

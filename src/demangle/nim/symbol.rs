@@ -85,7 +85,7 @@ impl Scheme {
         let (mut path, mut rest) = (String::new(), tag.trim_start_matches("OOZ"));
         while let Some(first) = rest.chars().next() {
             let digits = split_digits(rest).0;
-            let code = digits.get(..2).filter(|_| all_coded || digits == "95");
+            let code = if all_coded || digits == "95" { digits.get(..2) } else { None };
             let byte = code.and_then(|code| code.parse().ok()).filter(u8::is_ascii_graphic);
             path.push(match (byte, first) {
                 (Some(byte), _) => char::from(byte),
@@ -94,7 +94,9 @@ impl Scheme {
                 (None, other) => other,
             });
             rest = &rest[if byte.is_some() { 2 } else { digits.len().max(1) }..];
-            path.push_str(digits.get(1..).filter(|_| byte.is_none()).unwrap_or_default());
+            if byte.is_none() {
+                path.push_str(digits.get(1..).unwrap_or_default());
+            }
         }
         path
     }
@@ -107,20 +109,23 @@ fn named(escaped: &str) -> Option<Symbol<'_>> {
         && stem.bytes().all(is_word_byte)
         && !stem.contains("__")
         && !stem.ends_with('_');
-    let name = match is_identifier {
-        true if stem == escaped => stem.to_owned(),
-        true => unescape(stem)?,
-        false => return None,
-    };
+    if !is_identifier {
+        return None;
+    }
+    let name = if stem == escaped { stem.to_owned() } else { unescape(stem)? };
     Some(Symbol { name, stem, ..Symbol::default() })
 }
 
 fn split_tag<'a>(symbol: &'a str, before_tag: &str, before_id: &str) -> Option<[&'a str; 3]> {
     let rest = symbol.trim_end_matches(|c: char| c.is_ascii_digit());
-    let rest = rest.strip_suffix(before_id).filter(|_| rest.len() < symbol.len())?;
+    let has_id = rest.len() < symbol.len();
+    let rest = rest.strip_suffix(before_id)?;
     let name = rest.trim_end_matches(|c| matches!(c, 'a'..='z' | '0'..='9' | 'Z' | 'O'));
-    let (tag, id) = (&rest[name.len()..], &symbol[rest.len() + 1..]);
-    Some([name.strip_suffix(before_tag).filter(|_| !tag.is_empty())?, tag, id])
+    let tag = &rest[name.len()..];
+    if !has_id || tag.is_empty() {
+        return None;
+    }
+    Some([name.strip_suffix(before_tag)?, tag, &symbol[rest.len() + 1..]])
 }
 
 fn tagged<'a>(symbol: &'a str, before_tag: &str, before_id: &str) -> Option<Symbol<'a>> {
@@ -138,7 +143,10 @@ fn hashed<'a>(symbol: &'a str, before_hash: &str) -> Option<Symbol<'a>> {
         .find_map(|start| Some((start, leading_hash(&symbol[start..])?)))?;
     let escaped = symbol[..start].strip_suffix(before_hash)?;
     let id = &symbol[start..];
-    let parsed = named(escaped).filter(|_| id.bytes().all(is_word_byte))?;
+    if !id.bytes().all(is_word_byte) {
+        return None;
+    }
+    let parsed = named(escaped)?;
     // A long camel-case word has the shape of a hash, but far fewer capitals and digits.
     let lower_case = hash.bytes().filter(u8::is_ascii_lowercase).count();
     let is_random = lower_case >= 4 && hash.len() - lower_case >= 9;

@@ -23,14 +23,14 @@ pub struct BlockWriter<'a> {
     graph: &'a CallGraph,
     /// Symbols that are shown by another name, for the callers in a node's context.
     renamed: HashMap<&'a str, &'a str>,
-    places: IdVec<FrameId, Place>,
+    places: IdVec<FrameId, WrittenFrame>,
     /// The columns of the file, unless they are the profile's own.
     columns: Option<&'a [Metric]>,
 }
 
 /// What is written of a frame.
 #[derive(Clone, Copy)]
-struct Place {
+struct WrittenFrame {
     address: u64,
     block_offset: i32,
     line: u32,
@@ -61,7 +61,7 @@ impl<'a> BlockWriter<'a> {
         let renamed = functions.filter(|function| function.name != function.symbol);
         let renamed = renamed
             .map(|function| (&symbols.texts[function.symbol], &symbols.texts[function.name]));
-        let places = symbols.frames.map(|frame| Place {
+        let places = symbols.frames.map(|frame| WrittenFrame {
             address: frame.address.value().unwrap_or(0),
             block_offset: if let Address::InBlock { offset, .. } = frame.address {
                 offset
@@ -149,7 +149,7 @@ struct Piece<'a> {
     object: Option<ObjectId>,
     file: TextId,
     /// The position that the next one is relative to. A block starts without one.
-    last: Option<Place>,
+    last: Option<WrittenFrame>,
 }
 
 impl<'a> Piece<'a> {
@@ -267,7 +267,7 @@ impl<'a> Piece<'a> {
         Ok(())
     }
 
-    fn target_line(&mut self, key: &str, count: u64, out_of: Option<u64>, target: Place) {
+    fn target_line(&mut self, key: &str, count: u64, out_of: Option<u64>, target: WrittenFrame) {
         self.text.extend_from_slice(key.as_bytes());
         self.number(count);
         if let Some(out_of) = out_of {
@@ -280,10 +280,10 @@ impl<'a> Piece<'a> {
     }
 
     #[inline]
-    fn position(&mut self, place: Place) {
+    fn position(&mut self, place: WrittenFrame) {
         let Positions { instruction, block, line } = self.plan.part.positions;
         let last = self.last;
-        let block_of = |place: Place| place.address.wrapping_sub(place.block_offset as u64);
+        let block_of = |place: WrittenFrame| place.address.wrapping_sub(place.block_offset as u64);
         if instruction {
             self.subposition(place.address, last.map(|last| last.address), true);
         }

@@ -3,9 +3,9 @@
 use super::UNKNOWN;
 use super::binding::Evidence;
 use super::call_log::CallLog;
-use super::lex::{Kind, Numbers, Subject};
+use super::lex::{Kind, NameKind, Numbers};
 use super::names::{NameId, Names};
-use super::places::{Place, Places, Position, Role};
+use super::places::{FrameKey, Places, Position, Role};
 use super::row_index::RowIndex;
 use crate::error::{Error, Result};
 use crate::model::{
@@ -39,7 +39,7 @@ struct Block {
 
 /// Everything that body lines read and change.
 #[derive(Default)]
-pub struct Body {
+pub struct BodyReader {
     pub builder: GraphBuilder,
     pub names: Names,
     pub evidence: IdVec<NodeId, Evidence>,
@@ -74,7 +74,7 @@ pub struct Body {
     call_rows: RowIndex<(Site, Site)>,
 }
 
-impl Body {
+impl BodyReader {
     pub fn set_columns(&mut self, columns: Vec<usize>) {
         self.columns_in_order = columns.iter().copied().eq(0..columns.len());
 
@@ -124,30 +124,30 @@ impl Body {
     }
 
     #[inline]
-    pub fn name_line(&mut self, subject: Subject, id: Option<u64>, name: &[u8]) {
+    pub fn name_line(&mut self, subject: NameKind, id: Option<u64>, name: &[u8]) {
         let (names, symbols) = (&mut self.names, &mut self.builder.head.symbols);
         match subject {
-            Subject::Object => self.object = names.object(symbols, id, name),
-            Subject::InlinedFile => self.file = names.file(&mut symbols.texts, id, name),
-            Subject::FunctionFile => {
+            NameKind::Object => self.object = names.object(symbols, id, name),
+            NameKind::InlinedFile => self.file = names.file(&mut symbols.texts, id, name),
+            NameKind::FunctionFile => {
                 self.file = names.file(&mut symbols.texts, id, name);
                 self.function_file = Some(self.file);
             }
-            Subject::Function => {
+            NameKind::Function => {
                 self.file = self.function_file.unwrap_or(self.file);
                 self.function =
                     Some((names.function(&mut symbols.texts, id, name), self.object, self.file));
                 self.block = None;
             }
-            Subject::CalledObject => self.called.object = Some(names.object(symbols, id, name)),
-            Subject::CalledFile => {
+            NameKind::CalledObject => self.called.object = Some(names.object(symbols, id, name)),
+            NameKind::CalledFile => {
                 self.called.file = Some(names.file(&mut symbols.texts, id, name))
             }
-            Subject::CalledFunction => {
+            NameKind::CalledFunction => {
                 self.called.function = Some(names.function(&mut symbols.texts, id, name))
             }
-            Subject::JumpFile => self.jumped.file = Some(names.file(&mut symbols.texts, id, name)),
-            Subject::JumpFunction => {
+            NameKind::JumpFile => self.jumped.file = Some(names.file(&mut symbols.texts, id, name)),
+            NameKind::JumpFunction => {
                 self.jumped.function = Some(names.function(&mut symbols.texts, id, name))
             }
         }
@@ -168,7 +168,7 @@ impl Body {
         }
         let block = self.current_block()?;
         let place =
-            Place { function: block.function, file: self.file, position: self.kept(position) };
+            FrameKey { function: block.function, file: self.file, position: self.kept(position) };
         let from = Site { node: block.node, frame: self.frame(place, Role::Source) };
         match self.pending {
             None => return self.add_costs(block, from, &costs),
@@ -367,7 +367,7 @@ impl Body {
 
     #[inline]
     fn target(&mut self, node: NodeId, file: TextId, numbers: Numbers) -> Site {
-        let place = Place {
+        let place = FrameKey {
             function: self.builder.nodes[node].function,
             file,
             position: self.kept(self.read_position(numbers).0),
@@ -376,7 +376,7 @@ impl Body {
     }
 
     #[inline(always)]
-    fn frame(&mut self, place: Place, role: Role) -> FrameId {
+    fn frame(&mut self, place: FrameKey, role: Role) -> FrameId {
         let has = if self.is_coarse() { Positions::default() } else { self.builder.part.positions };
         self.places.frame(place, role, has, &mut self.builder.head.symbols)
     }

@@ -17,13 +17,13 @@ pub const UNIT_DESCRIPTION: &str = "Unit:";
 
 /// An `event:` line.
 #[derive(PartialEq)]
-pub struct Declaration {
+pub struct EventLine {
     name: String,
     formula: Vec<(Cost, String)>,
     long_name: String,
 }
 
-impl Declaration {
+impl EventLine {
     pub fn parse(text: &str) -> Option<Self> {
         let (_, (name, formula, long_name)) = declaration(text).ok()?;
         let formula = formula.into_iter().map(|(factor, name)| (factor, name.to_owned())).collect();
@@ -47,7 +47,7 @@ fn declaration(text: &str) -> IResult<&str, (&str, Formula<'_>, &str)> {
 /// Gives the profile's events their long names and units, and adds the derived events.
 pub fn complete(
     head: &mut ProfileHead,
-    declarations: &[Declaration],
+    declarations: &[EventLine],
     units: &BTreeMap<String, String>,
 ) {
     let ProfileHead { events, metadata, remarks, .. } = head;
@@ -77,7 +77,7 @@ fn find_metric(events: &EventsBuilder, name: &str) -> Option<Metric> {
     metrics(&events.columns, &events.derived).find(|metric| metric.event.name == name)
 }
 
-fn derive(events: &EventsBuilder, declaration: &Declaration) -> Option<Metric> {
+fn derive(events: &EventsBuilder, declaration: &EventLine) -> Option<Metric> {
     let (mut factors, mut unit) = (BTreeMap::<usize, Cost>::new(), None);
     for (factor, name) in &declaration.formula {
         let metric = find_metric(events, name)?;

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::events::{Declaration, UNIT_DESCRIPTION};
+use super::events::{EventLine, UNIT_DESCRIPTION};
 use super::lex::{Kind, Tokens, overflowing_number};
 use crate::error::{Error, Result, quoted};
 use crate::model::{Cost, Positions};
@@ -22,7 +22,7 @@ pub enum Header {
     Creator(String),
     Positions(Positions),
     Events(Vec<String>),
-    Event(Declaration),
+    Event(EventLine),
     Unit {
         event: String,
         unit: String,
@@ -51,7 +51,7 @@ impl Header {
             "positions" => positions(value).map(Self::Positions).ok_or_else(malformed),
             "events" if value.is_empty() => Err(Error::new("the `events:` line names no event")),
             "events" => Ok(Self::Events(words().collect())),
-            "event" => Declaration::parse(value).map(Self::Event).ok_or_else(malformed),
+            "event" => EventLine::parse(value).map(Self::Event).ok_or_else(malformed),
             "summary" => costs(value).unwrap_or_else(|| Err(malformed())).map(Self::Summary),
             "totals" => costs(value).unwrap_or_else(|| Err(malformed())).map(Self::Totals),
             "desc" if let Some(note) = value.strip_prefix("Note: ") => {

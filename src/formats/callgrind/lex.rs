@@ -15,7 +15,7 @@ const MAX_POSITIONS: usize = 5;
 
 /// What a name line sets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subject {
+pub enum NameKind {
     Object,
     FunctionFile,
     InlinedFile,
@@ -37,7 +37,7 @@ pub enum Kind {
     Jump,
     ConditionalJump,
     /// A name line. Its number, if it has one, is the id, and its text is the name.
-    Name(Subject),
+    Name(NameKind),
     /// A header, or something that does not belong.
     Other,
     /// A line of numbers with something else in it.
@@ -88,7 +88,8 @@ impl<'a> Numbers<'a> {
     /// Number `index` as a count, unless it is missing or has a sign.
     #[inline]
     pub fn count(self, index: usize) -> Option<u64> {
-        self.values.get(index).filter(|_| self.signed >> index & 1 == 0).map(|&value| value as u64)
+        let value = *self.values.get(index)?;
+        (self.signed >> index & 1 == 0).then_some(value as u64)
     }
 
     /// The numbers as costs, of which a negative one counts as 0.
@@ -163,15 +164,15 @@ impl Tokens {
             [b'r', b'c', b'a', b'l', b'l', b's', b'=', ..] => (Kind::Calls, 7),
             [b'j', b'u', b'm', b'p', b'=', ..] => (Kind::Jump, 5),
             [b'j', b'c', b'n', b'd', b'=', ..] => (Kind::ConditionalJump, 5),
-            [b'f', b'n', b'=', ..] => (Kind::Name(Subject::Function), 3),
-            [b'f', b'l', b'=', ..] => (Kind::Name(Subject::FunctionFile), 3),
-            [b'f', b'i' | b'e', b'=', ..] => (Kind::Name(Subject::InlinedFile), 3),
-            [b'o', b'b', b'=', ..] => (Kind::Name(Subject::Object), 3),
-            [b'c', b'f', b'n', b'=', ..] => (Kind::Name(Subject::CalledFunction), 4),
-            [b'c', b'f', b'i' | b'l', b'=', ..] => (Kind::Name(Subject::CalledFile), 4),
-            [b'c', b'o', b'b', b'=', ..] => (Kind::Name(Subject::CalledObject), 4),
-            [b'j', b'f', b'i', b'=', ..] => (Kind::Name(Subject::JumpFile), 4),
-            [b'j', b'f', b'n', b'=', ..] => (Kind::Name(Subject::JumpFunction), 4),
+            [b'f', b'n', b'=', ..] => (Kind::Name(NameKind::Function), 3),
+            [b'f', b'l', b'=', ..] => (Kind::Name(NameKind::FunctionFile), 3),
+            [b'f', b'i' | b'e', b'=', ..] => (Kind::Name(NameKind::InlinedFile), 3),
+            [b'o', b'b', b'=', ..] => (Kind::Name(NameKind::Object), 3),
+            [b'c', b'f', b'n', b'=', ..] => (Kind::Name(NameKind::CalledFunction), 4),
+            [b'c', b'f', b'i' | b'l', b'=', ..] => (Kind::Name(NameKind::CalledFile), 4),
+            [b'c', b'o', b'b', b'=', ..] => (Kind::Name(NameKind::CalledObject), 4),
+            [b'j', b'f', b'i', b'=', ..] => (Kind::Name(NameKind::JumpFile), 4),
+            [b'j', b'f', b'n', b'=', ..] => (Kind::Name(NameKind::JumpFunction), 4),
             // `bb=` is Valgrind's debugging aid, and holds no cost.
             [b'#', ..] | [b'b', b'b', b'=', ..] => {
                 return (Kind::Comment, start..line_end(block, start));

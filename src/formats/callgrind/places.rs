@@ -14,7 +14,7 @@ pub struct Position {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Place {
+pub struct FrameKey {
     pub position: Position,
     pub function: FunctionId,
     pub file: TextId,
@@ -32,7 +32,7 @@ pub enum Role {
 #[derive(Clone, Copy, Default)]
 struct Known {
     /// Missing for a frame from before the kinds of position changed.
-    place: Option<Place>,
+    place: Option<FrameKey>,
     /// The frame that came next in each role, when this was the last source.
     next: [FrameId; 2],
 }
@@ -48,7 +48,7 @@ impl Places {
     #[inline(always)]
     pub fn frame(
         &mut self,
-        place: Place,
+        place: FrameKey,
         role: Role,
         has: Positions,
         symbols: &mut Symbols,
@@ -71,12 +71,12 @@ impl Places {
     #[inline(never)]
     fn look_up(
         &mut self,
-        place: Place,
+        place: FrameKey,
         role: Role,
         has: Positions,
         symbols: &mut Symbols,
     ) -> FrameId {
-        let Place { position: Position { address, block, line }, function, file } = place;
+        let FrameKey { position: Position { address, block, line }, function, file } = place;
         let address = match (has.instruction, has.block) {
             (true, true) => {
                 Address::InBlock { address, offset: address.wrapping_sub(block) as i32 }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 
 use super::binding;
-use super::body::Body;
+use super::body::BodyReader;
 use super::call_log::CallLog;
-use super::events::{self, Declaration};
+use super::events::{self, EventLine};
 use super::header::{CONVERTED_FROM, COUNTS_NOT_MEASURED, Header};
 use super::lex::{Kind, Numbers, Tokens, overflowing_number};
 use super::stack_comments::{CommentedStacks, StackComment};
@@ -18,7 +18,7 @@ use crate::formats::formula::Formula;
 use crate::io::Input;
 use crate::io::lines::{TWO_THREADS, for_each_block};
 use crate::limits::check_room_for_event;
-use crate::model::{self, Cost, Event, Node, Origin, Profile, Unit};
+use crate::model::{Body, Cost, Event, Node, Origin, Profile, Unit};
 use crate::options::Needs;
 use crate::paths::file_name;
 
@@ -82,10 +82,10 @@ struct CallgrindReader {
     stacks: CommentedStacks,
     /// That of the last part that ended.
     origin: Origin,
-    body: Body,
+    body: BodyReader,
     stage: Stage,
     lines_read: u64,
-    declarations: Vec<Declaration>,
+    declarations: Vec<EventLine>,
     units: BTreeMap<String, String>,
     /// The `creator:` line, which for a converted file is not the profile's creator.
     writer: String,
@@ -299,7 +299,8 @@ impl CallgrindReader {
         }
         let is_cachegrind = self.may_be_cachegrind();
         self.end_part();
-        let Body { mut builder, names, evidence, call_log, dropped_addresses, .. } = self.body;
+        let BodyReader { mut builder, names, evidence, call_log, dropped_addresses, .. } =
+            self.body;
         events::complete(&mut builder.head, &self.declarations, &self.units);
         let command = builder.ended_parts.iter().find_map(|part| part.header("cmd"));
         builder.head.metadata.command = command.unwrap_or_default().to_owned();
@@ -318,7 +319,7 @@ impl CallgrindReader {
 
         let mut profile = builder.finish()?;
         profile.left_out = Needs { positions: dropped_addresses, callers: names.dropped_contexts };
-        if let model::Body::Graph(graph) = &mut profile.body {
+        if let Body::Graph(graph) = &mut profile.body {
             graph.allows_contexts = names.has_contexts;
             graph.exact_stacks =
                 exact_stacks.or_else(|| self.stacks.finish(graph, profile.events.len()));
@@ -333,7 +334,7 @@ impl CallgrindReader {
     }
 
     #[inline]
-    fn enter_body(&mut self) -> &mut Body {
+    fn enter_body(&mut self) -> &mut BodyReader {
         self.stage = Stage::Body;
         &mut self.body
     }

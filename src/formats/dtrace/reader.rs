@@ -175,13 +175,13 @@ impl DtraceReader {
         } else {
             self.add_key(key, line.number);
         }
-        self.book(value)
+        self.add_sample(value)
     }
 
     /// No frame followed the held line, so it was the value of an empty stack or of no stack.
     fn release_held(&mut self) -> Result<()> {
         match self.held.take() {
-            Some(Held { value: Some(value), .. }) => return self.book(value),
+            Some(Held { value: Some(value), .. }) => return self.add_sample(value),
             Some(Held { text, number, .. }) => self.skipped.add(number, &text),
             None => {}
         }
@@ -210,10 +210,10 @@ impl DtraceReader {
             return Ok(());
         }
         keys.split_str(",").for_each(|key| self.add_key(key, line.number));
-        value.map_or(Ok(()), |value| self.book(value))
+        value.map_or(Ok(()), |value| self.add_sample(value))
     }
 
-    fn book(&mut self, value: Cost) -> Result<()> {
+    fn add_sample(&mut self, value: Cost) -> Result<()> {
         let Entry { map, keys, mut frames, stack_start, kernel_frame, .. } =
             std::mem::take(&mut self.entry);
         if kernel_frame.is_some_and(|first| first >= stack_start) {

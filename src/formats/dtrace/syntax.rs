@@ -41,7 +41,8 @@ impl<'a> Kind<'a> {
     pub fn of(line: &'a [u8]) -> Self {
         let text = line.trim_ascii_start();
         let (before, last_word) = text.rsplit_once_str(" ").unwrap_or((b"", text));
-        let value = whole(i64, last_word).filter(|_| before.is_empty() || before.ends_with(b" "));
+        let stands_apart = before.is_empty() || before.ends_with(b" ");
+        let value = if stands_apart { whole(i64, last_word) } else { None };
         match (line, value) {
             ([], _) => Self::Blank,
             ([b'@' | b',' | b']', ..], _) => entry(line).unwrap_or(Self::Unknown),

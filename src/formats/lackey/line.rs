@@ -81,7 +81,7 @@ fn number(text: &[u8], radix: u8, most_digits: usize) -> Option<(u64, &[u8])> {
 
 /// A line from Valgrind itself or, between asterisks, from the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Message<'a> {
+pub enum ValgrindMessage<'a> {
     Command(&'a [u8]),
     /// The next [`Self::LoadedAt`] is about the binary at this path.
     Reading(&'a [u8]),
@@ -97,7 +97,7 @@ pub enum Message<'a> {
     Other,
 }
 
-impl<'a> Message<'a> {
+impl<'a> ValgrindMessage<'a> {
     /// The message, and the id of the process that wrote it.
     pub fn parse(line: &'a [u8]) -> Option<(Self, &'a [u8])> {
         let marked =
@@ -157,9 +157,9 @@ mod tests {
 
     #[test]
     fn a_message_may_have_a_time_stamp() {
-        let free = Message::Heap(HeapRecord::Free { address: 0x4a0 });
+        let free = ValgrindMessage::Heap(HeapRecord::Free { address: 0x4a0 });
         assert_eq!(
-            Message::parse(b"**00:00:00:01.250 447** free 0x4A0"),
+            ValgrindMessage::parse(b"**00:00:00:01.250 447** free 0x4A0"),
             Some((free, &b"447"[..]))
         );
     }

@@ -4,7 +4,7 @@ mod line;
 
 use bstr::ByteSlice;
 
-use self::line::{Message, Parsed, parse_block, parse_traced};
+use self::line::{Parsed, ValgrindMessage, parse_block, parse_traced};
 use crate::data::{BinaryArena, Trace};
 use crate::error::{ErrorKind, Result};
 use crate::formats::ReadContext;
@@ -17,7 +17,7 @@ const EXPECTED: &str = "an access, an allocation or a message of Valgrind's";
 
 pub fn recognises(head: &[u8]) -> bool {
     let is_banner =
-        |line: &[u8]| Message::parse(line).is_some() && line.contains_str("== Lackey, ");
+        |line: &[u8]| ValgrindMessage::parse(line).is_some() && line.contains_str("== Lackey, ");
     head.lines_with_terminator().any(|line| parse_traced(line).is_some() || is_banner(line))
 }
 
@@ -75,10 +75,12 @@ impl LackeyReader<'_> {
         if line::is_ignorable(line.text) {
             return Ok(());
         }
-        match Message::parse(line.text) {
-            Some((Message::Other, _)) if !line.terminated => {}
+        match ValgrindMessage::parse(line.text) {
+            Some((ValgrindMessage::Other, _)) if !line.terminated => {}
             _ if !line.terminated => self.is_cut_short = true,
-            Some((Message::BadRecord, _)) | None => self.skipped.add(line.number, line.text),
+            Some((ValgrindMessage::BadRecord, _)) | None => {
+                self.skipped.add(line.number, line.text)
+            }
             Some((message, pid)) => {
                 self.follow(message);
                 if self.pid.is_empty() {
@@ -94,16 +96,18 @@ impl LackeyReader<'_> {
         Ok(())
     }
 
-    fn follow(&mut self, message: Message) {
+    fn follow(&mut self, message: ValgrindMessage) {
         match message {
-            Message::Heap(record) => self.trace.change_heap(record),
-            Message::Command(command) => self.trace.command = command.to_str_lossy().into_owned(),
-            Message::Reading(path) => self.loading = path.to_str_lossy().into_owned(),
-            Message::LoadedAt { linked, actual } => {
+            ValgrindMessage::Heap(record) => self.trace.change_heap(record),
+            ValgrindMessage::Command(command) => {
+                self.trace.command = command.to_str_lossy().into_owned()
+            }
+            ValgrindMessage::Reading(path) => self.loading = path.to_str_lossy().into_owned(),
+            ValgrindMessage::LoadedAt { linked, actual } => {
                 self.trace.load(&self.loading, actual.wrapping_sub(linked));
             }
-            Message::Discarding(address) => self.trace.unload(address),
-            Message::BadRecord | Message::Other => {}
+            ValgrindMessage::Discarding(address) => self.trace.unload(address),
+            ValgrindMessage::BadRecord | ValgrindMessage::Other => {}
         }
     }
 }

@@ -44,7 +44,7 @@ pub struct Block {
     size: u64,
 }
 
-pub enum Record<'a> {
+pub enum MemprofRecord<'a> {
     Symbol(Symbol<'a>),
     Event { location: Location, old: Option<Block>, new: Option<Block> },
 }
@@ -60,12 +60,12 @@ pub struct Memprof {
 }
 
 impl Records for Memprof {
-    type Record<'a> = Record<'a>;
+    type Record<'a> = MemprofRecord<'a>;
 
     const NAME: &str = "a memprof stream";
 
     #[inline]
-    fn parse<'a>(&self, bytes: &'a [u8]) -> Parsed<'a, Record<'a>> {
+    fn parse<'a>(&self, bytes: &'a [u8]) -> Parsed<'a, MemprofRecord<'a>> {
         let (bytes, header) = byte(bytes)?;
         let (source, kind) = (header >> 2, header & (HAS_OLD | HAS_NEW));
         let (bytes, location) = match (source, kind) {
@@ -79,17 +79,17 @@ impl Records for Memprof {
         };
         let (bytes, old) = block(bytes, kind & HAS_OLD != 0)?;
         let (bytes, new) = block(bytes, kind & HAS_NEW != 0)?;
-        Ok((bytes, Record::Event { location, old, new }))
+        Ok((bytes, MemprofRecord::Event { location, old, new }))
     }
 
     #[inline]
-    fn apply(&mut self, record: Record) -> Result<()> {
+    fn apply(&mut self, record: MemprofRecord) -> Result<()> {
         match record {
-            Record::Symbol(symbol) => self.table.define(symbol),
-            Record::Event { new: Some(Block { address: 0, .. }), .. } => {
+            MemprofRecord::Symbol(symbol) => self.table.define(symbol),
+            MemprofRecord::Event { new: Some(Block { address: 0, .. }), .. } => {
                 self.failed_allocations += 1
             }
-            Record::Event { location, old, new } => self.account(location, old, new),
+            MemprofRecord::Event { location, old, new } => self.account(location, old, new),
         }
         Ok(())
     }
@@ -140,7 +140,7 @@ impl Memprof {
         builder.finish()
     }
 
-    fn symbol<'a>(&self, bytes: &'a [u8], header: u8) -> Parsed<'a, Record<'a>> {
+    fn symbol<'a>(&self, bytes: &'a [u8], header: u8) -> Parsed<'a, MemprofRecord<'a>> {
         let (bytes, symbol) = match (self.version, header) {
             (3, 0x08) => prototype(bytes)?,
             // 0x01 gives the path of a library whose symbols could not be read.
@@ -148,7 +148,7 @@ impl Memprof {
             (3, 0x10) => trace(bytes, false)?,
             _ => return fail().parse(bytes),
         };
-        Ok((bytes, Record::Symbol(symbol)))
+        Ok((bytes, MemprofRecord::Symbol(symbol)))
     }
 
     /// A block belongs to whoever last allocated or reallocated it.

@@ -17,7 +17,7 @@ const STATES: [&str; 10] =
 
 const STATE_LABEL: &str = "vmstate";
 
-pub enum Record<'a> {
+pub enum SysprofRecord<'a> {
     Symbol(Symbol<'a>),
     /// Both stacks are innermost first.
     Sample {
@@ -33,11 +33,11 @@ pub struct Sysprof {
 }
 
 impl Records for Sysprof {
-    type Record<'a> = Record<'a>;
+    type Record<'a> = SysprofRecord<'a>;
 
     const NAME: &str = "a sysprof stream";
 
-    fn parse<'a>(&self, bytes: &'a [u8]) -> Parsed<'a, Record<'a>> {
+    fn parse<'a>(&self, bytes: &'a [u8]) -> Parsed<'a, SysprofRecord<'a>> {
         let (bytes, header) = byte(bytes)?;
         let Some(&state) = STATES.get(usize::from(header)) else {
             let (bytes, symbol) = match (self.version, header) {
@@ -46,7 +46,7 @@ impl Records for Sysprof {
                 (2, 12) => trace(bytes, false)?,
                 _ => return fail().parse(bytes),
             };
-            return Ok((bytes, Record::Symbol(symbol)));
+            return Ok((bytes, SysprofRecord::Symbol(symbol)));
         };
         let (bytes, (lua, host)) = match state {
             "LFUNC" | "FFUNC" | "CFUNC" => (lua_stack, host_stack).parse(bytes)?,
@@ -55,13 +55,13 @@ impl Records for Sysprof {
                 .parse(bytes)?,
             _ => host_stack.map(|host| (Vec::new(), host)).parse(bytes)?,
         };
-        Ok((bytes, Record::Sample { state, lua, host }))
+        Ok((bytes, SysprofRecord::Sample { state, lua, host }))
     }
 
-    fn apply(&mut self, record: Record) -> Result<()> {
+    fn apply(&mut self, record: SysprofRecord) -> Result<()> {
         match record {
-            Record::Symbol(symbol) => self.table.define(symbol),
-            Record::Sample { state, lua, host } => self.add(state, &lua, &host)?,
+            SysprofRecord::Symbol(symbol) => self.table.define(symbol),
+            SysprofRecord::Sample { state, lua, host } => self.add(state, &lua, &host)?,
         }
         Ok(())
     }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::locate::locate;
-use super::subject::Subject;
-use super::symbol_source::{Names, Source};
+use super::subject::ObjectQueries;
+use super::symbol_source::{Names, SymbolSource};
 use crate::debuginfo::{Declaration, SourceFrame};
 use crate::model::FrameId;
 
@@ -21,9 +21,9 @@ pub struct Answer {
     pub chain: Vec<SourceFrame>,
 }
 
-impl Source {
+impl SymbolSource {
     /// Looks up each distinct address once.
-    pub fn answers(&self, subject: &Subject) -> Vec<(FrameId, Arc<Answer>)> {
+    pub fn answers(&self, subject: &ObjectQueries) -> Vec<(FrameId, Arc<Answer>)> {
         let located = subject.queries.iter().zip(locate(self, subject));
         let mut located: Vec<_> = located
             .filter_map(|(query, linked)| {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::kernel::Kernel;
 use super::proof::{Belief, Verdict, verdict};
-use super::subject::{Query, Subject};
-use super::symbol_source::{Layout, Names, Source};
+use super::subject::{ObjectQueries, Query};
+use super::symbol_source::{Layout, Names, SymbolSource};
 use super::unused::UnusedFiles;
 use crate::debuginfo::{Absent, Binaries, Binary, Found, SymbolList};
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::paths::KERNEL;
 
 /// What was found for an object.
 pub enum Outcome {
-    Used(Source),
+    Used(SymbolSource),
     /// This file is not the one that was recorded.
     Wrong(PathBuf),
     /// Nothing shows that the file at the object's path is the one that was recorded.
@@ -26,7 +26,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub fn source(&self) -> Option<&Source> {
+    pub fn source(&self) -> Option<&SymbolSource> {
         if let Self::Used(source) = self { Some(source) } else { None }
     }
 }
@@ -41,10 +41,10 @@ pub struct Chooser<'a> {
 
 impl<'a> Chooser<'a> {
     /// Fails if an argument of `--symbols` is of no known kind.
-    pub fn new(binaries: &'a Binaries, subjects: &[Subject<'a>]) -> Result<Self> {
+    pub fn new(binaries: &'a Binaries, subjects: &[ObjectQueries<'a>]) -> Result<Self> {
         let paths = subjects.iter().map(|subject| subject.path);
         let lists: Vec<_> = binaries.symbol_lists(paths)?.into_iter().map(Arc::new).collect();
-        let is_program = |subject: &&Subject| {
+        let is_program = |subject: &&ObjectQueries| {
             (subject.kind == ObjectKind::Program || subjects.len() == 1) && !Kernel::owns(subject)
         };
         let program = match subjects.iter().filter(is_program).collect::<Vec<_>>()[..] {
@@ -55,12 +55,12 @@ impl<'a> Chooser<'a> {
     }
 
     /// Whether there is enough to read for threads to pay.
-    pub fn is_heavy(&self, subjects: &[Subject]) -> bool {
-        let has_binary = |it: &&Subject| self.binaries.find(it.path, it.build_id).is_ok();
+    pub fn is_heavy(&self, subjects: &[ObjectQueries]) -> bool {
+        let has_binary = |it: &&ObjectQueries| self.binaries.find(it.path, it.build_id).is_ok();
         subjects.iter().filter(has_binary).count() > 1
     }
 
-    pub fn choose(&self, subject: &Subject) -> Outcome {
+    pub fn choose(&self, subject: &ObjectQueries) -> Outcome {
         if Kernel::owns(subject) {
             let unfit = self.lists.iter().find(|list| list.is_of_kernel());
             return match (self.kernel.source(subject), unfit) {
@@ -72,8 +72,8 @@ impl<'a> Chooser<'a> {
             };
         }
         let fallback = match self.binaries.find(subject.path, subject.build_id) {
-            Ok(Found::Proved(binary)) => return Outcome::Used(Source::binary(binary)),
-            Ok(Found::Supplied(binary)) => return trusted(Source::binary(binary), subject),
+            Ok(Found::Proved(binary)) => return Outcome::Used(SymbolSource::binary(binary)),
+            Ok(Found::Supplied(binary)) => return trusted(SymbolSource::binary(binary), subject),
             Ok(Found::Unproved(binary)) => unproved(binary, subject),
             Err(Absent::Rebuilt(path)) => Outcome::Wrong(path),
             Err(Absent::Missing) => Outcome::Missing,
@@ -86,7 +86,7 @@ impl<'a> Chooser<'a> {
     }
 
     /// A binary that the user named, under another name than the object's.
-    fn renamed_binary(&self, subject: &Subject) -> Option<Source> {
+    fn renamed_binary(&self, subject: &ObjectQueries) -> Option<SymbolSource> {
         if !subject.build_id.is_empty() {
             return None;
         }
@@ -105,7 +105,7 @@ impl<'a> Chooser<'a> {
                 && subject.queries.iter().all(fits)
         };
         named.iter().find_map(|binary| {
-            let source = Source::binary(binary.clone());
+            let source = SymbolSource::binary(binary.clone());
             match verdict(&source, subject) {
                 Verdict::Agrees => Some(source),
                 Verdict::NoEvidence => is_meant(binary).then_some(source),
@@ -115,15 +115,18 @@ impl<'a> Chooser<'a> {
     }
 
     /// The list that is named after the object, or for the program, the only one.
-    fn list(&self, subject: &Subject) -> Option<Source> {
+    fn list(&self, subject: &ObjectQueries) -> Option<SymbolSource> {
         let lists = || self.lists.iter().filter(|list| !list.is_of_kernel());
         let is_sole = self.program == Some(subject.object) && lists().count() == 1;
         let list = lists()
             .find(|list| list.is_named_after(subject.path) || is_sole && !is_of_library(list))?;
-        Some(Source { names: Names::List(Arc::clone(list), String::new()), layout: Layout::File })
+        Some(SymbolSource {
+            names: Names::List(Arc::clone(list), String::new()),
+            layout: Layout::File,
+        })
     }
 
-    pub fn report(&self, subjects: &[Subject], outcomes: &[Outcome], remarks: &mut Remarks) {
+    pub fn report(&self, subjects: &[ObjectQueries], outcomes: &[Outcome], remarks: &mut Remarks) {
         let mut report = UnusedFiles::default();
         for (subject, outcome) in subjects.iter().zip(outcomes) {
             match outcome {
@@ -151,7 +154,7 @@ impl<'a> Chooser<'a> {
     }
 
     /// The binaries and lists that the user named to no effect.
-    fn unused(&self, used: &[&Source]) -> impl Iterator<Item = &Path> {
+    fn unused(&self, used: &[&SymbolSource]) -> impl Iterator<Item = &Path> {
         let is_used = |path: &Path, build_id: &str| {
             used.iter().any(|source| match &source.names {
                 Names::Binary(it) if !build_id.is_empty() => it.build_id() == build_id,
@@ -173,7 +176,7 @@ fn is_of_library(list: &SymbolList) -> bool {
 }
 
 /// A source that the user named is used unless the profile contradicts it.
-fn trusted(source: Source, subject: &Subject) -> Outcome {
+fn trusted(source: SymbolSource, subject: &ObjectQueries) -> Outcome {
     match verdict(&source, subject).belief(false) {
         Belief::Believed => Outcome::Used(source),
         Belief::Contradicted | Belief::Unproved => Outcome::Wrong(source.path().to_owned()),
@@ -181,12 +184,12 @@ fn trusted(source: Source, subject: &Subject) -> Outcome {
 }
 
 /// A binary that was merely found is used only if the profile's names prove it.
-fn unproved(binary: Arc<Binary>, subject: &Subject) -> Outcome {
+fn unproved(binary: Arc<Binary>, subject: &ObjectQueries) -> Outcome {
     // Whoever wrote the profile has read the symbols, so only DWARF could add to them.
     if !binary.has_dwarf() {
         return Outcome::Unproved;
     }
-    let source = Source::binary(binary);
+    let source = SymbolSource::binary(binary);
     match verdict(&source, subject).belief(true) {
         Belief::Believed => Outcome::Used(source),
         Belief::Contradicted => Outcome::Different,
@@ -196,7 +199,7 @@ fn unproved(binary: Arc<Binary>, subject: &Subject) -> Outcome {
 
 /// Whether an object's frames are all bare offsets. One that `perf script` could not name is
 /// `[object]` instead, and perf has said why.
-fn lacks_names(subject: &Subject) -> bool {
+fn lacks_names(subject: &ObjectQueries) -> bool {
     let is_bare = |query: &Query| {
         matches!(query.kind, FunctionKind::Unresolved(Placeholder::Offset | Placeholder::Address))
     };

@@ -3,8 +3,8 @@
 use std::iter::once_with;
 use std::sync::{Arc, OnceLock};
 
-use super::subject::Subject;
-use super::symbol_source::{Layout, Names, PAGE_MASK, Source};
+use super::subject::ObjectQueries;
+use super::symbol_source::{Layout, Names, PAGE_MASK, SymbolSource};
 use crate::debuginfo::{Binaries, Binary, SymbolList};
 use crate::model::Mapping;
 use crate::paths::{KERNEL, object_name};
@@ -24,12 +24,12 @@ pub struct Kernel<'a> {
 impl<'a> Kernel<'a> {
     pub fn new(
         binaries: &'a Binaries,
-        subjects: &[Subject<'a>],
+        subjects: &[ObjectQueries<'a>],
         lists: &[Arc<SymbolList>],
     ) -> Self {
         let core = subjects.iter().filter(|subject| subject.path == KERNEL);
         let core = core.max_by_key(|subject| subject.sampled_mapping().is_some());
-        let mapping = core.and_then(Subject::sampled_mapping);
+        let mapping = core.and_then(ObjectQueries::sampled_mapping);
         let named = core.zip(mapping).map(|(core, it)| &core.symbols.texts[it.relocation_symbol]);
         let mut kernel = Self {
             binaries,
@@ -46,21 +46,21 @@ impl<'a> Kernel<'a> {
     }
 
     /// Whether an object is the kernel or one of its modules, and its path alone cannot name it.
-    pub fn owns(subject: &Subject) -> bool {
+    pub fn owns(subject: &ObjectQueries) -> bool {
         subject.path == KERNEL || subject.kind.is_kernel() && subject.sampled_mapping().is_some()
     }
 
-    pub fn source(&self, subject: &Subject) -> Option<Source> {
+    pub fn source(&self, subject: &ObjectQueries) -> Option<SymbolSource> {
         if subject.path != KERNEL {
             return self.module(subject);
         }
         let from_image = |image: Arc<Binary>| {
             let reference = image.functions().named(self.reference.as_bytes())?.address;
-            Some(Source { names: Names::Binary(image), layout: Layout::Kernel { reference } })
+            Some(SymbolSource { names: Names::Binary(image), layout: Layout::Kernel { reference } })
         };
         let from_list = |list: &Arc<SymbolList>| {
             let layout = Layout::Kernel { reference: list.landmark(self.reference)? };
-            Some(Source { names: Names::List(list.clone(), String::new()), layout })
+            Some(SymbolSource { names: Names::List(list.clone(), String::new()), layout })
         };
         let needs_names = subject.queries.iter().any(|query| query.name.is_none());
         let image = self.binaries.trusted("vmlinux", subject.build_id);
@@ -70,9 +70,9 @@ impl<'a> Kernel<'a> {
     }
 
     /// A module's own file, or the kernel's list if it is of the same boot.
-    fn module(&self, subject: &Subject) -> Option<Source> {
+    fn module(&self, subject: &ObjectQueries) -> Option<SymbolSource> {
         if let Some(file) = self.binaries.trusted(subject.path, subject.build_id) {
-            return Some(Source { names: Names::Binary(file), layout: Layout::From(0) });
+            return Some(SymbolSource { names: Names::Binary(file), layout: Layout::From(0) });
         }
         let name = object_name(subject.path).trim_matches(['[', ']']);
         let name = name.split(".ko").next().unwrap_or(name).replace('-', "_");
@@ -84,7 +84,7 @@ impl<'a> Kernel<'a> {
             self.mapping.is_none_or(same_boot) && first == Some(mapping.start)
         };
         let list = self.lists().find(has_it_there)?.clone();
-        Some(Source { names: Names::List(list, name), layout: Layout::From(mapping.start) })
+        Some(SymbolSource { names: Names::List(list, name), layout: Layout::From(mapping.start) })
     }
 
     /// The lists of this build, each read when it is reached. The kernel is slow to write its own.

@@ -3,14 +3,14 @@
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
-use super::subject::{Query, Subject};
-use super::symbol_source::{PAGE_MASK, Source};
+use super::subject::{ObjectQueries, Query};
+use super::symbol_source::{PAGE_MASK, SymbolSource};
 use crate::debuginfo::{Symbol, SymbolTable};
 use crate::demangle::{is_name_of, shorten};
 use crate::model::Address;
 
 /// The linked address of each query, where it can be told.
-pub fn locate<'a>(source: &'a Source, subject: &Subject<'a>) -> Vec<Option<u64>> {
+pub fn locate<'a>(source: &'a SymbolSource, subject: &ObjectQueries<'a>) -> Vec<Option<u64>> {
     let mut starts = Starts::new(source.functions());
     let locate = |query: &Query<'a>| match query.frame.address {
         Address::Unknown => None,
@@ -31,7 +31,7 @@ pub fn locate<'a>(source: &'a Source, subject: &Subject<'a>) -> Vec<Option<u64>>
 }
 
 /// The linked address of an address in a process, if the object's mappings that hold it agree.
-fn in_any_mapping(source: &Source, subject: &Subject, address: u64) -> Option<u64> {
+fn in_any_mapping(source: &SymbolSource, subject: &ObjectQueries, address: u64) -> Option<u64> {
     let holders = subject.mappings().iter().filter(|it| (it.start..it.end).contains(&address));
     let mut linked = holders.map(|&mapping| source.in_mapping(mapping, address));
     let first = linked.next()??;

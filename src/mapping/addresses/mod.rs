@@ -18,8 +18,8 @@ use std::collections::BTreeMap;
 use self::choose::{Chooser, Outcome};
 pub use self::locate::locate;
 pub use self::proof::{Belief, InstructionFit, Verdict, verdict};
-pub use self::subject::{Query, Subject};
-pub use self::symbol_source::Source;
+pub use self::subject::{ObjectQueries, Query};
+pub use self::symbol_source::SymbolSource;
 use crate::debuginfo::Binaries;
 use crate::error::Result;
 use crate::io::parallel;
@@ -36,7 +36,7 @@ pub fn resolve(profile: &mut Profile, binaries: &Binaries, options: &MapOptions)
     }
     let subjects = subjects(&profile.symbols, is_graph);
     let chooser = Chooser::new(binaries, &subjects)?;
-    let look_up = |subject: &Subject| {
+    let look_up = |subject: &ObjectQueries| {
         let outcome = chooser.choose(subject);
         let answers = outcome.source().map(|source| source.answers(subject)).unwrap_or_default();
         (outcome, answers)
@@ -55,7 +55,7 @@ pub fn resolve(profile: &mut Profile, binaries: &Binaries, options: &MapOptions)
 }
 
 /// The objects that have frames with addresses, less the frames whose producer said it all.
-fn subjects(symbols: &Symbols, is_graph: bool) -> Vec<Subject<'_>> {
+fn subjects(symbols: &Symbols, is_graph: bool) -> Vec<ObjectQueries<'_>> {
     let can_gain = |Query { frame, name, .. }: &Query| {
         // perf's own lines are not trusted, since it does not step back from return addresses.
         let may_improve = is_graph || matches!(frame.address, Address::InSymbol { .. });
@@ -63,7 +63,7 @@ fn subjects(symbols: &Symbols, is_graph: bool) -> Vec<Subject<'_>> {
         frame.address != Address::Unknown && !frame.inlined && !is_complete
     };
     let queries = symbols.frames.iter().map(|(id, _)| Query::new(symbols, id));
-    let mut subjects = Subject::group(symbols, queries.filter(can_gain));
+    let mut subjects = ObjectQueries::group(symbols, queries.filter(can_gain));
     subjects.retain(|subject| perf_map_pid(subject.path).is_none());
     subjects
 }

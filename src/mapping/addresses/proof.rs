@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::locate::locate;
-use super::subject::Subject;
-use super::symbol_source::{Layout, Names, Source};
+use super::subject::ObjectQueries;
+use super::symbol_source::{Layout, Names, SymbolSource};
 use crate::demangle::is_name_of;
 use crate::model::{Address, FunctionKind};
 
@@ -75,7 +75,7 @@ impl InstructionFit {
 }
 
 /// Compares the addresses and names in a profile with a source's code and symbols.
-pub fn verdict(source: &Source, subject: &Subject) -> Verdict {
+pub fn verdict(source: &SymbolSource, subject: &ObjectQueries) -> Verdict {
     let located = locate(source, subject);
     if misses_the_code(source, subject, &located) {
         return Verdict::Contradicts;
@@ -114,7 +114,11 @@ pub fn verdict(source: &Source, subject: &Subject) -> Verdict {
 }
 
 /// Whether many of the addresses in mappings lie where a binary has no code.
-fn misses_the_code(source: &Source, subject: &Subject, located: &[Option<u64>]) -> bool {
+fn misses_the_code(
+    source: &SymbolSource,
+    subject: &ObjectQueries,
+    located: &[Option<u64>],
+) -> bool {
     let (Names::Binary(binary), Layout::File) = (&source.names, source.layout) else {
         return false;
     };

@@ -24,7 +24,7 @@ impl<'a> Query<'a> {
 }
 
 /// The frames to look up in one object.
-pub struct Subject<'a> {
+pub struct ObjectQueries<'a> {
     pub symbols: &'a Symbols,
     pub object: ObjectId,
     pub kind: ObjectKind,
@@ -34,7 +34,7 @@ pub struct Subject<'a> {
     mappings: OnceLock<Vec<Mapping>>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> ObjectQueries<'a> {
     /// A subject for each object that has any of the queries, in the order of the objects.
     pub fn group(symbols: &'a Symbols, queries: impl Iterator<Item = Query<'a>>) -> Vec<Self> {
         let mut by_object = symbols.objects.map(|_| Vec::new());

@@ -29,12 +29,12 @@ pub enum Layout {
 }
 
 #[derive(Clone)]
-pub struct Source {
+pub struct SymbolSource {
     pub names: Names,
     pub layout: Layout,
 }
 
-impl Source {
+impl SymbolSource {
     pub fn binary(binary: Arc<Binary>) -> Self {
         Self { names: Names::Binary(binary), layout: Layout::File }
     }

@@ -73,8 +73,11 @@ impl<'a> Bindings<'a> {
                     Fit::Unrelated => {}
                 }
             }
-            bindings.accepted.extend(is_used.then_some(build));
-            complaints.extend(complaint.filter(|_| !is_used));
+            if is_used {
+                bindings.accepted.push(build);
+            } else {
+                complaints.extend(complaint);
+            }
         }
         for (build, object, reason) in complaints {
             bindings.rejected.push(build);

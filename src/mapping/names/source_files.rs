@@ -65,9 +65,12 @@ impl SourceFiles {
             .filter(|build| build.generator != Generator::Nim)
             .flat_map(|build| &mut build.units)
         {
-            let anchor = |file: &String| match Path::new(file).is_relative() {
-                true => self.anchor_file(file, unit, recorded()),
-                false => file.clone(),
+            let anchor = |file: &String| {
+                if Path::new(file).is_relative() {
+                    self.anchor_file(file, unit, recorded())
+                } else {
+                    file.clone()
+                }
             };
             unit.files = unit.files.iter().map(anchor).collect();
         }

@@ -129,8 +129,10 @@ fn place_length(text: &[u8]) -> Result<usize, usize> {
         let digits = run_length(text[at..].strip_prefix(b":")?, |byte| byte.is_ascii_digit());
         (digits > 0).then_some(at + 1 + digits)
     };
-    let line = number(path).filter(|_| text[..path].contains(&b'.')).ok_or(path)?;
-    Ok(number(line).unwrap_or(line))
+    match number(path) {
+        Some(line) if text[..path].contains(&b'.') => Ok(number(line).unwrap_or(line)),
+        _ => Err(path),
+    }
 }
 
 /// The length of the symbol at the start, which may be 0.

@@ -200,9 +200,9 @@ fn text(text: &str) -> Cow<'_, str> {
 }
 
 fn shortened(text: &str, characters: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(characters - 1).filter(|_| text.chars().nth(characters).is_some())
-    {
-        Some((end, _)) => format!("{}…", &text[..end]).into(),
-        None => text.into(),
+    let mut rest = text.char_indices().skip(characters - 1);
+    match (rest.next(), rest.next()) {
+        (Some((end, _)), Some(_)) => format!("{}…", &text[..end]).into(),
+        _ => text.into(),
     }
 }

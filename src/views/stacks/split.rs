@@ -171,7 +171,9 @@ fn share_in_order(
 ) {
     let mut outlets = outlets.iter_mut().filter(|outlet| outlet.1 > 0).peekable();
     for (source, left) in sources {
-        while let Some((outlet, room)) = outlets.peek_mut().filter(|_| *left > 0) {
+        while *left > 0
+            && let Some((outlet, room)) = outlets.peek_mut()
+        {
             let share = (*left).min(*room);
             record((*source, *outlet), share);
             *left -= share;

@@ -112,11 +112,15 @@ impl Attr {
         after: SampleFormat,
     ) -> Option<u64> {
         let bytes = |fields: SampleFormat| (self.sample_format & fields).bits().count_ones() * 8;
-        let offset = match is_sample {
-            _ if !self.sample_format.contains(field) => return None,
-            true => bytes(before) as usize,
-            false if !self.flags.contains(AttrFlags::SAMPLE_ID_ALL) => return None,
-            false => body.len().checked_sub(bytes(after | field) as usize)?,
+        if !self.sample_format.contains(field) {
+            return None;
+        }
+        let offset = if is_sample {
+            bytes(before) as usize
+        } else if self.flags.contains(AttrFlags::SAMPLE_ID_ALL) {
+            body.len().checked_sub(bytes(after | field) as usize)?
+        } else {
+            return None;
         };
         Some(u64::from_le_bytes(*body.get(offset..)?.first_chunk()?))
     }

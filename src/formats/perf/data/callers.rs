@@ -117,14 +117,17 @@ impl RegisterSet {
 
     /// The link register alone, which perf adds to frame-pointer recordings on aarch64.
     pub fn link_only(self, attr: &Attr, sample: &Sample) -> Option<Registers> {
-        let link = register(attr, sample, 30).filter(|_| self == Self::Aarch64)?;
-        Some(Registers::aarch64(link, 0, 0))
+        match self {
+            Self::X86_64 => None,
+            Self::Aarch64 => Some(Registers::aarch64(register(attr, sample, 30)?, 0, 0)),
+        }
     }
 }
 
 fn register(attr: &Attr, sample: &Sample, number: u32) -> Option<u64> {
+    if attr.user_registers >> number & 1 == 0 {
+        return None;
+    }
     let position = (attr.user_registers & ((1 << number) - 1)).count_ones() as usize;
-    let value =
-        sample.user_registers.get(position).filter(|_| attr.user_registers >> number & 1 == 1);
-    value.map(|&value| u64::from_le_bytes(value))
+    sample.user_registers.get(position).map(|&value| u64::from_le_bytes(value))
 }

@@ -14,7 +14,7 @@ use nom::multi::{count, length_count, length_data, many0};
 use nom::number::complete::{le_u16, le_u32, le_u64};
 
 use super::attr::Attr;
-use super::stream::{Record, kind};
+use super::stream::{RawRecord, kind};
 use super::{Parsed, or_damaged, until_nul};
 use crate::debuginfo::hex;
 use crate::error::{Error, ErrorKind, Result};
@@ -86,7 +86,7 @@ impl Header {
     }
 
     /// Takes in a record that belongs to the header, and says whether it was one.
-    pub fn absorb(&mut self, record: Record) -> Result<bool> {
+    pub fn absorb(&mut self, record: RawRecord) -> Result<bool> {
         match record.kind {
             kind::HEADER_ATTR => {
                 let (attr, ids) = or_damaged((Attr::parse, rest).parse(record.body), "an event")?;
@@ -112,7 +112,7 @@ impl Header {
 
     /// The position in `attrs` of the event that a record belongs to.
     #[inline]
-    pub fn event_of(&self, record: Record) -> Option<usize> {
+    pub fn event_of(&self, record: RawRecord) -> Option<usize> {
         // perf makes sure that all events have the id in the same place.
         let first = self.attrs.first()?;
         match (self.attrs.len() > 1).then(|| first.id_in(record.body, record.is_sample())) {
@@ -123,8 +123,11 @@ impl Header {
 
     /// When a record was made. Those that perf made up for what was already there have no time.
     #[inline]
-    pub fn time_of(&self, record: Record) -> Option<u64> {
-        let attr = &self.attrs[self.event_of(record).filter(|_| record.is_from_kernel())?];
+    pub fn time_of(&self, record: RawRecord) -> Option<u64> {
+        if !record.is_from_kernel() {
+            return None;
+        }
+        let attr = &self.attrs[self.event_of(record)?];
         attr.time_in(record.body, record.is_sample()).filter(|time| !matches!(*time, 0 | u64::MAX))
     }
 

@@ -103,8 +103,10 @@ impl Machine {
             None => self.names.remove(&child.tid),
         };
         if child.pid != parent.pid && child.pid == child.tid {
-            let inherited = self.spaces.get(&Some(parent.pid)).filter(|_| shares_memory);
-            let regions = inherited.map(|space| space.regions.clone()).unwrap_or_default();
+            let regions = match self.spaces.get(&Some(parent.pid)) {
+                Some(inherited) if shares_memory => inherited.regions.clone(),
+                _ => Rc::default(),
+            };
             self.versions += 1;
             let space = Space { regions, version: self.versions, ..Space::default() };
             self.spaces.insert(Some(child.pid), space);

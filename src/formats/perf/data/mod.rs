@@ -21,7 +21,7 @@ use std::io::{Read, Seek, SeekFrom};
 use header::{Header, MAGIC, PIPE_HEADER_BYTES};
 use order::Sorter;
 use session::Session;
-use stream::Ending;
+use stream::RecordsEnd;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::ReadContext;
@@ -72,9 +72,9 @@ fn read_records(
     })?;
     sorter.finish(|record| session.apply(&header, record))?;
     let cut = match ending {
-        Ending::CutAt(offset) => Some(format!("at offset {offset}")),
-        Ending::Whole if header.lacks_trailer => Some("before the list of binaries".to_owned()),
-        Ending::Whole => None,
+        RecordsEnd::CutAt(offset) => Some(format!("at offset {offset}")),
+        RecordsEnd::Whole if header.lacks_trailer => Some("before the list of binaries".to_owned()),
+        RecordsEnd::Whole => None,
     };
     session.finish(&header, cut)
 }

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::stream::{Record, kind};
+use super::stream::{RawRecord, kind};
 use crate::error::Result;
 
 /// A round that grows this large is ended, for the sake of producers that mark none.
@@ -37,11 +37,11 @@ impl Sorter {
     #[inline]
     pub fn push(
         &mut self,
-        record: Record,
+        record: RawRecord,
         time: Option<u64>,
-        mut visit: impl FnMut(Record) -> Result<()>,
+        mut visit: impl FnMut(RawRecord) -> Result<()>,
     ) -> Result<()> {
-        let Record { kind, misc, body, offset } = record;
+        let RawRecord { kind, misc, body, offset } = record;
         let bodies = &mut self.bodies[self.side];
         if let Some(time) = time {
             let range = bodies.len()..bodies.len() + body.len();
@@ -57,17 +57,17 @@ impl Sorter {
     }
 
     /// Visits all that is still held.
-    pub fn finish(mut self, visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
+    pub fn finish(mut self, visit: impl FnMut(RawRecord) -> Result<()>) -> Result<()> {
         self.settled = u64::MAX;
         self.end_round(visit)
     }
 
-    fn end_round(&mut self, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
+    fn end_round(&mut self, mut visit: impl FnMut(RawRecord) -> Result<()>) -> Result<()> {
         self.held.sort_by_key(|held| held.time);
         let due = self.held.partition_point(|held| held.time <= self.settled);
         self.settled = self.held.last().map_or(0, |newest| newest.time).max(self.settled);
         for Held { kind, misc, offset, side, body, .. } in self.held.drain(..due) {
-            let record = Record { kind, misc, offset, body: &self.bodies[side][body] };
+            let record = RawRecord { kind, misc, offset, body: &self.bodies[side][body] };
             visit(record).map_err(|error| error.at_offset(offset))?;
         }
         self.side ^= 1;

@@ -10,7 +10,7 @@ use nom::bytes::complete::take;
 use nom::combinator::{rest, success};
 use nom::number::complete::{le_i32, le_u16, le_u32, le_u64};
 
-use super::stream::{Record, kind};
+use super::stream::{RawRecord, kind};
 use super::{Parsed, until_nul};
 use crate::debuginfo::hex;
 
@@ -72,7 +72,7 @@ pub enum Change<'a> {
     Other,
 }
 
-pub fn change(Record { kind, misc, body, .. }: Record<'_>) -> Parsed<'_, Change<'_>> {
+pub fn change(RawRecord { kind, misc, body, .. }: RawRecord<'_>) -> Parsed<'_, Change<'_>> {
     match kind {
         kind::MMAP | kind::MMAP2 => {
             mmap(kind, misc, body).map(|(rest, it)| (rest, Change::Mapped(it)))

@@ -147,7 +147,7 @@ fn calls(format: BranchSampleFormat, input: &[u8]) -> Parsed<'_, Words<'_>> {
 fn registers(mask: u64, input: &[u8]) -> Parsed<'_, Words<'_>> {
     let (input, abi) = le_u64(input)?;
     let (input, values) = cond(abi != 0, words(mask.count_ones().into())).parse(input)?;
-    Ok((input, values.filter(|_| abi == REGISTERS_OF_64_BITS).unwrap_or_default()))
+    Ok((input, if abi == REGISTERS_OF_64_BITS { values.unwrap_or_default() } else { &[] }))
 }
 
 /// The part of the copy that the kernel filled.

@@ -15,7 +15,7 @@ use super::machine::Region;
 use super::or_damaged;
 use super::records::{self, Change, Mmap, Task};
 use super::sample::Sample;
-use super::stream::Record;
+use super::stream::RawRecord;
 use crate::error::{ErrorKind, Result};
 use crate::formats::ReadContext;
 use crate::formats::perf::events::{Access, RecordedEvent, events_of};
@@ -68,7 +68,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub fn apply(&mut self, header: &Header, record: Record) -> Result<()> {
+    pub fn apply(&mut self, header: &Header, record: RawRecord) -> Result<()> {
         if record.is_sample() {
             return self.add_sample(header, record);
         }
@@ -118,7 +118,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn add_sample(&mut self, header: &Header, record: Record) -> Result<()> {
+    fn add_sample(&mut self, header: &Header, record: RawRecord) -> Result<()> {
         let Some(event) = header.event_of(record) else {
             self.losses.of_unknown_events += 1;
             return Ok(());

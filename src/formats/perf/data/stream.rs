@@ -38,7 +38,7 @@ pub mod kind {
 
 /// A record that has yet to be parsed.
 #[derive(Clone, Copy, Debug)]
-pub struct Record<'a> {
+pub struct RawRecord<'a> {
     pub kind: u32,
     pub misc: u16,
     pub body: &'a [u8],
@@ -46,7 +46,7 @@ pub struct Record<'a> {
     pub offset: u64,
 }
 
-impl Record<'_> {
+impl RawRecord<'_> {
     pub fn is_sample(self) -> bool {
         self.kind == kind::SAMPLE
     }
@@ -59,12 +59,12 @@ impl Record<'_> {
 
 /// How the records ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum RecordsEnd {
     Whole,
     CutAt(u64),
 }
 
-type Visit<'a> = dyn FnMut(Record) -> Result<()> + 'a;
+type Visit<'a> = dyn FnMut(RawRecord) -> Result<()> + 'a;
 
 /// Visits the records of a source that stands at offset `start` and has `size` bytes of them.
 /// An error from `visit` gets the record's offset.
@@ -73,7 +73,7 @@ pub fn for_each_record(
     start: u64,
     size: Option<u64>,
     visit: &mut Visit,
-) -> Result<Ending> {
+) -> Result<RecordsEnd> {
     let mut source = source.take(size.unwrap_or(u64::MAX));
     let (mut outer, mut unpacker) = (Framer::new(start), None);
     loop {
@@ -96,7 +96,7 @@ pub fn for_each_record(
     let inner_is_whole = unpacker.is_none_or(|it: Unpacker| it.framer.is_between_records());
     let whole =
         outer.is_between_records() && inner_is_whole && (size.is_none() || source.limit() == 0);
-    Ok(if whole { Ending::Whole } else { Ending::CutAt(outer.offset) })
+    Ok(if whole { RecordsEnd::Whole } else { RecordsEnd::CutAt(outer.offset) })
 }
 
 /// A buffer that is filled with pieces of a stream and gives its whole records.
@@ -145,7 +145,7 @@ impl Framer {
 
 /// The record that the bytes start with, if they hold all of it.
 #[inline]
-fn first_record(bytes: &[u8], offset: u64) -> Result<Option<Record<'_>>> {
+fn first_record(bytes: &[u8], offset: u64) -> Result<Option<RawRecord<'_>>> {
     let Some(&header) = bytes.first_chunk::<HEADER_BYTES>() else { return Ok(None) };
     let header = u64::from_le_bytes(header);
     let (kind, misc, size) = (header as u32, (header >> 32) as u16, (header >> 48) as usize);
@@ -155,11 +155,11 @@ fn first_record(bytes: &[u8], offset: u64) -> Result<Option<Record<'_>>> {
             "a record is damaged: its type is {kind}, its size {size}"
         )));
     }
-    Ok(bytes.get(HEADER_BYTES..size).map(|body| Record { kind, misc, body, offset }))
+    Ok(bytes.get(HEADER_BYTES..size).map(|body| RawRecord { kind, misc, body, offset }))
 }
 
 /// The bytes that follow a record without counting toward its size.
-fn attached_bytes(record: Record) -> Result<u64> {
+fn attached_bytes(record: RawRecord) -> Result<u64> {
     match record.kind {
         kind::HEADER_TRACING_DATA => or_damaged(le_u32(record.body), "a record").map(u64::from),
         kind::AUXTRACE => or_damaged(le_u64(record.body), "a record"),
@@ -178,7 +178,7 @@ impl Unpacker {
         Ok(Self { decoder: Decoder::new()?, framer: Framer::new(0) })
     }
 
-    fn unpack(&mut self, packed: Record, visit: &mut Visit) -> Result<()> {
+    fn unpack(&mut self, packed: RawRecord, visit: &mut Visit) -> Result<()> {
         let mut rest = match packed.kind {
             kind::COMPRESSED2 => or_damaged(length_data(le_u64).parse(packed.body), "a record")?,
             _ => packed.body,
@@ -192,7 +192,7 @@ impl Unpacker {
             rest = &rest[step.bytes_read..];
             self.framer.offset = packed.offset;
             let mut visit_inner =
-                |record: Record| visit(Record { offset: packed.offset, ..record });
+                |record: RawRecord| visit(RawRecord { offset: packed.offset, ..record });
             self.framer.split(step.bytes_written, &mut visit_inner)?;
         }
     }

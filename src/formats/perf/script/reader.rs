@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::chain::{FrameLine, Kind, SourceLine, is_trailer_line, without_stray_address};
 use super::frames::{Frames, Link, Source};
 use super::header::Header;
-use super::records::Record;
+use super::records::SideRecord;
 use super::samples::{Samples, Start};
 use super::tail::Tail;
 use crate::error::Result;
@@ -112,7 +112,7 @@ impl LineReader for ScriptReader {
         }
         let header = Header::parse(line.text);
         let has_time = !header.time.is_empty();
-        if let Some(record) = Record::parse(line.text, &header) {
+        if let Some(record) = SideRecord::parse(line.text, &header) {
             self.read_record(record)
         } else if !has_time && self.open != Open::Nothing && is_trailer_line(line.text) {
             self.after_blank = true;
@@ -260,21 +260,21 @@ impl ScriptReader {
         (access, link)
     }
 
-    fn read_record(&mut self, record: Record) -> Result<()> {
+    fn read_record(&mut self, record: SideRecord) -> Result<()> {
         self.close()?;
         self.open = Open::Record;
         match record {
-            Record::CommandLine(text) => self.command_line = text.to_str_lossy().into_owned(),
-            Record::Mmap(mmap) => {
+            SideRecord::CommandLine(text) => self.command_line = text.to_str_lossy().into_owned(),
+            SideRecord::Mmap(mmap) => {
                 self.frames.addresses.add_mapping(&mmap, &mut self.frames.builder.head.symbols)
             }
-            Record::Lost(count) => self.lost_records = self.lost_records.saturating_add(count),
-            Record::Other => {}
+            SideRecord::Lost(count) => self.lost_records = self.lost_records.saturating_add(count),
+            SideRecord::Other => {}
         }
         Ok(())
     }
 
-    /// Books what is open.
+    /// Adds the sample that is open, if one is.
     fn close(&mut self) -> Result<()> {
         let (number, own_frame) = (self.first_line.0, self.own_frame.take());
         match self.open {
@@ -326,7 +326,7 @@ impl ScriptReader {
             (Some(Kind::Source), _) => false,
             (Some(Kind::Frame | Kind::LoneFrame), _) => !is_whole(text),
             (None, Some(frame)) => !is_whole(frame),
-            (None, None) if Record::parse(text, &header).is_some() => false,
+            (None, None) if SideRecord::parse(text, &header).is_some() => false,
             (None, None) => {
                 let has_arguments = self.samples.has_event(header.event) && !header.tail.is_empty();
                 !self.chain.is_empty() || self.own_frame.is_some() && !has_arguments

@@ -24,7 +24,7 @@ pub struct Mmap<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Record<'a> {
+pub enum SideRecord<'a> {
     CommandLine(&'a [u8]),
     Mmap(Mmap<'a>),
     /// The kernel dropped this many records.
@@ -33,7 +33,7 @@ pub enum Record<'a> {
     Other,
 }
 
-impl<'a> Record<'a> {
+impl<'a> SideRecord<'a> {
     pub fn parse(line: &'a [u8], header: &Header<'a>) -> Option<Self> {
         // A command may start with `#`, too.
         if matches!(line, [b'#'] | [b'#', b' ' | b'\t', ..]) && find_time(line).is_none() {

@@ -94,9 +94,11 @@ impl<'a> Scan<'a> {
 
     fn line(&mut self, text: &'a [u8], dialect: &mut impl Dialect) {
         let line = self.unit.has_code.len() as u32;
-        let directive = text.strip_prefix(b"#").filter(|_| !self.outline.in_comment());
+        let directive = if self.outline.in_comment() { None } else { text.strip_prefix(b"#") };
         if self.in_macro || directive.is_some() {
-            if let Some(directive) = directive.filter(|_| !self.in_macro) {
+            if let Some(directive) = directive
+                && !self.in_macro
+            {
                 self.directive(directive.trim_ascii_start(), line, dialect);
             }
             self.in_macro = text.ends_with(b"\\");

@@ -84,10 +84,13 @@ fn claim<'a>(subject: &'a Subject, context: &Context) -> Option<(String, Claim<'
         let found = &subject.matches[0];
         let is_overloaded =
             subject.matches.iter().any(|it| it.definition.symbol != found.definition.symbol);
+        if is_overloaded {
+            return None;
+        }
         let spots = found.unit.markers_in(found.definition).iter().filter_map(|marker| marker.spot);
         let mut spots =
             spots.filter(|spot| spot.line > 0 && found.unit.place(*spot).file == place.file);
-        Line::FirstStatement(spots.next().filter(|_| !is_overloaded)?.line)
+        Line::FirstStatement(spots.next()?.line)
     };
     let is_unnamed = match spelling {
         Spelling::Exact(name) => [":anonymous", "<top level>", "<type info setup>"].contains(&name),
