@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use memchr::{memchr_iter, memrchr};
 
-use super::parallel::{Threads, ordered_pipeline};
+use super::ordered::{Threads, ordered_pipeline};
 use crate::error::{ErrorKind, Result};
 use crate::limits::MAX_LINE_BYTES;
 
@@ -12,20 +12,20 @@ use crate::limits::MAX_LINE_BYTES;
 const BLOCK_BYTES: u64 = 256 << 10;
 
 /// Cuts a stream into blocks that end with a line feed. Only the last block may end without one.
-struct Blocks<R> {
+pub(super) struct Blocks<R> {
     source: R,
     /// The start of a line that the previous block stopped before.
     carried: Vec<u8>,
 }
 
 impl<R: Read> Blocks<R> {
-    fn new(source: R) -> Self {
+    pub fn new(source: R) -> Self {
         Self { source, carried: Vec::new() }
     }
 
     /// Replaces `block` with the next one. Returns false at the end. An error concerns the first
     /// line that has not been returned.
-    fn fill(&mut self, block: &mut Vec<u8>) -> Result<bool> {
+    pub fn fill(&mut self, block: &mut Vec<u8>) -> Result<bool> {
         let mut filled = self.carried.len();
         block.resize(filled + BLOCK_BYTES as usize, 0);
         block[..filled].copy_from_slice(&self.carried);
@@ -65,27 +65,22 @@ fn read_fully(source: &mut impl Read, buffer: &mut [u8]) -> std::io::Result<usiz
     Ok(filled)
 }
 
-/// Visits every block, in order, with what `prepare` made of it. Blocks are prepared on several
-/// threads, each with a state of its own that `new_state` makes from the thread's number.
-pub fn for_each_block<T: Send>(
+/// Visits every block, in order, with what `prepare` made of it. While this thread visits blocks,
+/// another reads and prepares the next ones.
+pub fn for_each_block<T: Default + Send>(
     source: impl Read + Send,
-    threads: Threads,
-    new_state: impl Fn(usize) -> T,
     prepare: impl Fn(&mut T, &[u8]) + Sync,
-    mut visit: impl FnMut(&[u8], &T) -> Result<()> + Send,
+    mut visit: impl FnMut(&[u8], &T) -> Result<()>,
 ) -> Result<()> {
     let mut blocks = Blocks::new(source);
     ordered_pipeline(
-        threads,
-        |thread| (Vec::new(), new_state(thread)),
-        |(block, _)| blocks.fill(block),
-        |(block, state)| prepare(state, block),
-        |(block, state)| visit(block, state),
+        Threads { items_alone: 2, at_most: 2, lead: 2 },
+        |_| (),
+        |(), (block, _): &mut (Vec<u8>, T)| blocks.fill(block),
+        |(), (block, prepared)| prepare(prepared, block),
+        |(block, prepared)| visit(block, prepared),
     )
 }
-
-/// For a reader whose two steps take about as long as each other.
-pub const TWO_THREADS: Threads = Threads { items_alone: 2, at_most: 2 };
 
 /// One line of an input.
 #[derive(Clone, Copy, Debug)]

@@ -3,6 +3,7 @@
 pub mod files;
 mod input;
 pub mod lines;
+mod ordered;
 pub mod parallel;
 pub mod parsers;
 mod printable;

@@ -147,23 +147,20 @@ impl Function {
 impl FunctionKind {
     /// The kind of a name that a profiler printed for code in an object.
     pub(crate) fn of_printed(name: &str, object_path: &str) -> Self {
-        let is_address = |text: &str| {
-            text.strip_prefix("0x").is_some_and(|it| it.bytes().all(|it| it.is_ascii_hexdigit()))
-        };
+        let before_address =
+            name.trim_end_matches(|c: char| c.is_ascii_hexdigit()).strip_suffix("0x");
         let is_object = || {
             let (object, inner) = (object_name(object_path), name.get(1..name.len() - 1));
             name == object || name.ends_with(']') && inner == Some(object)
         };
-        let is_offset = || {
-            let parts = name.rsplit_once('+').filter(|(_, offset)| is_address(offset));
-            parts.is_some_and(|(start, _)| start.starts_with(object_name(object_path)))
-        };
+        let is_offset =
+            |before: &str| before.ends_with('+') && before.starts_with(object_name(object_path));
         match name {
             "" | "[unknown]" | "???" => Self::Unresolved(Placeholder::Unknown),
             "(below main)" | "(root)" => Self::Synthetic,
             _ if name.starts_with('[') && is_object() => Self::Unresolved(Placeholder::Unknown),
-            _ if is_address(name) => Self::Unresolved(Placeholder::Address),
-            _ if is_offset() => Self::Unresolved(Placeholder::Offset),
+            _ if before_address == Some("") => Self::Unresolved(Placeholder::Address),
+            _ if before_address.is_some_and(is_offset) => Self::Unresolved(Placeholder::Offset),
             _ => Self::Symbol,
         }
     }

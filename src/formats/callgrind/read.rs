@@ -16,7 +16,7 @@ use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::formats::ReadContext;
 use crate::formats::formula::Formula;
 use crate::io::Input;
-use crate::io::lines::{TWO_THREADS, for_each_block};
+use crate::io::lines::for_each_block;
 use crate::limits::check_room_for_event;
 use crate::model::{Body, Cost, Event, Node, Origin, Profile, Unit};
 use crate::options::Needs;
@@ -41,24 +41,17 @@ pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
     reader.body.names.needs_no_contexts = !context.needs.callers;
     // A last line with no line feed waits until it is known whether the file was cut there.
     let mut last_line = Vec::new();
-    let result = for_each_block(
-        &mut *input,
-        TWO_THREADS,
-        |_| Tokens::default(),
-        Tokens::lex,
-        |block, tokens| {
-            for (token, numbers) in tokens.iter() {
-                if !token.is_terminated(block) {
-                    last_line =
-                        block.rsplit(|&byte| byte == b'\n').next().unwrap_or_default().to_vec();
-                    break;
-                }
-                reader.line(token.kind, numbers, || token.text(block))?;
-                reader.lines_read += 1;
+    let result = for_each_block(&mut *input, Tokens::lex, |block, tokens| {
+        for (token, numbers) in tokens.iter() {
+            if !token.is_terminated(block) {
+                last_line = block.rsplit(|&byte| byte == b'\n').next().unwrap_or_default().to_vec();
+                break;
             }
-            Ok(())
-        },
-    );
+            reader.line(token.kind, numbers, || token.text(block))?;
+            reader.lines_read += 1;
+        }
+        Ok(())
+    });
     let result = result.and_then(|()| reader.last_line(&last_line, input.is_cut_short()));
     result.map_err(|error| error.at_line(reader.lines_read + 1))?;
     reader.finish()

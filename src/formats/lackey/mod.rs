@@ -9,7 +9,7 @@ use crate::data::{BinaryArena, Trace};
 use crate::error::{ErrorKind, Result};
 use crate::formats::ReadContext;
 use crate::io::Input;
-use crate::io::lines::{Line, TWO_THREADS, for_each_block};
+use crate::io::lines::{Line, for_each_block};
 use crate::io::skipped::SkippedLines;
 use crate::model::{Profile, StacksBuilder};
 
@@ -43,7 +43,7 @@ pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
         lines_read += lines.len() as u64;
         Ok(())
     };
-    for_each_block(input, TWO_THREADS, |_| Vec::new(), parse_block, read_block)
+    for_each_block(input, parse_block, read_block)
         .map_err(|error| error.at_line(lines_read + 1))?;
 
     if reader.trace.is_empty() {

@@ -8,17 +8,17 @@ mod scan;
 use std::io::Read;
 
 use self::scan::{Batch, Scanner, Token};
-use super::lines::{Line, for_each_block};
-use super::parallel::Threads;
+use super::lines::{Blocks, Line};
+use super::ordered::{Threads, ordered_pipeline};
 use crate::error::Result;
 
 /// More scanners than this would only wait for the input and for the reader.
 const MAX_SCANNERS: usize = 3;
 
 /// A reader of lines. Their text comes without white space at its end.
-pub trait LineReader: Send {
+pub trait LineReader {
     /// What a repeating line says, wherever it stands.
-    type Meaning: Copy + Send;
+    type Meaning: Copy;
 
     /// For the kind of line that repeats, the text to learn: the line, or another that means the
     /// same. All such texts are kept in memory.
@@ -45,12 +45,13 @@ fn read_with_threads<R: LineReader>(
     at_most: usize,
 ) -> Result<()> {
     let mut replay = Replay { reader, meanings: Default::default(), lines: 0 };
-    for_each_block(
-        source,
-        Threads { items_alone: 4, at_most },
-        |thread| (Scanner::new(thread, R::repeating), Batch::default()),
-        |(scanner, batch), block| *batch = scanner.scan(block),
-        |_, (_, batch)| replay.batch(batch),
+    let mut blocks = Blocks::new(source);
+    ordered_pipeline(
+        Threads { items_alone: 4, at_most, lead: 32 },
+        |thread| (Scanner::new(thread, R::repeating), Vec::new()),
+        |(_, block), _| blocks.fill(block),
+        |(scanner, block), batch: &mut Batch| *batch = scanner.scan(block),
+        |batch| replay.batch(batch),
     )
     .map_err(|error| error.at_line(replay.lines + 1))
 }

@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 
 use super::javascript::{JitSymbol, Position};
 use super::mapper::{Mapped, Mapper};
@@ -74,6 +75,7 @@ fn harmless(text: &str) -> String {
 /// Finds the candidates in a text. A plain word can be one only by a mapping file's say.
 fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<usize>, Token)> {
     let (mut tokens, mut start) = (Vec::new(), 0);
+    let mut functions = HashMap::default();
     // The end of the last path that turned out to have no line after it.
     let mut plain_path_end = 0;
     while let Some(skipped) =
@@ -93,9 +95,11 @@ fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<u
         }
         let symbol = &rest[..symbol_length(rest)];
         let can_be_mangled = symbol.iter().any(|byte| matches!(byte, b'_' | b':' | b'?' | b'N'));
-        if !symbol.is_empty() && (wants_words || can_be_mangled) && symbol.is_utf8() {
-            let function = symbols.function(ObjectId::UNKNOWN, symbol);
-            tokens.push((start..start + symbol.len(), Token::Symbol(function)));
+        if !symbol.is_empty() && (wants_words || can_be_mangled) {
+            let add = || symbol.is_utf8().then(|| symbols.function(ObjectId::UNKNOWN, symbol));
+            if let Some(function) = *functions.entry(symbol).or_insert_with(add) {
+                tokens.push((start..start + symbol.len(), Token::Symbol(function)));
+            }
         }
         start += symbol.len().max(1);
     }
