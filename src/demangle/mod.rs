@@ -47,6 +47,14 @@ pub fn is_name_of(name: &str, symbol: &[u8]) -> bool {
     name == symbol || demangle(symbol).is_some_and(|whole| letters(&whole).contains(&letters(name)))
 }
 
+/// The longest identifier in a name, which its mangled form has too and is quick to look for.
+pub fn telling_word(name: &str) -> &str {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let words =
+        words.filter(|word| !matches!(*word, "operator" | "anonymous" | "namespace" | "std"));
+    words.max_by_key(|word| word.len()).unwrap_or_default()
+}
+
 /// Whether a symbol is `static`, so that another file may hold a function of its name.
 pub fn is_private_to_file(symbol: &str) -> bool {
     let bare = without_llvm_suffix(symbol);

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use super::answers::Answer;
 use crate::debuginfo::{Declaration, SourceFrame};
-use crate::demangle::is_name_of;
+use crate::demangle::{is_name_of, telling_word};
 use crate::error::Result;
 use crate::model::{
     Frame, FrameId, Function, FunctionId, FunctionKind, Id, IdVec, ObjectId, Placeholder, Profile,
@@ -139,7 +140,10 @@ impl Interner {
             return function;
         };
         *self.unabbreviated.entry((id, symbol.as_ptr())).or_insert_with(|| {
-            if is_name_of(&symbols.texts[function.symbol], symbol) {
+            // The binary is believed already, so a shared word spares most symbols a demangling.
+            let name = &symbols.texts[function.symbol];
+            let shares_word = symbol.starts_with(b"_Z") && symbol.contains_str(telling_word(name));
+            if shares_word || is_name_of(name, symbol) {
                 Function::new(function.object, symbols.text(symbol), function.file)
             } else {
                 function

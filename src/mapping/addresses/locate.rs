@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::subject::{ObjectQueries, Query};
 use super::symbol_source::{PAGE_MASK, SymbolSource};
 use crate::debuginfo::{Symbol, SymbolTable};
-use crate::demangle::{is_name_of, shorten};
+use crate::demangle::{is_name_of, shorten, telling_word};
 use crate::model::Address;
 
 /// The linked address of each query, where it can be told.
@@ -77,12 +77,8 @@ fn by_page_offset(functions: &SymbolTable) -> HashMap<u64, Vec<Symbol<'_>>> {
 }
 
 fn only_start(name: &str, candidates: &[Symbol]) -> Option<u64> {
-    // The longest word of a name is in its mangled form too, and is quick to look for.
     let short = shorten(name);
-    let words = short.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let words =
-        words.filter(|word| !matches!(*word, "operator" | "anonymous" | "namespace" | "std"));
-    let word = words.max_by_key(|word| word.len()).unwrap_or_default();
+    let word = telling_word(&short);
     let fits = |it: &&Symbol| it.name.contains_str(word) && is_name_of(name, it.name);
     let mut starts = candidates.iter().filter(fits).map(|symbol| symbol.address);
     starts.next().filter(|&first| starts.all(|other| other == first))

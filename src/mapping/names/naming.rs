@@ -8,7 +8,11 @@ use super::source_files::SourceFiles;
 use super::subject::{Context, Subject};
 use super::{cython, fortran, julia, nim};
 use crate::demangle::{as_generated_and_clone, d, demangle, shorten, split_clone};
+use crate::io::parallel;
 use crate::model::FunctionId;
+
+/// Fewer mangled symbols than this are read sooner than threads start.
+const PARALLEL_SYMBOLS: usize = 500;
 
 impl Context<'_> {
     /// The names, not yet told apart.
@@ -16,12 +20,24 @@ impl Context<'_> {
         let subjects: Vec<_> =
             self.symbols.functions.iter().map(|(id, _)| self.subject(id)).collect();
         let declarations = nim::read_declarations(&subjects, self, sources);
-        let name = |subject: &Subject| {
-            let own = scripts.name(&subject.function, &self.symbols.texts, sources);
-            let own = own.or_else(|| self.own_name(subject, declarations.get(&subject.id)));
+        let by_language = |subject: &Subject| {
+            let name = scripts.name(&subject.function, &self.symbols.texts, sources);
+            name.or_else(|| self.by_language(subject, declarations.get(&subject.id)))
+        };
+        let claimed: Vec<_> = subjects.iter().map(by_language).collect();
+
+        let unclaimed = subjects.iter().zip(&claimed).filter(|(_, name)| name.is_none());
+        let unclaimed: Vec<_> =
+            unclaimed.map(|(subject, _)| self.symbols.name(subject.id)).collect();
+        let is_large =
+            unclaimed.iter().filter(|name| name.starts_with('_')).count() > PARALLEL_SYMBOLS;
+        let mut demangled = parallel::map(&unclaimed, is_large, |name| demangle(name)).into_iter();
+
+        let name = |(subject, claimed): (&Subject, Option<Name>)| {
+            let own = claimed.or_else(|| self.by_symbol(subject, demangled.next().flatten()));
             self.by_rule(subject, own, rules)
         };
-        subjects.iter().map(name).collect()
+        subjects.iter().zip(claimed).map(name).collect()
     }
 
     fn subject(&self, id: FunctionId) -> Subject<'_> {
@@ -35,21 +51,26 @@ impl Context<'_> {
         Subject { id, function, symbol, clone, file: &self.symbols.texts[function.file], matches }
     }
 
-    fn own_name(&self, subject: &Subject, declaration: Option<&nim::Declaration>) -> Option<Name> {
-        let by_language = nim::name(subject, declaration, self)
+    fn by_language(
+        &self,
+        subject: &Subject,
+        declaration: Option<&nim::Declaration>,
+    ) -> Option<Name> {
+        let name = nim::name(subject, declaration, self)
             .or_else(|| cython::name(subject, self))
             .or_else(|| julia::name(subject, self))
             .or_else(|| d::demangle(subject.symbol).map(|text| subject.demangled_as(text)))
-            .or_else(|| fortran::name(subject, self));
-        let shown = self.symbols.name(subject.id);
-        if let Some(name) = by_language {
-            if self.may_rename(subject) {
-                return Some(Name { clone: subject.clone.into(), ..name });
-            } else if let Some(kept) = name.as_part_of(shown) {
-                return Some(kept);
-            }
+            .or_else(|| fortran::name(subject, self))?;
+        if self.may_rename(subject) {
+            Some(Name { clone: subject.clone.into(), ..name })
+        } else {
+            name.as_part_of(self.symbols.name(subject.id))
         }
-        let demangled = demangle(shown);
+    }
+
+    /// For a function that no language has claimed.
+    fn by_symbol(&self, subject: &Subject, demangled: Option<String>) -> Option<Name> {
+        let shown = self.symbols.name(subject.id);
         match subject.declared() {
             None => demangled.map(|text| Name::new(text, Language::RustOrCpp)),
             declared => Some(Name {
