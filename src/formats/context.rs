@@ -1,7 +1,7 @@
 //! What a reader is given beside its input.
 
 use crate::debuginfo::Binaries;
-use crate::options::{Needs, ReadOptions};
+use crate::options::{Needs, ReadOptions, View};
 
 /// What a reader may consult.
 #[derive(Clone, Copy)]
@@ -13,4 +13,11 @@ pub struct ReadContext<'a> {
     pub binaries: &'a Binaries,
     /// Whether frames are to get names that the input lacks.
     pub wants_names: bool,
+}
+
+impl ReadContext<'_> {
+    /// Whether addresses will be looked up, so that binaries are worth preparing during the reading.
+    pub fn will_look_up(&self) -> bool {
+        self.wants_names && self.options.by == View::Code
+    }
 }

@@ -15,7 +15,7 @@ use crate::debuginfo::{Binaries, Code, Registers, Unwinder};
 use crate::error::Result;
 use crate::formats::ReadContext;
 use crate::model::{Address, Frame, FrameId, ObjectKind, PrefixCache, StackId, StacksBuilder};
-use crate::options::View;
+
 use crate::paths::{KERNEL, perf_map_path};
 
 /// The cache of frames starts again at this size, since most of it is of processes that ended.
@@ -59,11 +59,10 @@ pub struct Frames<'a> {
 
 impl<'a> Frames<'a> {
     pub fn new(context: ReadContext<'a>, profile_path: Option<&'a Path>) -> Self {
-        let ReadContext { options, binaries, wants_names, .. } = context;
-        let will_resolve = wants_names && options.by == View::Code;
+        let ReadContext { binaries, wants_names, .. } = context;
         Self {
             machine: Machine::default(),
-            objects: Objects::new(binaries, will_resolve, profile_path),
+            objects: Objects::new(binaries, context.will_look_up(), profile_path),
             builder: StacksBuilder::default(),
             without_jit_names: BTreeSet::new(),
             binaries: wants_names.then_some(binaries),

@@ -46,16 +46,16 @@ pub struct Objects<'a> {
     details: IdVec<RegionId, Details>,
     binaries: &'a Binaries,
     /// Whether addresses will be looked up, so that binaries are worth preparing.
-    will_resolve: bool,
+    will_look_up: bool,
     /// When the profile's file was last written.
     recorded: Option<SystemTime>,
 }
 
 impl<'a> Objects<'a> {
-    pub fn new(binaries: &'a Binaries, will_resolve: bool, profile: Option<&Path>) -> Self {
+    pub fn new(binaries: &'a Binaries, will_look_up: bool, profile: Option<&Path>) -> Self {
         let recorded = profile.and_then(|path| path.metadata().ok()?.modified().ok());
         let (regions, details) = Default::default();
-        Self { regions, details, binaries, will_resolve, recorded }
+        Self { regions, details, binaries, will_look_up, recorded }
     }
 
     /// Unless it must `keep_addresses`, equal mappings at different addresses are one.
@@ -88,7 +88,7 @@ impl<'a> Objects<'a> {
             }
         };
         let build_id = build_id.or_else(|| self.local_build_id(id, header)).unwrap_or_default();
-        if self.will_resolve && !region.in_kernel {
+        if self.will_look_up && !region.in_kernel {
             self.binaries.trusted(path, &build_id).inspect(Binary::prepare);
         }
         let kind =

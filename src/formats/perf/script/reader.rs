@@ -9,6 +9,7 @@ use super::header::Header;
 use super::records::SideRecord;
 use super::samples::{Samples, Start};
 use super::tail::Tail;
+use crate::debuginfo::Binaries;
 use crate::error::Result;
 use crate::formats::perf::events::{Access, events_of};
 use crate::io::lines::Line;
@@ -44,8 +45,10 @@ enum Open {
 }
 
 #[derive(Default)]
-pub struct ScriptReader {
+pub struct ScriptReader<'a> {
     keeps_accesses: bool,
+    /// Where the binaries are that a later step will look at.
+    binaries: Option<&'a Binaries>,
     frames: Frames,
     samples: Samples,
     /// The tails that are only a frame, which repeat as the lines of call chains do.
@@ -72,7 +75,7 @@ pub struct ScriptReader {
     cut_short: bool,
 }
 
-impl LineReader for ScriptReader {
+impl LineReader for ScriptReader<'_> {
     type Meaning = Meaning;
 
     fn repeating(text: &[u8]) -> Option<&[u8]> {
@@ -127,10 +130,10 @@ impl LineReader for ScriptReader {
     }
 }
 
-impl ScriptReader {
+impl<'a> ScriptReader<'a> {
     /// With `keeps_accesses`, samples are told apart by the data that they accessed.
-    pub fn new(keeps_accesses: bool) -> Self {
-        Self { keeps_accesses, ..Self::default() }
+    pub fn new(keeps_accesses: bool, binaries: Option<&'a Binaries>) -> Self {
+        Self { keeps_accesses, binaries, ..Self::default() }
     }
 
     pub fn finish(mut self) -> Result<Profile> {
@@ -169,7 +172,21 @@ impl ScriptReader {
     fn link(&mut self, text: &[u8], in_chain: bool) -> Option<Link> {
         let line = FrameLine::parse(text)?;
         self.saw_object |= line.object.is_some();
-        Some(self.frames.link(&line, in_chain))
+        let known_objects = self.frames.builder.head.symbols.objects.len();
+        let link = self.frames.link(&line, in_chain);
+        if self.frames.builder.head.symbols.objects.len() > known_objects {
+            self.prepare_binary(line.object.unwrap_or_default());
+        }
+        Some(link)
+    }
+
+    /// Starts on what looking up an object's addresses will need, while reading goes on.
+    fn prepare_binary(&self, path: &[u8]) {
+        if let Some(Ok(found)) = self.binaries.map(|it| it.find(&path.to_str_lossy(), ""))
+            && found.binary().has_dwarf()
+        {
+            found.binary().prepare();
+        }
     }
 
     #[inline]
