@@ -89,10 +89,11 @@ impl<'a> Resolver<'a> {
     pub fn judge(&mut self, module: ModuleId, verdict: Verdict, needs_proof: bool) {
         let reason = match verdict.belief(needs_proof) {
             Belief::Believed => return,
+            _ if !self[module].binary.has_dwarf() => NO_TYPES.into(),
             Belief::Contradicted => {
                 "is not the build that was profiled: its instructions or symbols differ".into()
             }
-            Belief::Unproved if !self[module].binary.has_dwarf() => NO_TYPES.into(),
+
             Belief::Unproved => {
                 message![
                     "may not be the build that was profiled: if it is, name it with ",

@@ -5,7 +5,7 @@ use super::instructions::Instructions;
 use super::profile::Access;
 use super::resolver::Resolver;
 use crate::error::{ErrorKind, Result};
-use crate::model::{CallGraph, Origin, Profile, ProfileHead, Tally, TextId};
+use crate::model::{CallGraph, Origin, Profile, ProfileHead, Tally};
 
 const OF_READS: [&str; 3] = ["Dr", "D1mr", "DLmr"];
 const OF_WRITES: [&str; 3] = ["Dw", "D1mw", "DLmw"];
@@ -36,8 +36,8 @@ pub fn accesses<'p>(
 
     let mut sums = Tally::default();
     for part in &graph.parts {
-        // A name would become the root of every stack, which it is not in a view of Valgrind's.
-        let origin = Origin { process: TextId::EMPTY, ..part.origin };
+        let origin =
+            Origin { thread: part.origin.thread, part: part.origin.part, ..Origin::default() };
         for (site, costs) in part.costs.iter() {
             for (new, &(old, event)) in kept.iter().enumerate() {
                 if let Some(&cost) = costs.get(old).filter(|&&cost| cost != 0) {

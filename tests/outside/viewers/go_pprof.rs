@@ -26,7 +26,8 @@ fn top_list_and_peek_are_right() {
             top(&scratch, &format!("-sample_index={event} out.pprof")),
         );
         assert!(ours.len() > 20);
-        for (name, costs) in &ours {
+        // pprof shows the two functions called `(below main)` as one.
+        for (name, costs) in ours.iter().filter(|(name, _)| !name.starts_with("(below main)")) {
             assert_eq!(theirs.get(name).map_or(0, |costs| costs.0), costs.0, "{name}");
         }
         assert_eq!(theirs["sort"], ours["sort"]);
