@@ -6,11 +6,13 @@ use super::locate::locate;
 use super::subject::ObjectQueries;
 use super::symbol_source::{Names, SymbolSource};
 use crate::debuginfo::{Declaration, SourceFrame};
-use crate::model::FrameId;
+use crate::model::{FrameId, ObjectId};
 
 /// What is known of one address.
 #[derive(Clone, Default)]
 pub struct Answer {
+    /// The object that holds it, if the input named none.
+    pub object: Option<ObjectId>,
     /// The symbol that holds it.
     pub symbol: Option<Arc<[u8]>>,
     /// For want of a symbol, the offset in the file at which its function starts.

@@ -29,7 +29,12 @@ pub fn to_stacks(profile: &mut Profile, answers: &Answers, with_inlined: bool) -
             return replaced.contains(&instruction(symbols, &frame)).then(Box::default);
         }
         let answer = answers.get(&id)?;
-        let function = interner.unabbreviated(symbols, frame.function, answer);
+        let function = match (answer.object, &answer.symbol) {
+            (Some(object), Some(symbol)) => {
+                Function::new(object, symbols.text(symbol), TextId::EMPTY)
+            }
+            _ => interner.unabbreviated(symbols, frame.function, answer),
+        };
         let function =
             improved(function, symbols.objects[function.object].path, answer, &mut symbols.texts);
         let frame = Frame { function: symbols.functions.intern(function), ..frame };

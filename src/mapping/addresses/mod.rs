@@ -9,6 +9,7 @@ mod choose;
 mod kernel;
 mod locate;
 mod proof;
+mod strays;
 mod subject;
 mod symbol_source;
 mod unused;
@@ -23,7 +24,7 @@ pub use self::symbol_source::SymbolSource;
 use crate::debuginfo::Binaries;
 use crate::error::Result;
 use crate::io::parallel;
-use crate::model::{Address, Body, Frame, Profile, Symbols, TextId};
+use crate::model::{Address, Body, Frame, ObjectId, Profile, Symbols, TextId};
 use crate::options::MapOptions;
 use crate::paths::perf_map_pid;
 
@@ -45,7 +46,12 @@ pub fn resolve(profile: &mut Profile, binaries: &Binaries, options: &MapOptions)
         parallel::map(&subjects, chooser.is_heavy(&subjects), look_up).into_iter().unzip();
     chooser.report(&subjects, &outcomes, &mut profile.remarks);
 
-    let answers = answers.into_iter().flatten().collect();
+    let mut answers: apply::Answers = answers.into_iter().flatten().collect();
+    let sources = || subjects.iter().zip(outcomes.iter().map(Outcome::source));
+    if let Some((strays, None)) = sources().find(|(it, _)| it.object == ObjectId::UNKNOWN) {
+        let believed = sources().filter_map(|(it, source)| Some((it.object, source?)));
+        answers.extend(strays::identify(strays, believed));
+    }
     let with_inlined = !options.no_inline;
     if is_graph {
         return apply::to_graph(profile, &answers, with_inlined);

@@ -176,6 +176,19 @@ fn perf_script_uses_a_binary_that_its_symbols_prove() {
 }
 
 #[test]
+fn a_frame_that_perf_printed_with_no_object_is_found_by_its_name_and_place() {
+    let stacks = |name: &str| {
+        let script = format!(
+            "orbit 12345  1.000000: 5 cpu-clock:\n\t1077 pull+0x47 (inlined)\n\t1077 {name}+0x47 (inlined)\n\
+             \t10b3 simulate+0x23 (/home/dev/orbit/orbit)\n\n"
+        );
+        piped(script, &["-", "--symbols", ORBIT, "--to", "folded"]).ok()
+    };
+    assert_stacks(&stacks("energy"), &[("orbit;simulate(int);step;energy(int);pull", 5)]);
+    assert_stacks(&stacks("other"), &[("orbit;simulate(int);step;other;pull", 5)]);
+}
+
+#[test]
 fn a_recording_does_not_differ_from_its_own_perf_script() {
     let run = folded(&[SCRIPT, "--base", FP, "--symbols", ORBIT]);
     assert_eq!(run.stdout.lines().count(), WITH_INLINED.len());

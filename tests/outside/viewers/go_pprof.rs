@@ -26,9 +26,13 @@ fn top_list_and_peek_are_right() {
             top(&scratch, &format!("-sample_index={event} out.pprof")),
         );
         assert!(ours.len() > 20);
-        // pprof shows the two functions called `(below main)` as one.
-        for (name, costs) in ours.iter().filter(|(name, _)| !name.starts_with("(below main)")) {
-            assert_eq!(theirs.get(name).map_or(0, |costs| costs.0), costs.0, "{name}");
+        // pprof shows functions of one name as one.
+        let mut by_name = std::collections::BTreeMap::<_, i64>::new();
+        for (key, (own, _)) in &ours {
+            *by_name.entry(key.split(" in /").next().unwrap()).or_default() += own;
+        }
+        for (name, own) in by_name {
+            assert_eq!(theirs.get(name).map_or(0, |costs| costs.0), own, "{name}");
         }
         assert_eq!(theirs["sort"], ours["sort"]);
     }
