@@ -3,8 +3,6 @@
 use std::num::NonZeroU32;
 
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
 
 use super::{
     Body, CallGraph, Frame, FrameId, Function, FunctionId, Id, IdVec, Inputs, Mapping, Node,
@@ -51,15 +49,18 @@ impl Profile {
                 frames.iter_mut().for_each(|frame| frame.address.move_mapping(&moved));
             }
         }
+        let inputs: IdVec<_, _> = functions.ids().map(|id| symbols.inputs_of(id)).collect();
         let moved_functions = symbols.functions.refill(&functions);
         if let Some(moved) = &moved_functions {
+            symbols.inputs = IdVec::filled(Inputs::default(), symbols.functions.len());
+            moved.entries().for_each(|(old, &new)| symbols.inputs[new].add(inputs[old]));
             frames.iter_mut().for_each(|frame| frame.function = moved[frame.function]);
         }
         let moved_frames = symbols.frames.refill(&frames);
 
         for body in self.bodies_mut() {
             if let (Some(moved), Body::Graph(graph)) = (&moved_functions, &mut *body) {
-                graph.move_functions(moved);
+                graph.move_functions(moved, &inputs);
             }
             match (&moved_frames, body) {
                 (Some(moved), Body::Graph(graph)) => graph.move_frames(moved)?,
@@ -120,26 +121,26 @@ impl Stacks {
 }
 
 impl CallGraph {
-    fn move_functions(&mut self, moved: &IdVec<FunctionId, FunctionId>) {
-        let mut inputs = IndexMap::<_, Inputs, RandomState>::default();
-        for (id, node) in self.nodes.iter() {
-            let of_node = self.inputs.get(id.index()).copied().unwrap_or(Inputs::ALL);
-            inputs.entry((node.function, node.variant)).or_default().add(of_node);
-        }
-        // Functions of different runs never ran inside each other, so they can be one variant.
+    fn move_functions(
+        &mut self,
+        moved: &IdVec<FunctionId, FunctionId>,
+        inputs: &IdVec<FunctionId, Inputs>,
+    ) {
+        // For each new function, the inputs that each of its variants is in so far. Functions of
+        // different inputs never ran inside each other, so they can be one variant.
         let mut taken = IdVec::<FunctionId, Vec<Inputs>>::filled(Vec::new(), moved.len());
         let mut variants = HashMap::default();
-        for (old @ (function, _), inputs) in inputs {
-            let taken = &mut taken[moved[function]];
-            let free = taken.iter().take(SHARED_VARIANTS).position(|other| !other.overlaps(inputs));
-            let variant = free.unwrap_or(taken.len());
-            taken.resize(taken.len().max(variant + 1), Inputs::default());
-            taken[variant].add(inputs);
-            variants.insert(old, NonZeroU32::new(variant as u32));
-        }
         self.edit_nodes(|node| {
-            let variant = variants[&(node.function, node.variant)];
-            Node { function: moved[node.function], variant, ..node }
+            let (function, inputs) = (moved[node.function], inputs[node.function]);
+            let variant = *variants.entry((node.function, node.variant)).or_insert_with(|| {
+                let taken = &mut taken[function];
+                let free = taken.iter().take(SHARED_VARIANTS).position(|it| !it.overlaps(inputs));
+                let variant = free.unwrap_or(taken.len());
+                taken.resize(taken.len().max(variant + 1), Inputs::default());
+                taken[variant].add(inputs);
+                NonZeroU32::new(variant as u32)
+            });
+            Node { function, variant, ..node }
         });
     }
 
@@ -149,10 +150,6 @@ impl CallGraph {
         if let Some(moved) = self.nodes.refill(&nodes) {
             let sites = self.parts.iter_mut().flat_map(|part| part.sites_mut());
             sites.for_each(|site| site.node = moved[site.node]);
-            for (old, &inputs) in std::mem::take(&mut self.inputs).entries() {
-                self.inputs.grow_to(self.nodes.len());
-                self.inputs[moved[old]].add(inputs);
-            }
         }
     }
 

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use foldhash::HashMap;
 
-use super::{Cost, FrameId, FunctionId, IdVec, Origin, Rows, Stacks, Table, TextId, typed_id};
+use super::{Cost, FrameId, FunctionId, Origin, Rows, Stacks, Table, TextId, typed_id};
 
 typed_id! {
     /// A [`Node`] of a [`CallGraph`].
@@ -129,28 +129,6 @@ pub struct CallGraph {
     /// For a site's frame that lies in inlined code, the frames that stand for it in a stack,
     /// outermost first.
     pub inline_chains: HashMap<FrameId, Box<[FrameId]>>,
-    /// In a sum, the inputs that have each node. Otherwise empty.
-    pub(crate) inputs: IdVec<NodeId, Inputs>,
-}
-
-/// Some of the inputs of a sum. Past 64 inputs it may seem to hold more than it does.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Inputs(u64);
-
-impl Inputs {
-    pub const ALL: Self = Self(u64::MAX);
-
-    pub fn only(position: usize) -> Self {
-        Self(1 << (position % 64))
-    }
-
-    pub fn add(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-
-    pub fn overlaps(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
 }
 
 impl CallGraph {

@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 
 use super::object::split_relocation_symbol;
 use super::{
-    Field, FieldId, Function, FunctionId, FunctionKind, IdVec, Mapping, MappingId, NameParts,
-    Object, ObjectId, ObjectKind, Placeholder, Table, TextId, Texts, typed_id,
+    Field, FieldId, Function, FunctionId, FunctionKind, Id, IdVec, Inputs, Mapping, MappingId,
+    NameParts, Object, ObjectId, ObjectKind, Placeholder, Table, TextId, Texts, typed_id,
 };
 use crate::paths::object_name;
 
@@ -107,14 +107,16 @@ pub struct Symbols {
     pub functions: Table<FunctionId, Function>,
     /// Places in functions.
     pub frames: Table<FrameId, Frame>,
+    /// For the functions that were there when the profile was summed.
+    pub(crate) inputs: IdVec<FunctionId, Inputs>,
 }
 
 impl Default for Symbols {
     fn default() -> Self {
         let mut objects = Table::default();
         objects.intern(Object::default());
-        let (texts, mappings, fields, functions, frames) = Default::default();
-        Self { texts, objects, mappings, fields, functions, frames }
+        let (texts, mappings, fields, functions, frames, inputs) = Default::default();
+        Self { texts, objects, mappings, fields, functions, frames, inputs }
     }
 }
 
@@ -240,6 +242,11 @@ impl Symbols {
     /// The path of the object that holds a function.
     pub fn object_path(&self, function: FunctionId) -> &str {
         &self.texts[self.object_of(function).path]
+    }
+
+    /// The inputs that may have a function.
+    pub(crate) fn inputs_of(&self, function: FunctionId) -> Inputs {
+        self.inputs.get(function.index()).copied().unwrap_or(Inputs::ALL)
     }
 
     /// The file of a frame's line or, for a frame with neither, the function's.

@@ -32,12 +32,13 @@ struct Subtotal {
     profile: Option<(String, Profile)>,
     /// The rows of all graphs, once there is more than one.
     rows: Option<GraphRows>,
-    count: usize,
 }
 
 impl Sum {
     /// Adds a profile, which `name` stands for in messages.
-    pub fn add(&mut self, name: &str, addend: Profile) -> Result<()> {
+    pub fn add(&mut self, name: &str, mut addend: Profile) -> Result<()> {
+        let input = Inputs::only(self.main_events.values().sum());
+        addend.symbols.inputs = addend.symbols.functions.map(|_| input);
         let main = addend.main_event.as_ref().or(addend.events.first().map(|event| &event.name));
         *self.main_events.entry(main.cloned().unwrap_or_default()).or_default() += 1;
         self.by_shape.entry(discriminant(&addend.body)).or_default().add(name, addend)
@@ -64,8 +65,6 @@ impl Sum {
 
 impl Subtotal {
     fn add(&mut self, name: &str, mut addend: Profile) -> Result<()> {
-        let input = Inputs::only(self.count);
-        self.count += 1;
         let Some((first_name, sum)) = &mut self.profile else {
             self.profile = Some((name.to_owned(), addend));
             return Ok(());
@@ -89,7 +88,7 @@ impl Subtotal {
                 none => none.insert(GraphRows::take_from(graph)?),
             };
             let translation = Translation::new(&addend.symbols, &mut sum.symbols);
-            add_graph(graph, rows, more, input, &translation)?;
+            add_graph(graph, rows, more, &translation)?;
         } else {
             put_back(self.rows.take(), sum)?;
             let (mut stacks, more) = (take_stacks(sum)?, take_stacks(&mut addend)?);
@@ -151,16 +150,11 @@ fn add_graph(
     graph: &mut CallGraph,
     rows: &mut GraphRows,
     addend: &CallGraph,
-    input: Inputs,
+
     translation: &Translation,
 ) -> Result<()> {
     let frames = &translation.frames;
-    if graph.inputs.is_empty() {
-        graph.inputs = graph.nodes.map(|_| Inputs::only(0));
-    }
     let nodes = addend.nodes.map(|&node| graph.nodes.intern(translation.node(node)));
-    graph.inputs.grow_to(graph.nodes.len());
-    nodes.iter().for_each(|&node| graph.inputs[node].add(input));
     graph.allows_contexts |= addend.allows_contexts;
     for part in &addend.parts {
         rows.add(part, |site| Site { node: nodes[site.node], frame: frames[site.frame] })?;

@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::model::{
-    CallGraph, Field, FieldId, Frame, FrameId, Function, FunctionId, FunctionKind, IdVec, Label,
-    LabelValue, Mapping, NameParts, Node, Object, Sample, StackId, Stacks, Symbols, TextId,
+    CallGraph, Field, FieldId, Frame, FrameId, Function, FunctionId, FunctionKind, IdVec, Inputs,
+    Label, LabelValue, Mapping, NameParts, Node, Object, Sample, StackId, Stacks, Symbols, TextId,
 };
 
 /// The ids that one profile's symbols have in another's tables.
@@ -16,6 +16,9 @@ pub struct Translation {
 impl Translation {
     /// Adds the symbols of `from` to `into`.
     pub fn new(from: &Symbols, into: &mut Symbols) -> Self {
+        while into.inputs.len() < into.functions.len() {
+            into.inputs.push(Inputs::ALL);
+        }
         let texts: IdVec<TextId, _> =
             from.texts.iter().map(|(_, text)| into.texts.intern(text)).collect();
         let objects = from.objects.map(|&old| {
@@ -51,6 +54,8 @@ impl Translation {
                 ..old
             })
         });
+        into.inputs.grow_to(into.functions.len());
+        functions.entries().for_each(|(old, &new)| into.inputs[new].add(from.inputs_of(old)));
         let frames = from.frames.map(|&old| {
             let mut frame =
                 Frame { function: functions[old.function], file: texts[old.file], ..old };

@@ -46,6 +46,12 @@ fn a_mapped_function_and_its_conversion_are_one_row() {
 }
 
 #[test]
+fn a_namesake_in_the_same_input_is_no_conversion() {
+    let graph = "events: Ir\nob=/gone/app\nfl=a.f90\nfn=step_\n1 3\nfn=step\n9 4\n";
+    assert_eq!(piped(graph, &["-", "--to", "folded"]).ok().stacks().len(), 2);
+}
+
+#[test]
 fn copies_of_a_function_in_different_runs_add_up_exactly() {
     let run = |hash: &str, [outer, inner]: [&str; 2]| {
         let text = format!(

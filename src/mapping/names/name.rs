@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::demangle::is_word_byte;
-use crate::model::{FunctionId, IdVec, Symbols};
+use crate::model::{FunctionId, IdVec, Inputs, Symbols};
 use crate::paths::file_name;
 
 /// A line of source. The line is 0 if only the file is known.
@@ -155,25 +154,19 @@ fn namesakes(names: &Names, others: Option<&Symbols>) -> Vec<Vec<FunctionId>> {
 fn drop_converted_twins(group: &mut Vec<FunctionId>, names: &Names, symbols: &Symbols) {
     let is_new = |id: FunctionId| names[id].as_ref().is_some_and(|it| !it.qualifiers.is_empty());
     let symbol = |id: FunctionId| (symbols.object_path(id), symbols.functions[id].symbol);
-    let file = |id: FunctionId| match names[id].as_ref().and_then(|name| name.declared.as_ref()) {
-        Some(declared) => &*declared.file,
-        None => &symbols.texts[symbols.functions[id].file],
-    };
-    let new: Vec<_> = group.iter().copied().filter(|&id| is_new(id)).collect();
-    let new_symbols: HashSet<_> = new.iter().map(|&id| symbol(id)).collect();
-    let new_objects: HashSet<_> = new.iter().map(|&id| symbols.object_path(id)).collect();
-    let new_files: HashSet<_> = new.iter().map(|&id| (symbols.object_path(id), file(id))).collect();
+    let (mut new_symbols, mut new_inputs) = (HashSet::default(), HashMap::<_, Inputs>::default());
+    for &id in group.iter().filter(|&&id| is_new(id)) {
+        new_symbols.insert(symbol(id));
+        new_inputs.entry(symbols.object_path(id)).or_default().add(symbols.inputs_of(id));
+    }
     let is_twin = |id: FunctionId| {
         let function = &symbols.functions[id];
         if names[id].is_some() || function.name != function.symbol {
             return new_symbols.contains(&symbol(id));
         }
-        // Callgrind and folded output keep only the name. A function of C's can have a plain one too.
-        if symbols.name(id).bytes().all(is_word_byte) {
-            !file(id).is_empty() && new_files.contains(&(symbols.object_path(id), file(id)))
-        } else {
-            new_objects.contains(symbols.object_path(id))
-        }
+        // Callgrind and folded output keep only the name. Within one input it is another function.
+        let inputs = new_inputs.get(symbols.object_path(id));
+        inputs.is_some_and(|inputs| !inputs.overlaps(symbols.inputs_of(id)))
     };
     group.retain(|&id| is_new(id) || !is_twin(id));
 }
