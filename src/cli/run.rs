@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use symconv::views::Views;
-use symconv::{Comparison, Converter, Error};
+use symconv::{Converter, Error};
 
 use super::args::Args;
 use super::output::{self, Output};
@@ -44,18 +44,19 @@ fn convert(
 ) -> Result<(), Failure> {
     let mut progress =
         Progress::start(&[inputs, bases].concat(), converter.bytes_read(), args.quiet);
-    let mut profile = converter.load(inputs)?;
     let (mut verdict, options) = (Ok(()), converter.options.write.clone());
-    if !bases.is_empty() {
-        let mut comparison = Comparison::new(converter.load(bases)?, profile)?;
+    let profile = if bases.is_empty() {
+        converter.load(inputs)?
+    } else {
+        let mut comparison = converter.load_comparison(bases, inputs)?;
         if let Some(limit) = args.max_growth {
             verdict = check_growth(comparison.totals(args.event.as_deref())?, limit);
         }
         if args.normalize {
             comparison.normalize()?;
         }
-        profile = comparison.into_profile();
-    }
+        comparison.into_profile()
+    };
 
     let views = Views::of(&profile);
 

@@ -52,7 +52,7 @@ pub use origin::{Origin, OriginId};
 pub(crate) use prefix_cache::{PrefixCache, check_depth};
 pub use profile::{Body, Ending, Metadata, Profile};
 pub use remarks::Remarks;
-pub(crate) use remarks::{Caveat, Coverage, Deviation, Remark};
+pub(crate) use remarks::{Caveat, Coverage, Deviation, Inference, Remark};
 pub use stacks::{Sample, StackId, Stacks};
 pub use symbols::{Address, Frame, FrameId, Symbols};
 pub use table::{Id, Table};

@@ -24,13 +24,11 @@ pub(crate) enum Remark {
 /// A limit to what a profile's figures mean. It stays with the profile, and outputs state it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Caveat {
-    /// Stacks come from a call graph. Inclusive costs are exact, or have this worst error.
-    Reconstructed(Option<Deviation>),
-    /// Functions that were merged may run inside each other.
-    MergedFunctions,
+    /// Stacks come from a call graph.
+    Reconstructed(Inference),
     /// The calls made from one line may run inside each other.
     NestedCalls,
-    /// Costs by instruction, of which there were more than this many, were added up by line.
+    /// Self costs, of which there were more than this many, were added up by line and function.
     AddressesDropped(usize),
     InlinedAsCalls,
     OneSidedInlining,
@@ -40,6 +38,34 @@ pub(crate) enum Caveat {
     /// The profile is of data, some of which may have no name.
     UnresolvedData,
     OfBase(Box<Caveat>),
+}
+
+/// How well stacks that come from a call graph are known.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Inference {
+    /// The worst of any function, unless all inclusive costs are exact.
+    pub deviation: Option<Deviation>,
+    /// The share of the first event that is on stacks which may never have happened, rounded up.
+    pub uncertain_percent: u8,
+    /// Functions that were merged may run inside each other, and the graph does not say how much.
+    pub has_merged_functions: bool,
+    /// The producer could have recorded the callers of each function, and did not.
+    pub lacks_contexts: bool,
+    /// A filter has dropped or moved costs by these stacks.
+    pub is_filtered: bool,
+}
+
+impl Inference {
+    /// The worse of the two in every respect.
+    fn with(self, other: Self) -> Self {
+        Self {
+            deviation: self.deviation.max(other.deviation),
+            uncertain_percent: self.uncertain_percent.max(other.uncertain_percent),
+            has_merged_functions: self.has_merged_functions || other.has_merged_functions,
+            lacks_contexts: self.lacks_contexts || other.lacks_contexts,
+            is_filtered: self.is_filtered || other.is_filtered,
+        }
+    }
 }
 
 /// How far an inclusive cost is from the recorded one.
@@ -92,18 +118,20 @@ impl Remarks {
     }
 
     /// Of several reconstructions, as in a sum, the worst speaks for all.
-    pub(crate) fn caveat(&mut self, caveat: Caveat) {
-        let is_reconstructed = |it: &Remark| matches!(it, Remark::Caveat(Caveat::Reconstructed(_)));
-        if let Caveat::Reconstructed(new) = &caveat
-            && let Some(position) = self.0.iter().position(is_reconstructed)
-        {
-            if matches!(&self.0[position], Remark::Caveat(Caveat::Reconstructed(old)) if old >= new)
-            {
-                return;
-            }
-            self.0.shift_remove_index(position);
+    pub(crate) fn caveat(&mut self, mut caveat: Caveat) {
+        if let (Caveat::Reconstructed(new), Some(old)) = (&caveat, self.inference().cloned()) {
+            self.0.shift_remove(&Remark::Caveat(Caveat::Reconstructed(old.clone())));
+            caveat = Caveat::Reconstructed(old.with(new.clone()));
         }
         self.0.insert(Remark::Caveat(caveat));
+    }
+
+    /// What is known of the stacks, if they come from a call graph.
+    pub(crate) fn inference(&self) -> Option<&Inference> {
+        self.caveats().find_map(|caveat| match caveat {
+            Caveat::Reconstructed(inference) => Some(inference),
+            _ => None,
+        })
     }
 
     pub(crate) fn add(&mut self, remark: Remark) {
@@ -117,12 +145,17 @@ impl Remarks {
         other.0.into_iter().for_each(|remark| self.add(remark));
     }
 
-    /// Adds the caveats of a base that do not hold for the profile as well.
     pub(crate) fn append_of_base(&mut self, base: &Self) {
-        for caveat in base.caveats() {
-            if !self.has(caveat) {
-                self.caveat(Caveat::OfBase(Box::new(caveat.clone())));
-            }
+        base.caveats().for_each(|caveat| self.caveat_of_base(caveat));
+    }
+
+    /// A caveat names the base unless it holds for the profile as well. A reconstruction of either
+    /// side limits every figure of a difference.
+    pub(crate) fn caveat_of_base(&mut self, caveat: &Caveat) {
+        if matches!(caveat, Caveat::Reconstructed(_)) || self.has(caveat) {
+            self.caveat(caveat.clone());
+        } else {
+            self.caveat(Caveat::OfBase(Box::new(caveat.clone())));
         }
     }
 

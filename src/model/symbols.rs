@@ -88,6 +88,8 @@ pub struct Frame {
     pub inlined: bool,
     /// The address is where a call returns to, so the call is the instruction before it.
     pub is_return_address: bool,
+    /// The stack that leads here was inferred from a call graph, and may never have happened.
+    pub is_uncertain: bool,
 }
 
 /// Every name and place that a profile refers to, each stored once.

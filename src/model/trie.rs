@@ -61,6 +61,16 @@ impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
         self.links.push(Link { parent, item, first_child: I::default() })
     }
 
+    /// Changes the last item of every sequence.
+    pub(crate) fn replace_items(&mut self, mut new_item: impl FnMut(I, T) -> T) {
+        for id in (1..self.count()).map(I::from_index) {
+            self.links[id].item = new_item(id, self.links[id].item);
+        }
+        let ids = std::mem::take(&mut self.later_children).into_values();
+        self.later_children =
+            ids.map(|id| ((self.links[id].parent, self.links[id].item), id)).collect();
+    }
+
     /// The sequence `parent` followed by `items`.
     pub(crate) fn descend(&mut self, parent: I, items: impl IntoIterator<Item = T>) -> I {
         items.into_iter().fold(parent, |sequence, item| self.child(sequence, item))
@@ -85,6 +95,15 @@ impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
     /// The items of a sequence, last first.
     pub(crate) fn items(&self, id: I) -> impl Iterator<Item = T> {
         std::iter::successors(self.link(id), |&(parent, _)| self.link(parent)).map(|link| link.1)
+    }
+
+    /// The longest sequence that two others both start with.
+    pub(crate) fn common_start(&self, mut one: I, mut other: I) -> I {
+        while one != other {
+            let later = if one.index() > other.index() { &mut one } else { &mut other };
+            *later = self.links[*later].parent;
+        }
+        one
     }
 
     /// A value for every sequence, computed from its parent's value and its last item.

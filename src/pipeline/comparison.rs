@@ -21,7 +21,7 @@ use crate::transform::{compare, normalize};
 /// # Ok::<(), symconv::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Comparison(Profile);
+pub struct Comparison(pub(super) Profile);
 
 impl Comparison {
     /// Keeps the events that both have, and fails if there is none.

@@ -54,9 +54,20 @@ impl Converter {
 
     /// [`read`](Self::read), [`map`](Self::map) and [`filter`](Self::filter) in one.
     pub fn load(&mut self, paths: &[impl AsRef<Path>]) -> Result<Profile> {
-        let mut profile = self.read(paths)?;
-        self.map(&mut profile)?;
+        let profile = self.read_and_map(paths)?;
         self.filter(profile)
+    }
+
+    /// [`load`](Self::load) for a base and a profile. They are compared before they are filtered, so
+    /// that stacks which have to be inferred are inferred for both together.
+    pub fn load_comparison(
+        &mut self,
+        base: &[impl AsRef<Path>],
+        paths: &[impl AsRef<Path>],
+    ) -> Result<Comparison> {
+        let profile = self.read_and_map(paths)?;
+        let comparison = Comparison::new(self.read_and_map(base)?, profile)?;
+        self.filter(comparison.into_profile()).map(Comparison)
     }
 
     /// Reads these files, [looks up](Self::look_up) the addresses of each, and [sums](Self::sum)
@@ -150,6 +161,11 @@ impl Converter {
     /// A count of the input bytes read so far, which another thread may watch.
     pub fn bytes_read(&self) -> Arc<AtomicU64> {
         Arc::clone(&self.bytes_read)
+    }
+
+    fn read_and_map(&mut self, paths: &[impl AsRef<Path>]) -> Result<Profile> {
+        let mut profile = self.read(paths)?;
+        self.map(&mut profile).map(|()| profile)
     }
 
     fn loader(&mut self) -> (Loader<'_>, Total<'_>) {

@@ -5,7 +5,7 @@ use std::io::Write;
 use crate::error::Result;
 use crate::formats::{Events, OutputFormat};
 use crate::message::{Setting, message};
-use crate::model::{Body, Caveat, Metric, Profile, Remarks, TextId};
+use crate::model::{Metric, Profile, Remarks};
 use crate::options::WriteOptions;
 use crate::reports::Report;
 use crate::views::{Views, caveat_text, is_also_a_note};
@@ -30,10 +30,6 @@ pub fn write(
     for caveat in caveats.caveats().filter(|caveat| is_also_a_note(caveat)) {
         remarks.note(caveat_text(caveat, profile, event));
     }
-    if caveats.caveats().any(|it| matches!(it, Caveat::Reconstructed(_))) && lacks_contexts(profile)
-    {
-        remarks.note("an inferred stack may never have happened; Valgrind's --separate-callers=12 records real ones");
-    }
     result
 }
 
@@ -48,10 +44,4 @@ fn note_other_events(profile: &Profile, shown: &Metric, remarks: &mut Remarks) {
             format!(" picks one of {others}")
         ]);
     }
-}
-
-/// Whether Valgrind recorded the profile, and without the callers of each function.
-fn lacks_contexts(profile: &Profile) -> bool {
-    let Body::Graph(graph) = &profile.body else { return false };
-    graph.allows_contexts && graph.nodes.iter().all(|(_, node)| node.context == TextId::EMPTY)
 }

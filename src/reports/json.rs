@@ -1,6 +1,7 @@
 //! `json`: functions and the calls between them, for scripts. `docs/json.md` is its contract.
 
 use std::io::Write;
+use std::ops::Not;
 
 use serde::Serialize;
 
@@ -37,6 +38,8 @@ struct Event<'a> {
 #[derive(Serialize)]
 struct Costs<'a> {
     totals: Vec<Cost>,
+    #[serde(skip_serializing_if = "Not::not")]
+    estimate: bool,
     functions: Vec<Function<'a>>,
     edges: Vec<Edge>,
 }
@@ -53,6 +56,8 @@ struct Function<'a> {
     #[serde(rename = "self")]
     own: Vec<Cost>,
     inclusive: Vec<Cost>,
+    #[serde(skip_serializing_if = "Not::not")]
+    estimate: bool,
 }
 
 #[derive(Serialize)]
@@ -111,6 +116,7 @@ fn costs<'a>(report: &Report<'_, 'a>, summary: &Summary) -> Costs<'a> {
         calls: costs.calls,
         own: with_derived(&costs.own),
         inclusive: with_derived(&costs.inclusive),
+        estimate: costs.is_estimate,
     });
     let edges = summary.edges.iter().filter_map(|edge| {
         let (caller, callee) = (positions[edge.caller]?, positions[edge.callee]?);
@@ -118,7 +124,12 @@ fn costs<'a>(report: &Report<'_, 'a>, summary: &Summary) -> Costs<'a> {
     });
     let mut edges: Vec<_> = edges.collect();
     edges.sort_unstable_by_key(|edge| (edge.caller, edge.callee));
-    Costs { totals: with_derived(&summary.totals), functions: functions.collect(), edges }
+    Costs {
+        totals: with_derived(&summary.totals),
+        estimate: summary.is_estimate,
+        functions: functions.collect(),
+        edges,
+    }
 }
 
 fn known(text: &str) -> Option<&str> {

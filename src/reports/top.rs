@@ -52,14 +52,17 @@ fn write_costs(report: &Report, summary: &Summary, out: &mut dyn Write) -> Resul
         arrange(report, summary.functions.iter().map(|function| row(report, function)));
     let mut table = Table::new(&COLUMNS);
     for Row { function, own, inclusive } in rows {
-        for cost in [own, inclusive] {
+        for (cost, is_estimate) in [(own, summary.is_estimate), (inclusive, function.is_estimate)] {
             table.push(Style::Plain, grouped(cost));
-            table.push(Style::Dim, format_args!("{}%", Hundredths(percent(cost, total))));
+            table.push(
+                Style::Dim,
+                format_args!("{}{}%", about(is_estimate), Hundredths(percent(cost, total))),
+            );
         }
         table.push(Style::Plain, function.calls.map(grouped).unwrap_or_default());
         push_function(report, function, &mut table);
     }
-    write_heading(report, &grouped(total), out)?;
+    write_heading(report, &grouped(total), summary.is_estimate, out)?;
     table.write(report.options, out)?;
     write_footer(report, left_out, out)
 }
@@ -92,10 +95,16 @@ fn write_difference(
     let mut table = Table::new(&DIFFERENCE_COLUMNS);
     for Row { function, own, inclusive } in &rows {
         table.push(style_of(*own), signed(*own));
-        table.push(Style::Dim, format_args!("{:+.2}%", percent(*own, old_total)));
+        table.push(
+            Style::Dim,
+            format_args!("{}{:+.2}%", about(after.is_estimate), percent(*own, old_total)),
+        );
         table.push(Style::Plain, grouped(own_before[function.function]));
         table.push(Style::Plain, grouped(own_before[function.function] + own));
-        table.push(style_of(*inclusive), signed(*inclusive));
+        table.push(
+            style_of(*inclusive),
+            format_args!("{}{}", about(function.is_estimate), signed(*inclusive)),
+        );
         push_function(report, function, &mut table);
     }
     let growth = i128::from(new_total) - i128::from(old_total);
@@ -103,6 +112,7 @@ fn write_difference(
     write_heading(
         report,
         &format!("{old} before, {new} after ({}, {share:+.2}%)", signed(growth)),
+        after.is_estimate,
         out,
     )?;
     table.write(report.options, out)?;
@@ -135,6 +145,11 @@ fn signed(change: i128) -> String {
     if change > 0 { format!("+{}", grouped(change)) } else { grouped(change) }
 }
 
+/// What stands before a figure that is an estimate.
+fn about(is_estimate: bool) -> &'static str {
+    if is_estimate { "~" } else { "" }
+}
+
 fn style_of(change: i128) -> Style {
     match change {
         1.. => Style::Red,
@@ -151,12 +166,22 @@ fn push_function(report: &Report, costs: &FunctionCosts, table: &mut Table) {
     table.push(Style::Dim, printable(&report.describe_location(function)));
 }
 
-fn write_heading(report: &Report, total: &str, out: &mut dyn Write) -> Result<()> {
+fn write_heading(
+    report: &Report,
+    total: &str,
+    is_estimate: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
     let command = &report.profile.metadata.command;
     if !command.is_empty() {
         writeln!(out, "Command: {}", printable(command))?;
     }
-    Ok(writeln!(out, "Total {}: {total}\n", printable(&event_with_unit(&report.metric.event)))?)
+    let mark = if is_estimate { " (estimate)" } else { "" };
+    Ok(writeln!(
+        out,
+        "Total {}: {total}{mark}\n",
+        printable(&event_with_unit(&report.metric.event))
+    )?)
 }
 
 fn write_footer(report: &Report, left_out: usize, out: &mut dyn Write) -> Result<()> {

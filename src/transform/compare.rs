@@ -30,20 +30,24 @@ pub fn compare(mut base: Profile, mut profile: Profile) -> Result<Profile> {
         match caveat {
             Caveat::InlinedAsCalls | Caveat::UnresolvedData => {}
             Caveat::OneSidedInlining => profile.remarks.caveat(caveat.clone()),
-            _ if profile.remarks.has(caveat) => {}
-            _ => profile.remarks.caveat(Caveat::OfBase(Box::new(caveat.clone()))),
+            _ => profile.remarks.caveat_of_base(caveat),
         }
     }
     profile.ending = profile.ending.max(base.ending);
     profile.left_out = profile.left_out.and(base.left_out);
 
     even_out_processes(&mut profile)?;
-    let presence = presence_of_functions(&profile);
+    match_functions(&mut profile)?;
+    Ok(profile)
+}
+
+/// Makes one function of those that have the same name on the two sides.
+pub fn match_functions(profile: &mut Profile) -> Result<()> {
+    let presence = presence_of_functions(profile);
     profile.edit_symbols(|edit| {
         even_out_names(edit, &presence);
         edit.merge_across_builds(&presence);
-    })?;
-    Ok(profile)
+    })
 }
 
 /// The tables also hold functions that look-up or a filter has replaced. Those are on neither side.

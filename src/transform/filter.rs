@@ -2,13 +2,14 @@
 
 use regex::Regex;
 
+use super::compare::match_functions;
 use super::edit_stacks;
 use crate::demangle::shorten;
 use crate::error::Result;
 use crate::message::{Setting, message};
 use crate::model::{
-    Frame, FrameId, Function, IdVec, Identity, Profile, Sample, StackId, Stacks, SymbolEdit,
-    Symbols, TextId,
+    Caveat, Frame, FrameId, Function, IdVec, Identity, Inference, Profile, Sample, StackId, Stacks,
+    SymbolEdit, Symbols, TextId,
 };
 use crate::options::FilterOptions;
 
@@ -20,21 +21,26 @@ type Matches = IdVec<FrameId, bool>;
 /// A call graph becomes stacks if an option needs them.
 pub fn filter(profile: &mut Profile, options: &FilterOptions) -> Result<()> {
     profile.check_has(options.needs(), "this filter")?;
-    if options.has_expressions() {
-        // Reconstruction may add frames, which the expressions must see.
-        edit_stacks(profile, |_, _| Ok(()))?;
+    let mut has_cut = false;
+    let expressions = [
+        (&options.focus, Setting::Focus),
+        (&options.ignore, Setting::Ignore),
+        (&options.hide, Setting::Hide),
+    ];
+    for (expression, setting) in expressions {
+        let Some(expression) = expression else { continue };
+        has_cut |= apply_expression(profile, expression, setting)?;
     }
-    if let Some(matches) = matching_frames(profile, &options.focus, Setting::Focus) {
-        edit_stacks(profile, |stacks, _| keep_stacks(stacks, &matches, true))?;
-    }
-    if let Some(matches) = matching_frames(profile, &options.ignore, Setting::Ignore) {
-        edit_stacks(profile, |stacks, _| keep_stacks(stacks, &matches, false))?;
-    }
-    if let Some(matches) = matching_frames(profile, &options.hide, Setting::Hide) {
-        edit_stacks(profile, |stacks, symbols| hide(stacks, symbols, &matches))?;
+    if let Some(inference) = profile.remarks.inference().filter(|_| has_cut) {
+        profile
+            .remarks
+            .caveat(Caveat::Reconstructed(Inference { is_filtered: true, ..inference.clone() }));
     }
     if options.short_names {
         profile.edit_symbols(shorten_names)?;
+        if profile.base.is_some() {
+            match_functions(profile)?;
+        }
     }
     if options.fold_recursion {
         edit_stacks(profile, fold_recursion)?;
@@ -45,15 +51,38 @@ pub fn filter(profile: &mut Profile, options: &FilterOptions) -> Result<()> {
     Ok(())
 }
 
+/// Returns whether any cost was dropped or moved. A graph stays one where its names show that none is.
+fn apply_expression(profile: &mut Profile, expression: &Regex, setting: Setting) -> Result<bool> {
+    let matches = matching_frames(&profile.symbols, expression);
+    if !matches.contains(&true) {
+        profile.remarks.warn(message![setting, " matches no function, file or object"]);
+    }
+    let wants_match = setting == Setting::Focus;
+    if matches.iter().all(|&is_match| is_match == wants_match) {
+        return Ok(false);
+    }
+    let mut has_cut = false;
+    edit_stacks(profile, |stacks, symbols| {
+        // Reconstruction adds frames.
+        let matches = if symbols.frames.len() > matches.len() {
+            &matching_frames(symbols, expression)
+        } else {
+            &matches
+        };
+        if setting == Setting::Hide {
+            has_cut = true;
+            return hide(stacks, symbols, matches);
+        }
+        has_cut |= keep_stacks(stacks, matches, wants_match)?;
+        Ok(())
+    })?;
+    Ok(has_cut)
+}
+
 /// The frames whose name, file or object matches. A line's file may differ from its function's.
-fn matching_frames(
-    profile: &mut Profile,
-    expression: &Option<Regex>,
-    setting: Setting,
-) -> Option<Matches> {
-    let (symbols, expression) = (&profile.symbols, expression.as_ref()?);
+fn matching_frames(symbols: &Symbols, expression: &Regex) -> Matches {
     let mut verdicts = IdVec::filled(None, symbols.texts.count());
-    let matches = symbols.frames.map(|frame| {
+    symbols.frames.map(|frame| {
         let function = symbols.functions[frame.function];
         let file = if frame.file == TextId::EMPTY { function.file } else { frame.file };
         let texts = [function.name, file, symbols.objects[function.object].path];
@@ -61,17 +90,18 @@ fn matching_frames(
             let text = &symbols.texts[id];
             *verdicts[id].get_or_insert_with(|| !text.is_empty() && expression.is_match(text))
         })
-    });
-    if !matches.contains(&true) {
-        profile.remarks.warn(message![setting, " matches no function, file or object"]);
-    }
-    Some(matches)
+    })
 }
 
 /// Keeps the samples whose stacks have a match, or else those whose stacks have none.
-fn keep_stacks(stacks: &mut Stacks, matches: &Matches, wants_match: bool) -> Result<()> {
+/// Returns whether any was dropped.
+fn keep_stacks(stacks: &mut Stacks, matches: &Matches, wants_match: bool) -> Result<bool> {
     let has_match = stacks.inherit(false, |&above, frame| above || matches[frame]);
-    stacks.move_samples(|_, sample| (has_match[sample.stack] == wants_match).then_some(sample))
+    let is_kept = |sample: &Sample| has_match[sample.stack] == wants_match;
+    if stacks.rows().iter().all(|(sample, _)| is_kept(sample)) {
+        return Ok(false);
+    }
+    stacks.move_samples(|_, sample| Some(sample).filter(is_kept)).map(|()| true)
 }
 
 /// What was inlined into a hidden frame was never inlined into that frame's caller, and so becomes
@@ -124,15 +154,19 @@ fn shorten_names(edit: &mut SymbolEdit) {
 }
 
 /// Of a run of frames in one function, keeps the innermost, which has the line that was running.
-/// It is inlined into the run's caller only if the whole run is.
+/// It is inlined into the run's caller only if the whole run is, and certain if the run's start is.
 fn fold_recursion(stacks: &mut Stacks, symbols: &mut Symbols) -> Result<()> {
     *stacks = stacks.rebuild(|new, parent, frame| match new.link(parent) {
         Some((outer, caller))
             if symbols.frames[caller].function == symbols.frames[frame].function =>
         {
-            let frame =
-                if symbols.frames[caller].inlined { frame } else { not_inlined(frame, symbols) };
-            new.child(outer, frame)
+            let (start, last) = (symbols.frames[caller], symbols.frames[frame]);
+            let folded = Frame {
+                inlined: start.inlined && last.inlined,
+                is_uncertain: start.is_uncertain,
+                ..last
+            };
+            new.child(outer, if folded == last { frame } else { symbols.frame(folded) })
         }
         _ => new.child(parent, frame),
     })?;

@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 
 use foldhash::HashMap;
 
+use super::bounds::{Bounds, Direction};
 use super::graph::{GraphView, graph_of};
 use super::lines::{FileCosts, lines_of};
 use super::locations::{Location, locations};
@@ -38,14 +39,15 @@ struct Side<'a> {
 impl<'a> Views<'a> {
     /// Nothing is worked out yet.
     pub fn of(profile: &'a Profile) -> Self {
-        let side = |body| {
+        let side = |stacks| {
             let (graph, functions, summary) = Default::default();
-            Side { stacks: BodyStacks::new(profile, body), graph, functions, summary }
+            Side { stacks, graph, functions, summary }
         };
+        let stacks = BodyStacks::of(profile);
         Self {
             profile,
-            current: side(&profile.body),
-            base: profile.base.as_ref().map(side),
+            current: side(stacks.current),
+            base: stacks.base.map(side),
             trees: profile.metrics().map(|_| OnceCell::new()).collect(),
             locations: OnceCell::new(),
             caveats: RefCell::default(),
@@ -99,6 +101,13 @@ impl<'a> Views<'a> {
     /// The summary without its calls between functions.
     pub(crate) fn functions(&self) -> Result<Sides<&Summary>> {
         self.on_each_side(|side| cached(&side.functions, || summarize(&side.stacks, false)))
+    }
+
+    /// What the graph forces of its stacks, where those are reconstructed and no cost is negative.
+    pub(crate) fn bounds(&self, metric: &Metric, direction: Direction) -> Option<Bounds> {
+        let graph = self.current.stacks.recorded().err()?;
+        let only_adds = metric.terms.iter().all(|&(_, factor)| factor >= 0);
+        only_adds.then(|| Bounds::new(&self.profile.symbols, graph, metric, direction))
     }
 
     /// The profile as a call graph. `output` is what cannot show a difference.

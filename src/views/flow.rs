@@ -3,10 +3,8 @@
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
-use super::matrix::{Columns, Matrix, is_zero};
-use crate::model::{
-    Cost, FrameId, FunctionId, Groups, Id, IdVec, Node, NodeId, Part, add_costs, typed_id,
-};
+use super::matrix::{Matrix, is_zero};
+use crate::model::{Cost, FunctionId, Groups, Id, IdVec, Node, NodeId, Part, add_costs, typed_id};
 
 typed_id!(pub EdgeId);
 typed_id! {
@@ -18,51 +16,58 @@ typed_id! {
 #[derive(Clone, Copy)]
 pub struct Edge {
     pub from: NodeId,
-    pub site: FrameId,
     pub to: NodeId,
+    /// 0 if they were not counted.
+    pub calls: u64,
+    /// Its position among the calls of the parts.
+    pub row: u32,
 }
 
 /// Calls that cost nothing, and calls from a node to itself, move no cost and are left out.
+#[derive(Clone)]
 pub struct Flow {
     pub width: usize,
     pub nodes: IdVec<NodeId, Node>,
     pub own: Matrix<NodeId>,
+    /// Whether each node calls itself.
+    pub is_recursive: IdVec<NodeId, bool>,
     pub totals: Vec<Cost>,
     pub edges: IdVec<EdgeId, Edge>,
     pub weights: Matrix<EdgeId>,
     pub outgoing: Groups<NodeId, EdgeId>,
     pub incoming: Groups<NodeId, EdgeId>,
     pub component_of: IdVec<NodeId, ComponentId>,
+    /// The outermost levels come first.
     pub members: Groups<ComponentId, NodeId>,
     pub function_count: usize,
+    /// There are nodes for re-entry, as in Valgrind's files, so no other node is on a stack twice.
+    pub marks_reentry: bool,
 }
 
 impl Flow {
+    /// `node_of` gives the position in `nodes` of each node that the parts refer to.
     pub fn new(
         nodes: IdVec<NodeId, Node>,
-        parts: &[&Part],
+        node_of: impl Fn(NodeId) -> NodeId,
+        parts: &[Part],
         function_count: usize,
-        columns: Columns,
+        width: usize,
     ) -> Self {
-        let width = columns.width();
         let (mut own, mut totals) = (Matrix::zeroed(nodes.len(), width), vec![0; width]);
         for (site, costs) in parts.iter().flat_map(|part| part.costs.iter()) {
-            columns.add(&mut own[site.node], costs);
+            add_costs(&mut own[node_of(site.node)], costs);
         }
         nodes.entries().for_each(|(node, _)| add_costs(&mut totals, &own[node]));
 
         let (mut edges, mut weights) = (IdVec::<EdgeId, _>::default(), Matrix::zeroed(0, width));
-        for (call, costs) in parts.iter().flat_map(|part| part.calls.iter()) {
-            if call.from.node != call.to.node {
-                let weight = weights.grow_to(EdgeId::from_index(edges.len()));
-                columns.add(weight, costs);
-                if !is_zero(weight) {
-                    edges.push(Edge {
-                        from: call.from.node,
-                        site: call.from.frame,
-                        to: call.to.node,
-                    });
-                }
+        let mut is_recursive = IdVec::filled(false, nodes.len());
+        for ((call, costs), row) in parts.iter().flat_map(|part| part.calls.iter()).zip(0..) {
+            let (from, to) = (node_of(call.from.node), node_of(call.to.node));
+            if from == to {
+                is_recursive[from] = true;
+            } else if !is_zero(costs) {
+                let edge = edges.push(Edge { from, to, calls: call.count, row });
+                add_costs(weights.grow_to(edge), costs);
             }
         }
         let outgoing = Groups::new(nodes.len(), edges.entries().map(|(id, edge)| (edge.from, id)));
@@ -71,14 +76,16 @@ impl Flow {
         let (components, of_function) = find_components(&nodes, &edges, function_count);
         let component_of: IdVec<NodeId, _> =
             nodes.iter().map(|node| of_function[node.function]).collect();
-        let members = Groups::new(
-            components,
-            component_of.entries().map(|(node, &component)| (component, node)),
-        );
+        let mut by_level: Vec<_> = nodes.ids().collect();
+        by_level.sort_by_key(|&node| nodes[node].level);
+        let members =
+            Groups::new(components, by_level.into_iter().map(|node| (component_of[node], node)));
         Self {
+            marks_reentry: nodes.iter().any(|node| node.level > 1),
             width,
             nodes,
             own,
+            is_recursive,
             totals,
             edges,
             weights,
@@ -95,6 +102,20 @@ impl Flow {
     pub fn is_internal(&self, edge: EdgeId) -> bool {
         let Edge { from, to, .. } = self.edges[edge];
         self.component_of[from] == self.component_of[to]
+    }
+
+    /// Whether a component is more than one function that calls deeper levels of itself.
+    pub fn is_cycle(&self, component: ComponentId) -> bool {
+        let closes_cycle = |&edge: &EdgeId| {
+            let (from, to) = (self.nodes[self.edges[edge].from], self.nodes[self.edges[edge].to]);
+            self.is_internal(edge) && (from.function != to.function || from.level >= to.level)
+        };
+        self.members[component].iter().any(|&node| self.outgoing[node].iter().any(closes_cycle))
+    }
+
+    /// The number of calls to a node from others.
+    pub fn calls_into(&self, node: NodeId) -> f64 {
+        self.incoming[node].iter().map(|&edge| self.edges[edge].calls as f64).sum()
     }
 
     /// The cost that a node has beyond what its callers pass it, which starts a stack of its own.

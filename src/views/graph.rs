@@ -89,6 +89,7 @@ impl Builder {
                     column: 0,
                     inlined: false,
                     is_return_address: false,
+                    is_uncertain: false,
                     ..*frame
                 }),
             )

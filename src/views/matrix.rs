@@ -18,6 +18,10 @@ impl<I: Id> Matrix<I> {
         Self { width, costs: vec![0; rows * width], id: PhantomData }
     }
 
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     /// The row of an id, after adding rows of zeros until there is one.
     #[inline]
     pub fn grow_to(&mut self, id: I) -> &mut [Cost] {
@@ -67,14 +71,6 @@ impl Columns<'_> {
         match self {
             Self::All(count) => count,
             Self::One(_) => 1,
-        }
-    }
-
-    #[inline]
-    pub fn is_zero(self, costs: &[Cost]) -> bool {
-        match self {
-            Self::All(_) => is_zero(costs),
-            Self::One(metric) => metric.of(costs) == 0,
         }
     }
 

@@ -16,6 +16,7 @@
 //! # Ok::<(), symconv::Error>(())
 //! ```
 
+mod bounds;
 mod cache;
 mod flow;
 mod graph;
@@ -30,6 +31,7 @@ mod traversal;
 mod tree;
 mod wording;
 
+pub(crate) use bounds::{Bounds, Direction, Range};
 pub use cache::Views;
 pub(crate) use graph::GraphView;
 pub(crate) use lines::{FileCosts, LineCosts};

@@ -26,6 +26,8 @@ pub struct FunctionCosts {
     pub calls: Option<u64>,
     /// It only ever ran inlined.
     pub inlined: bool,
+    /// Its inclusive cost is taken from inferred stacks, and no recorded figure bounds the error.
+    pub is_estimate: bool,
 }
 
 /// What the calls from one function to another cost, with a value for every event.
@@ -46,6 +48,8 @@ pub struct EdgeCosts {
 pub struct Summary {
     /// The total of each event.
     pub totals: Vec<Cost>,
+    /// A filter went by inferred stacks, so the totals and self costs are estimates too.
+    pub is_estimate: bool,
     /// Those that have any cost, in the order of their ids.
     pub functions: Vec<FunctionCosts>,
     /// Each pair of a caller and a callee.
@@ -70,7 +74,18 @@ pub fn summarize(source: &BodyStacks, with_edges: bool) -> Result<Derived<Summar
         ),
     };
 
+    let inference = remarks.inference().or(profile.remarks.inference());
+    let is_filtered = inference.is_some_and(|it| it.is_filtered);
+    let has_merged = inference.is_some_and(|it| it.has_merged_functions);
+    // Stacks do not say which of their functions were merged.
+    let mut is_merged = symbols.functions.map(|_| graph.is_none());
+    graph
+        .iter()
+        .flat_map(|it| it.nodes.iter())
+        .for_each(|(_, node)| is_merged[node.function] |= node.variant.is_some());
     let describe = |function| FunctionCosts {
+        is_estimate: is_filtered
+            || (has_merged && is_merged[function] && costs.is_from_stacks[function]),
         function,
         own: costs.own[function].to_vec(),
         inclusive: costs.inclusive[function].to_vec(),
@@ -82,6 +97,7 @@ pub fn summarize(source: &BodyStacks, with_edges: bool) -> Result<Derived<Summar
         .filter(|&function| !is_zero(&costs.own[function]) || !is_zero(&costs.inclusive[function]));
     let mut summary = Summary {
         totals: costs.totals(symbols, profile.events.len()),
+        is_estimate: is_filtered,
         functions: functions.map(describe).collect(),
         edges: Vec::new(),
     };
@@ -103,6 +119,8 @@ struct ByFunction {
     inclusive: Matrix<FunctionId>,
     /// Whether a function was met in a frame of its own, and not only inlined.
     is_physical: IdVec<FunctionId, bool>,
+    /// Whether a function's inclusive cost is the sum of its stacks, and not a graph's figure.
+    is_from_stacks: IdVec<FunctionId, bool>,
 }
 
 impl ByFunction {
@@ -125,30 +143,37 @@ impl ByFunction {
         for (id, frame) in symbols.frames.iter() {
             is_physical[frame.function] |= is_met[id] && !frame.inlined;
         }
-        Self { own, inclusive: inclusive.costs, is_physical }
+        Self {
+            own,
+            inclusive: inclusive.costs,
+            is_physical,
+            is_from_stacks: IdVec::filled(true, count),
+        }
     }
 
     fn of_graph(source: &BodyStacks, graph: &CallGraph, remarks: &mut Remarks) -> Result<Self> {
         let profile = source.profile;
-        let (nodes, parts) =
-            (graph.nodes.map(|&node| node), graph.parts.iter().collect::<Vec<_>>());
-        let columns = Columns::All(profile.events.len());
-        let flow = Flow::new(nodes, &parts, profile.symbols.functions.len(), columns);
+        let (nodes, width) = (graph.nodes.map(|&node| node), profile.events.len());
+        let flow =
+            Flow::new(nodes, |node| node, &graph.parts, profile.symbols.functions.len(), width);
         let mut inclusive = flow.inclusive_by_function();
 
         // Only stacks tell how much of one variant's cost lies inside another's.
-        let nested: Vec<_> = flow.nested_variants().collect();
-        if !nested.is_empty() {
+        let mut is_nested = IdVec::filled(false, flow.function_count);
+        flow.nested_variants().for_each(|function| is_nested[function] = true);
+        if is_nested.contains(&true) {
             let stacks = source.with_all_events()?.used_for(remarks);
-            let by_stacks = Self::of_stacks(&profile.symbols, stacks, columns).inclusive;
-            nested
-                .into_iter()
-                .for_each(|function| inclusive[function].copy_from_slice(&by_stacks[function]));
+            let by_stacks =
+                Self::of_stacks(&profile.symbols, stacks, Columns::All(width)).inclusive;
+            for (function, _) in is_nested.entries().filter(|(_, is_nested)| **is_nested) {
+                inclusive[function].copy_from_slice(&by_stacks[function]);
+            }
         }
         Ok(Self {
             own: flow.own_by_function(),
             inclusive,
             is_physical: IdVec::filled(true, flow.function_count),
+            is_from_stacks: is_nested,
         })
     }
 

@@ -1,9 +1,9 @@
 //! One event's stacks by name: the view behind flame graphs.
 
 use super::side::{Derived, Sides};
-use super::stacks::BodyStacks;
+use super::stacks::{BodyStacks, Judged};
 use crate::error::Result;
-use crate::model::{Cost, FunctionId, Id, IdVec, Metric, Stacks, Symbols, TextId, Trie, typed_id};
+use crate::model::{Cost, FunctionId, Id, IdVec, Metric, StackId, Symbols, TextId, Trie, typed_id};
 
 /// One box of a flame graph.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub struct TreeNode<'a> {
     pub function: Option<FunctionId>,
     /// Every frame behind this box was inlined.
     pub inlined: bool,
+    /// The box is inferred from a call graph. It may be far smaller, or never have happened.
+    pub is_uncertain: bool,
     /// 0 for the outermost frames.
     pub depth: u32,
     /// The cost of the stacks that end here.
@@ -64,6 +66,9 @@ struct Branch {
     total: Cost,
     base_own: Cost,
     base_total: Cost,
+    /// The sizes of the stacks that pass through here: of all, and of those that are certain so far.
+    size: u128,
+    certain_size: u128,
 }
 
 /// A trie of names. The first branch is the root, and parents come before their children.
@@ -80,11 +85,11 @@ pub fn call_tree<'a>(
     let symbols = &sides.current.profile.symbols;
     let mut branches =
         Branches { all: IdVec::filled(Branch::default(), 1), names: Trie::default() };
-    let (Derived { value: stacks, mut remarks }, column) = sides.current.with_one_event(metric)?;
-    branches.add(symbols, &stacks, &column, |branch| &mut branch.own);
+    let Derived { value: stacks, mut remarks } = sides.current.by_function()?;
+    branches.add(symbols, &stacks, metric, |branch| &mut branch.own);
     if let Some(base) = sides.base {
-        let (stacks, column) = base.with_one_event(metric)?;
-        branches.add(symbols, &stacks.value, &column, |branch| &mut branch.base_own);
+        let stacks = base.by_function()?;
+        branches.add(symbols, &stacks.value, metric, |branch| &mut branch.base_own);
         remarks.append_of_base(&stacks.remarks);
     }
     Ok(Derived { value: in_name_order(symbols, branches.all, sides.base.is_some()), remarks })
@@ -104,13 +109,14 @@ impl Branches {
     fn add(
         &mut self,
         symbols: &Symbols,
-        stacks: &Stacks,
+        judged: &Judged,
         metric: &Metric,
         own_cost: impl Fn(&mut Branch) -> &mut Cost,
     ) {
         let of_frame = symbols
             .frames
             .map(|frame| (symbols.functions[frame.function].name, frame.function, frame.inlined));
+        let (stacks, certain_starts) = (&judged.stacks, certain_starts(symbols, judged));
         let mut copies = stacks.copier::<BranchId>();
         for (sample, costs) in stacks.rows().iter() {
             let cost = metric.of(costs);
@@ -121,19 +127,43 @@ impl Branches {
                 TextId::EMPTY => BranchId::default(),
                 name => self.child(Branch { name, ..Branch::default() }),
             };
-            let last = copies.copy(sample.stack, root, |parent, frame| {
-                let (name, function, inlined) = of_frame[frame];
-                self.child(Branch {
-                    parent,
-                    name,
-                    function: Some(function),
-                    inlined,
-                    ..Branch::default()
+            let mut branch_of = |stack| {
+                copies.copy(stack, root, |parent, frame| {
+                    let (name, function, inlined) = of_frame[frame];
+                    self.child(Branch {
+                        parent,
+                        name,
+                        function: Some(function),
+                        inlined,
+                        ..Branch::default()
+                    })
                 })
-            });
+            };
+            let last = branch_of(sample.stack);
+            let certain =
+                certain_starts.as_ref().map_or(last, |starts| branch_of(starts[sample.stack]));
             *own_cost(&mut self.all[last]) += cost;
+            self.all[last].size += u128::from(cost.unsigned_abs());
+            self.all[certain].certain_size += u128::from(cost.unsigned_abs());
         }
     }
+}
+
+/// The longest start of each stack that is certain, unless all stacks are.
+fn certain_starts(
+    symbols: &Symbols,
+    Judged { stacks, is_uncertain }: &Judged,
+) -> Option<IdVec<StackId, StackId>> {
+    if is_uncertain.is_none() && symbols.frames.iter().all(|(_, frame)| !frame.is_uncertain) {
+        return None;
+    }
+    let mut starts = IdVec::filled(StackId::ROOT, stacks.count());
+    for (stack, outer, frame) in stacks.links() {
+        let is_in_doubt =
+            is_uncertain.as_ref().map_or(symbols.frames[frame].is_uncertain, |all| all[stack]);
+        starts[stack] = if is_in_doubt { starts[outer] } else { stack };
+    }
+    Some(starts)
 }
 
 fn in_name_order(
@@ -146,7 +176,9 @@ fn in_name_order(
         let branch = &mut branches[id];
         branch.total += branch.own;
         branch.base_total += branch.base_own;
-        let Branch { parent, total, base_total, .. } = *branch;
+        let Branch { parent, total, base_total, size, certain_size, .. } = *branch;
+        branches[parent].size += size;
+        branches[parent].certain_size += certain_size;
         branches[parent].total += total;
         branches[parent].base_total += base_total;
         sizes[parent] += sizes[id];
@@ -169,8 +201,19 @@ fn in_name_order(
         next_child[id] = (position + 1, depth + 1);
         let Branch { name, function, inlined, own, total, base_own, base_total, .. } = branches[id];
         let name = &symbols.texts[name];
-        nodes[position as usize] =
-            TreeNode { name, function, inlined, depth, own, total, base_own, base_total };
+        // A filter can put certain and uncertain stacks into one box.
+        let is_uncertain = branches[id].certain_size * 2 < branches[id].size;
+        nodes[position as usize] = TreeNode {
+            name,
+            function,
+            inlined,
+            is_uncertain,
+            depth,
+            own,
+            total,
+            base_own,
+            base_total,
+        };
     }
     let Branch { total, base_total, .. } = branches[BranchId::default()];
     CallTree { nodes, total, base_total: has_base.then_some(base_total) }

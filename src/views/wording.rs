@@ -1,32 +1,21 @@
 //! Putting a caveat in words, with figures from the profile as it finally is.
 
-use crate::model::{Caveat, Deviation, Metric, Profile, Remarks};
+use crate::model::{Caveat, Deviation, Inference, Metric, Profile, Remarks};
+
+/// With this much of the cost on uncertain stacks, another recording is worth its time.
+const MUCH_IN_PERCENT: u8 = 34;
 
 /// `event` is the one that is shown, unless that is the main one.
 pub fn caveat_text(caveat: &Caveat, profile: &Profile, event: Option<&str>) -> String {
     match caveat {
-        Caveat::Reconstructed(deviation) => {
-            let inclusive = match deviation {
-                Some(Deviation { size, event }) => format!(
-                    "inclusive costs are within {:.3}% of the total (the worst is in {event})",
-                    *size as f64 / 1e3
-                ),
-                None => "so are inclusive costs".to_owned(),
-            };
-            format!(
-                "Stacks are reconstructed from a call graph: self costs are exact, and {inclusive}."
-            )
-        }
-        Caveat::MergedFunctions => {
-            "Some functions are several that were merged; how much those overlap is inferred."
-                .into()
-        }
+        Caveat::Reconstructed(inference) => describe_inference(inference, profile),
         Caveat::NestedCalls => {
             "Some lines make calls that run inside each other; their cost in calls is inferred."
                 .into()
         }
         Caveat::AddressesDropped(limit) => format!(
-            "Costs are by line, with no addresses: the graph has more than {limit} costs by instruction."
+            "The graph has more than {limit} self costs, so they are by line, with no addresses, and a \
+             function's callers share its lines."
         ),
         Caveat::InlinedAsCalls => Remarks::INLINED_AS_CALLS.into(),
         Caveat::OneSidedInlining => "Inline frames that only one side has are left out.".into(),
@@ -45,6 +34,39 @@ pub fn caveat_text(caveat: &Caveat, profile: &Profile, event: Option<&str>) -> S
 /// Whether whoever runs the conversion is told too. The others are of what they asked for.
 pub fn is_also_a_note(caveat: &Caveat) -> bool {
     !matches!(caveat, Caveat::InlinedAsCalls | Caveat::OneSidedInlining | Caveat::Normalized)
+}
+
+fn describe_inference(inference: &Inference, profile: &Profile) -> String {
+    let Inference {
+        deviation,
+        uncertain_percent,
+        has_merged_functions,
+        lacks_contexts,
+        is_filtered,
+    } = inference;
+    let mut text = "Stacks are reconstructed from a call graph".to_owned();
+    if *uncertain_percent > 0 {
+        let event = &profile.events[0].name;
+        text +=
+            &format!("; {uncertain_percent}% of {event} is on ones that may never have happened");
+    }
+    if *is_filtered {
+        text += ". All figures are estimates, since the filter goes by those stacks.";
+    } else {
+        text += ". Self costs are exact, and ";
+        text += &match deviation {
+            Some(Deviation { size, event }) => {
+                format!("inclusive costs within {:.3}% of total {event}", *size as f64 / 1e3)
+            }
+            None => "so are inclusive costs".to_owned(),
+        };
+        text +=
+            if *has_merged_functions { "; those of merged functions are estimates." } else { "." };
+    }
+    if *lacks_contexts && *uncertain_percent >= MUCH_IN_PERCENT {
+        text += " Valgrind's --separate-callers=4 records real callers.";
+    }
+    text
 }
 
 fn unresolved_share(profile: &Profile, metric: &Metric) -> String {

@@ -72,7 +72,7 @@ fn merged_functions_inside_each_other_count_once_after_a_conversion() {
     let converted = piped(graph, &["-", "--short-names", "--to", "callgrind"]).ok().bytes;
     let run = piped(converted, &["-", "--to", "json"]).ok();
     assert_eq!(run.functions("Ir")["f"], (4, 9));
-    run.says("several that were merged");
+    run.says("those of merged functions are estimates");
 }
 
 #[test]

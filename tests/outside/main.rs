@@ -4,6 +4,7 @@ mod data_profiles;
 mod mapping;
 mod native;
 mod stack_inputs;
+mod stacks;
 #[path = "../cli/support.rs"]
 #[allow(dead_code, reason = "shared with the tests of the command")]
 mod support;

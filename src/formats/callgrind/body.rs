@@ -52,6 +52,8 @@ pub struct BodyReader {
     /// A part by instruction may lose its addresses and jumps, and have a row for each run of
     /// costs in one function and file. Its lines still become frames, which mapping judges by.
     pub needs_no_addresses: bool,
+    /// Calls keep their addresses even then, as evidence for stacks.
+    pub needs_addresses_of_calls: bool,
     /// The profile's column for each cost on a line.
     columns: Vec<usize>,
     columns_in_order: bool,
@@ -167,9 +169,9 @@ impl BodyReader {
             self.position = position;
         }
         let block = self.current_block()?;
-        let place =
-            FrameKey { function: block.function, file: self.file, position: self.kept(position) };
-        let from = Site { node: block.node, frame: self.frame(place, Role::Source) };
+        let place = FrameKey { function: block.function, file: self.file, position };
+        let is_call = matches!(self.pending, Some(Pending::Call { .. }));
+        let from = Site { node: block.node, frame: self.frame(place, Role::Source, is_call) };
         match self.pending {
             None => return self.add_costs(block, from, &costs),
             Some(Pending::Jump { .. }) if self.is_coarse() && costs.is_empty() => {}
@@ -212,7 +214,7 @@ impl BodyReader {
         self.last_callee = Some((name, node));
         self.evidence[node].file_was_stated |= file.is_some();
         let file = self.builder.head.symbols.functions[self.builder.nodes[node].function].file;
-        let to = self.target(node, file, numbers.skip(1));
+        let to = self.target(node, file, numbers.skip(1), true);
         self.pending = Some(Pending::Call { to, count });
         Ok(())
     }
@@ -231,7 +233,7 @@ impl BodyReader {
             Some(name) => self.node(name, self.object, file),
             None => self.current_block()?.node,
         };
-        let to = self.target(node, file, numbers.skip(1 + usize::from(executed.is_some())));
+        let to = self.target(node, file, numbers.skip(1 + usize::from(executed.is_some())), false);
         self.pending = Some(Pending::Jump { to, taken, executed });
         Ok(())
     }
@@ -247,15 +249,6 @@ impl BodyReader {
     #[inline]
     fn is_coarse(&self) -> bool {
         self.needs_no_addresses && self.builder.part.positions.instruction
-    }
-
-    #[inline]
-    fn kept(&self, position: Position) -> Position {
-        if self.is_coarse() {
-            Position { line: position.line, ..Position::default() }
-        } else {
-            position
-        }
     }
 
     /// The position that a line starts with, and how many numbers that takes.
@@ -366,18 +359,24 @@ impl BodyReader {
     }
 
     #[inline]
-    fn target(&mut self, node: NodeId, file: TextId, numbers: Numbers) -> Site {
-        let place = FrameKey {
-            function: self.builder.nodes[node].function,
-            file,
-            position: self.kept(self.read_position(numbers).0),
-        };
-        Site { node, frame: self.frame(place, Role::Target) }
+    fn target(&mut self, node: NodeId, file: TextId, numbers: Numbers, is_call: bool) -> Site {
+        let (function, (position, _)) =
+            (self.builder.nodes[node].function, self.read_position(numbers));
+        Site {
+            node,
+            frame: self.frame(FrameKey { function, file, position }, Role::Target, is_call),
+        }
     }
 
     #[inline(always)]
-    fn frame(&mut self, place: FrameKey, role: Role) -> FrameId {
-        let has = if self.is_coarse() { Positions::default() } else { self.builder.part.positions };
+    fn frame(&mut self, mut place: FrameKey, role: Role, is_call: bool) -> FrameId {
+        let mut has = self.builder.part.positions;
+        if self.is_coarse() && !(is_call && self.needs_addresses_of_calls) {
+            (place.position, has) = (
+                Position { line: place.position.line, ..Position::default() },
+                Positions::default(),
+            );
+        }
         self.places.frame(place, role, has, &mut self.builder.head.symbols)
     }
 }

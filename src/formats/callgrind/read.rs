@@ -38,6 +38,7 @@ pub fn recognises(head: &[u8]) -> bool {
 pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
     let mut reader = CallgrindReader::default();
     reader.body.needs_no_addresses = !context.needs.positions;
+    reader.body.needs_addresses_of_calls = context.needs.callers;
     reader.body.names.needs_no_contexts = !context.needs.callers;
     // A last line with no line feed waits until it is known whether the file was cut there.
     let mut last_line = Vec::new();

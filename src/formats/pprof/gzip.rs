@@ -14,6 +14,9 @@ const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 /// An empty deflate block that is marked as the last.
 const LAST_BLOCK: [u8; 2] = [0x03, 0x00];
 
+/// The fastest level that looks beyond its first match, which pays in stacks that are nearly alike.
+const LEVEL: Compression = Compression::new(3);
+
 /// Deflate blocks that end on a byte boundary.
 pub struct Piece {
     compressed: Vec<u8>,
@@ -22,7 +25,7 @@ pub struct Piece {
 
 impl Piece {
     pub fn compress(bytes: &[u8]) -> Result<Self> {
-        let mut encoder = DeflateEncoder::new(Vec::new(), Compression::fast());
+        let mut encoder = DeflateEncoder::new(Vec::new(), LEVEL);
         encoder.write_all(bytes)?;
         let mut checksum = Crc::new();
         checksum.update(bytes);

@@ -287,7 +287,7 @@ impl PprofReader {
                 column: line.column.try_into().unwrap_or(0),
                 address,
                 inlined: depth > 0,
-                is_return_address: false,
+                ..Frame::default()
             }));
         }
         self.longest_location = self.longest_location.max(self.location_frames.len() - start);

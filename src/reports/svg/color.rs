@@ -12,6 +12,9 @@ pub struct Color(u32, u32, u32);
 /// For the root and for processes.
 pub const NEUTRAL: Color = Color(220, 10, 82);
 
+/// For the sample of a box in a legend.
+pub const LEGEND: Color = Color(24, 92, 68);
+
 impl Color {
     /// A hue for the kind of code, varied by the name. Inlined code is paler.
     pub fn of_frame(symbols: &Symbols, placed: &Placed) -> Self {

@@ -19,11 +19,12 @@
 
   const boxOf = new Map();
   for (const element of group.children) {
-    const [title, rect, label] = element.children;
+    const [title, ...rects] = element.children;
+    const label = rects.at(-1).tagName === "text" ? rects.pop() : undefined;
     const [name, ...details] = title.textContent.split("\n");
     const [row, start, width] = element.dataset.at.split(" ").map(Number);
     title.remove();
-    boxOf.set(element, { element, rect, label, name, details: details.join("\n"), row, start, width });
+    boxOf.set(element, { element, rects, label, name, details: details.join("\n"), row, start, width });
   }
   const boxes = [...boxOf.values()];
   const all = boxes[0];
@@ -40,14 +41,30 @@
   const tooltipDetails = makeHtml("span", tooltip);
   reset.textContent = "Reset zoom";
 
+  /**
+   * A name in at most so many characters: whole, without its outer scopes, or else cut.
+   * @param {string} name
+   * @param {string[]} parts The scopes, and then the function's own name.
+   * @param {number} room
+   * @returns {string}
+   */
+  function fitted(name, parts, room) {
+    const inner = parts.map((_, dropped) => (dropped > 0 ? "…" : "") + parts.slice(dropped).join(""));
+    const own = parts[parts.length - 1];
+    return [name, ...inner, own].find((label) => label.length <= room) ?? own.slice(0, room - 1) + "…";
+  }
+
   function place(box, x, pixels) {
-    box.rect.setAttribute("x", x);
-    box.rect.setAttribute("width", pixels - Math.min(pixels / 4, 0.6));
+    for (const rect of box.rects) {
+      rect.setAttribute("x", x);
+      rect.setAttribute("width", pixels - Math.min(pixels / 4, 0.6));
+    }
     const room = Math.floor((pixels - 7) / CHARACTER_WIDTH);
     if (room < 3 && !box.label) return;
-    box.label ??= makeSvg("text", box.element, { y: box.rect.y.baseVal.value + 12 });
+    box.label ??= makeSvg("text", box.element, { y: box.rects[0].y.baseVal.value + 12 });
     box.label.setAttribute("x", x + 4);
-    box.label.textContent = room < 3 ? "" : box.name.length > room ? box.name.slice(0, room - 1) + "…" : box.name;
+    const parts = box.element.dataset.parts?.split("\t") ?? [box.name];
+    box.label.textContent = room < 3 ? "" : fitted(box.name, parts, room);
   }
 
   function draw() {
@@ -83,7 +100,8 @@
     let covered = 0;
     let end = 0;
     for (const box of boxes) {
-      const isMatch = query.value !== "" && box !== all && matches(box.name);
+      const isFunction = box !== all && !box.element.classList.contains("summary");
+      const isMatch = query.value !== "" && isFunction &&  matches(box.name);
       box.element.classList.toggle("match", isMatch);
       if (isMatch && box.start >= end) {
         covered += box.width;
@@ -129,5 +147,5 @@
   svg.setAttribute("width", "100%");
   svg.style.background = "var(--paper)";
   draw();
-  if (group.dataset.inverted !== "true") scrollTo(0, height);
+  if (group.dataset.hangs !== "true") scrollTo(0, height);
 })();

@@ -1,184 +1,163 @@
-//! Dividing whole numbers without losing any.
-
-use std::cmp::Reverse;
+//! Dividing sources among outlets where nothing tells which belong together.
 
 use foldhash::HashMap;
 
-use crate::model::{Cost, Id, typed_id};
-use crate::views::matrix::Matrix;
+use super::amounts::{Amounts, Scale, Slot};
+use crate::model::{Cost, Id, add_costs};
+use crate::views::matrix::{Matrix, is_zero};
 
-/// A pair's share is proportional if it is more than this part of the profile's total.
-const SIGNIFICANT_PART: Cost = 10_000;
+/// A share of the profile that is worth a stack of its own.
+const SIGNIFICANT: f64 = 1e-4;
+/// How many of the largest are tried for one that has room in every event.
+const TRIES: usize = 8;
 
-/// Shares of `amount` in proportion to `weights`, which add up to it unless all weights are 0.
-pub fn apportion(
-    amount: Cost,
-    weights: impl Iterator<Item = u64> + Clone,
-) -> impl Iterator<Item = Cost> {
-    let whole: u128 = weights.clone().map(u128::from).sum();
-    // Leaves room for the product below.
-    let shift = (u128::BITS - whole.leading_zeros()).saturating_sub(64);
-    let (mut weight_so_far, mut given) = (0, 0);
-    weights.map(move |weight| {
-        weight_so_far += u128::from(weight);
-        let due = (amount as u128 * (weight_so_far >> shift) + (whole >> shift) / 2)
-            .checked_div(whole >> shift)
-            .unwrap_or(0) as Cost;
-        due - std::mem::replace(&mut given, due)
-    })
-}
-
-typed_id! {
-    /// A position in [`Amounts`].
-    pub Slot
-}
-
-/// Things that each have an amount of every event.
-pub struct Amounts<T> {
-    pub keys: Vec<T>,
-    pub costs: Matrix<Slot>,
-}
-
-impl<T> Amounts<T> {
-    pub fn new(width: usize) -> Self {
-        Self { keys: Vec::new(), costs: Matrix::zeroed(0, width) }
-    }
-
-    /// Adds a key with no amounts.
-    #[inline]
-    pub fn push(&mut self, key: T) -> Slot {
-        let slot = Slot::from_index(self.keys.len());
-        self.keys.push(key);
-        self.costs.grow_to(slot);
-        slot
-    }
-
-    #[inline]
-    pub fn push_with(&mut self, key: T, costs: &[Cost]) {
-        self.keys.push(key);
-        self.costs.push(costs);
-    }
-
-    pub fn clear(&mut self) {
-        self.keys.clear();
-        self.costs.clear();
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&T, &[Cost])> {
-        self.keys.iter().zip(self.slots().map(|slot| &self.costs[slot]))
-    }
-
-    fn slots(&self) -> impl Iterator<Item = Slot> + use<T> {
-        (0..self.keys.len()).map(Slot::from_index)
-    }
-
-    /// The slots, largest first, by their largest share of any event.
-    fn by_size(&self, totals: &[Cost]) -> Vec<Slot> {
-        let share = |(&cost, &total): (&Cost, &Cost)| (cost as f32 / total.max(1) as f32).to_bits();
-        let mut slots: Vec<_> = self.slots().collect();
-        slots.sort_by_cached_key(|&slot| {
-            Reverse(self.costs[slot].iter().zip(totals).map(share).max())
-        });
-        slots
-    }
-
-    /// The slots in `order` that have any of an event, with their amounts.
-    fn column(&self, order: &[Slot], event: usize) -> Vec<(Slot, Cost)> {
-        order
-            .iter()
-            .map(|&slot| (slot, self.costs[slot][event]))
-            .filter(|&(_, cost)| cost > 0)
-            .collect()
-    }
-}
-
-/// Divides the sources among the outlets, which have the same sum in every event. `give` is called
-/// once for each pair with a share, source by source.
+/// Calls `give` once for each pair of a source and an outlet that has a share. Both sides must have
+/// the same sum in every event.
 ///
-/// Shares are proportional where they are significant, and the rest is matched largest to largest,
-/// so there are few more pairs than sources and outlets.
-pub fn split<S: Copy, O: Copy, E>(
+/// Shares are proportional where they are significant. Of the rest the smallest goes whole to the
+/// largest, so that there are few more pairs than sources and outlets, and the events share them.
+pub fn split<S: Copy, O: Copy>(
     sources: &Amounts<S>,
     outlets: &Amounts<O>,
-    totals: &[Cost],
-    mut give: impl FnMut(S, O, &[Cost]) -> Result<(), E>,
-) -> Result<(), E> {
+    scale: &Scale,
+    mut give: impl FnMut(S, O, &[Cost]),
+) {
     match (&sources.keys[..], &outlets.keys[..]) {
         (&[source], _) => {
-            return outlets.iter().try_for_each(|(&outlet, costs)| give(source, outlet, costs));
+            return outlets.iter().for_each(|(&outlet, costs)| give(source, outlet, costs));
         }
         (_, &[outlet]) => {
-            return sources.iter().try_for_each(|(&source, costs)| give(source, outlet, costs));
+            return sources.iter().for_each(|(&source, costs)| give(source, outlet, costs));
         }
         _ => {}
     }
-    let (source_order, outlet_order) = (sources.by_size(totals), outlets.by_size(totals));
-    let (mut shares, mut slots) = (Amounts::new(totals.len()), HashMap::default());
-    for (event, total) in totals.iter().enumerate() {
-        let (mut sources, mut outlets) =
-            (sources.column(&source_order, event), outlets.column(&outlet_order, event));
-        let mut record = |pair: (Slot, Slot), share: Cost| {
-            let slot = *slots.entry(pair).or_insert_with(|| shares.push(pair));
-            shares.costs[slot][event] += share;
-        };
-        share_in_proportion(
-            &mut sources,
-            &mut outlets,
-            (total / SIGNIFICANT_PART).max(1),
-            &mut record,
-        );
-        share_in_order(&mut sources, &mut outlets, &mut record);
+    let (mut from, mut to) = (Unshared::new(sources, scale), Unshared::new(outlets, scale));
+    let (mut shares, mut significant) = (Amounts::new(scale.width()), HashMap::default());
+    share_in_proportion(&mut from, &mut to, scale, |pair, costs| {
+        significant.insert(pair, Slot::from_index(shares.keys.len()));
+        shares.push_with(pair, costs);
+    });
+    let mut record = |pair: (Slot, Slot), costs: &[Cost]| match significant.get(&pair) {
+        Some(&slot) => add_costs(&mut shares.costs[slot], costs),
+        None => give(*sources.key(pair.0), *outlets.key(pair.1), costs),
+    };
+    let mut share = vec![0; scale.width()];
+    while let (Some(&(_, source)), Some(&(_, outlet))) = (from.ranked.last(), to.ranked.last()) {
+        if source <= outlet {
+            from.give_smallest(&mut to, &mut share, |source, outlet, costs| {
+                record((source, outlet), costs)
+            });
+        } else {
+            to.give_smallest(&mut from, &mut share, |outlet, source, costs| {
+                record((source, outlet), costs)
+            });
+        }
     }
-    let mut order: Vec<_> = shares.slots().collect();
-    order.sort_unstable_by_key(|slot| shares.keys[slot.index()]);
-    order.into_iter().try_for_each(|slot| {
-        let (source, outlet) = shares.keys[slot.index()];
-        give(sources.keys[source.index()], outlets.keys[outlet.index()], &shares.costs[slot])
-    })
+    for (&(source, outlet), costs) in shares.iter() {
+        give(*sources.key(source), *outlets.key(outlet), costs);
+    }
+}
+
+/// What is left of one side.
+struct Unshared {
+    /// With the sizes that they had at first, largest first.
+    ranked: Vec<(Slot, f64)>,
+    costs: Matrix<Slot>,
+    /// For each event, a position in `ranked` before which nothing has any of it left.
+    open: Vec<usize>,
+}
+
+impl Unshared {
+    fn new<T>(amounts: &Amounts<T>, scale: &Scale) -> Self {
+        Self {
+            ranked: scale.ranked(amounts),
+            costs: amounts.costs.clone(),
+            open: vec![0; scale.width()],
+        }
+    }
+
+    fn significant(&self) -> Amounts<Slot> {
+        let mut significant = Amounts::new(self.costs.width());
+        for &(slot, _) in self.ranked.iter().take_while(|&&(_, size)| size >= SIGNIFICANT) {
+            significant.push_with(slot, &self.costs[slot]);
+        }
+        significant
+    }
+
+    fn take(&mut self, slot: Slot, costs: &[Cost]) {
+        self.costs[slot].iter_mut().zip(costs).for_each(|(left, cost)| *left -= cost);
+    }
+
+    /// Gives all of the smallest to as few of the other side as it can. `share` is room for a row.
+    fn give_smallest(
+        &mut self,
+        other: &mut Self,
+        share: &mut [Cost],
+        mut record: impl FnMut(Slot, Slot, &[Cost]),
+    ) {
+        let Some((item, _)) = self.ranked.pop() else { return };
+        while !is_zero(&self.costs[item]) {
+            let taker = other.find_room(&self.costs[item]);
+            for ((share, &cost), &room) in
+                share.iter_mut().zip(&self.costs[item]).zip(&other.costs[taker])
+            {
+                *share = cost.min(room);
+            }
+            record(item, taker, share);
+            self.take(item, share);
+            other.take(taker, share);
+        }
+    }
+
+    /// A large one that has room for these costs in as many events as any, and for some in one.
+    fn find_room(&mut self, costs: &[Cost]) -> Slot {
+        let mut start = (0, 0);
+        for event in (0..costs.len()).filter(|&event| costs[event] > 0) {
+            while self.costs[self.ranked[self.open[event]].0][event] == 0 {
+                self.open[event] += 1;
+            }
+            start = start.max((self.open[event], event));
+        }
+        let (mut best, (position, scarce)) = (None, start);
+        for &(slot, _) in self.ranked[position..].iter().take(TRIES) {
+            let room = &self.costs[slot];
+            let fits = costs.iter().zip(room).filter(|(cost, room)| cost <= room).count();
+            if fits == costs.len() {
+                return slot;
+            }
+            if room[scarce] > 0 && best.is_none_or(|(most, _)| fits > most) {
+                best = Some((fits, slot));
+            }
+        }
+        best.expect("the first has room in the scarce event").1
+    }
 }
 
 fn share_in_proportion(
-    sources: &mut [(Slot, Cost)],
-    outlets: &mut [(Slot, Cost)],
-    least: Cost,
-    record: &mut impl FnMut((Slot, Slot), Cost),
+    sources: &mut Unshared,
+    outlets: &mut Unshared,
+    scale: &Scale,
+    mut record: impl FnMut((Slot, Slot), &[Cost]),
 ) {
-    let whole: i128 = sources.iter().map(|source| i128::from(source.1)).sum();
-    let mut large: Vec<_> = outlets
-        .iter_mut()
-        .filter(|outlet| outlet.1 >= least)
-        .map(|outlet| (outlet.1, outlet))
-        .collect();
-    large.sort_by_key(|&(size, _)| Reverse(size));
-    for (source, left) in sources.iter_mut().filter(|source| source.1 >= least) {
-        let source_size = i128::from(*left);
-        for (outlet_size, (outlet, room)) in &mut large {
-            let share = (source_size * i128::from(*outlet_size) / whole) as Cost;
-            if share < least {
+    let (large_sources, large_outlets) = (sources.significant(), outlets.significant());
+    if large_sources.keys.is_empty() || large_outlets.keys.is_empty() {
+        return;
+    }
+    let (mut wholes, mut share) = (vec![0; scale.width()], vec![0; scale.width()]);
+    outlets.ranked.iter().for_each(|&(outlet, _)| add_costs(&mut wholes, &outlets.costs[outlet]));
+    for (&source, has) in large_sources.iter() {
+        for (&outlet, takes) in large_outlets.iter() {
+            for event in 0..share.len() {
+                let fair = has[event] as f64 * takes[event] as f64 / wholes[event].max(1) as f64;
+                let left = sources.costs[source][event].min(outlets.costs[outlet][event]);
+                share[event] = left.min(fair as Cost);
+            }
+            if scale.size(&share) < SIGNIFICANT {
                 break;
             }
-            record((*source, *outlet), share);
-            *left -= share;
-            *room -= share;
-        }
-    }
-}
-
-fn share_in_order(
-    sources: &mut [(Slot, Cost)],
-    outlets: &mut [(Slot, Cost)],
-    record: &mut impl FnMut((Slot, Slot), Cost),
-) {
-    let mut outlets = outlets.iter_mut().filter(|outlet| outlet.1 > 0).peekable();
-    for (source, left) in sources {
-        while *left > 0
-            && let Some((outlet, room)) = outlets.peek_mut()
-        {
-            let share = (*left).min(*room);
-            record((*source, *outlet), share);
-            *left -= share;
-            *room -= share;
-            outlets.next_if(|outlet| outlet.1 == 0);
+            record((source, outlet), &share);
+            sources.take(source, &share);
+            outlets.take(outlet, &share);
         }
     }
 }

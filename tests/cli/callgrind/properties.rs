@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use symconv::{Converter, Options, OutputFormat};
+use symconv::{Comparison, Converter, Options, OutputFormat};
 
 /// Function numbers from the root, and a cost.
 type Sample = (Vec<u8>, i64);
@@ -87,6 +87,42 @@ fn check_promises(original: &[Sample], graph: &[u8], tolerance: i64) {
             "f{function}: {rebuilt}, not {inclusive}"
         );
     }
+}
+
+/// Each box of a flame graph: its functions from the first row on, whether it is hatched, and the
+/// least and the most that its tooltip allows.
+fn boxes_in(graph: &[u8], inverted: bool) -> Vec<(Vec<u8>, bool, [i64; 2])> {
+    let (mut options, mut svg) = (Options::default(), Vec::new());
+    options.write.inverted = inverted;
+    let mut converter = Converter::new(options).unwrap();
+    let profile = converter.read_from(graph).unwrap();
+    converter.write(&profile, OutputFormat::SVG, &mut svg).unwrap();
+    let pattern = r#"<g( class="uncertain")? data-at="(\d+) \d+ (\d+)"><title>f(\d)\n.*?(?:\nestimate; really (\S+) to ([\d,]+))?[\n<]"#;
+    let (svg, mut path) = (String::from_utf8(svg).unwrap(), Vec::new());
+    let read = |found: regex::Captures| {
+        let number = |group| {
+            found
+                .get(group)
+                .or(found.get(3))
+                .unwrap()
+                .as_str()
+                .replace(',', "")
+                .parse::<i64>()
+                .unwrap()
+        };
+        path.truncate(number(2) as usize - 1);
+        path.push(number(4) as u8);
+        (path.clone(), found.get(1).is_some(), [number(5), number(6)])
+    };
+    regex::Regex::new(pattern).unwrap().captures_iter(&svg).map(read).collect()
+}
+
+/// The depth of a recursion is not kept, so a re-entry that calls itself is one frame.
+fn as_drawn((stack, cost): &Sample, inverted: bool) -> Sample {
+    let nodes = (0..stack.len()).map(|at| (stack[at], stack[..at].contains(&stack[at])));
+    let mut nodes: Vec<_> = if inverted { nodes.rev().collect() } else { nodes.collect() };
+    nodes.dedup();
+    (nodes.into_iter().map(|(function, _)| function).collect(), *cost)
 }
 
 /// A callgrind file with jumps, inlined files and several events, in two parts.
@@ -176,6 +212,30 @@ proptest! {
         let tolerance = total(&samples) / 200;
         check_promises(&samples, &as_valgrind_writes(&samples), tolerance);
         check_promises(&samples, &convert(&to_folded(&samples), OutputFormat::CALLGRIND), tolerance);
+    }
+
+    #[test]
+    fn every_box_has_its_true_cost_within_its_bounds(samples in any::<bool>().prop_flat_map(samples), inverted: bool) {
+        let truth: Vec<_> = samples.iter().map(|sample| as_drawn(sample, inverted)).collect();
+        let boxes = boxes_in(&as_valgrind_writes(&samples), inverted);
+        prop_assert!(!boxes.is_empty());
+        for (path, is_hatched, [least, most]) in boxes {
+            let cost = cost_where(&truth, |stack| stack.starts_with(&path));
+            prop_assert!((least..=most).contains(&cost), "{path:?}: {cost}, not {least} to {most}");
+            prop_assert!(is_hatched || cost > 0, "{path:?} never happened");
+        }
+    }
+
+    #[test]
+    fn a_base_keeps_the_promises(before in samples(true), more in samples(true), kept in 0..30usize) {
+        let after = [&before[..kept.min(before.len())], &more[..1 + kept % more.len()]].concat();
+        let mut converter = Converter::new(Options::default()).unwrap();
+        let [base, profile] = [&before, &after].map(|it| converter.read_from(&as_valgrind_writes(it)[..]).unwrap());
+        let mut folded = Vec::new();
+        converter.write_comparison(&Comparison::new(base, profile).unwrap(), OutputFormat::FOLDED, &mut folded).unwrap();
+        let of_base = |line: &str| format!("{}\n", line.rsplit_once(' ').unwrap().0);
+        let folded: String = String::from_utf8(folded).unwrap().lines().map(of_base).collect();
+        check_promises(&before, folded.as_bytes(), total(&before) / 200);
     }
 
     #[test]

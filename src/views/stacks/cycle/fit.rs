@@ -12,10 +12,10 @@ const FIRST_RIDGE: f64 = 2e-4;
 const RIDGE_FADE: f64 = 0.3;
 /// Small problems are solved to this error, which makes costs in the millions exact.
 const EXACT: f64 = 1e-9;
-/// Once `PATIENT_WORK` tree nodes have been visited, this error is enough.
-const CLOSE: f64 = 7e-4;
-const PATIENT_WORK: usize = 1_000_000;
+/// Once this many tree nodes have been visited, an error that is `close` is enough.
+const PATIENT_WORK: usize = 20_000;
 const MAX_ITERATIONS: usize = 100;
+
 const LEAST_VARIANCE: f64 = 0.005;
 /// How many past steps L-BFGS estimates curvature from.
 const HISTORY: usize = 12;
@@ -63,19 +63,24 @@ impl<'a> Problem<'a> {
     }
 
     /// The result for each candidate, in the order they were added, and the largest error left.
-    pub fn solve(mut self) -> (Vec<Fitted>, f64) {
+    /// Every path has just one of the features that are exclusive, and their errors may add up.
+    pub fn solve(mut self, close: f64, is_exclusive: impl Fn(usize) -> bool) -> (Vec<Fitted>, f64) {
         let mut met = vec![0.0; self.targets.len()];
         sum_by_feature(self.all_traits, &mut self.fixed, &mut met);
         let (traits, features) = self.prune();
+        // No choice changes the error of a feature that no candidate has.
+        let mut unmet = difference(&self.targets, &met);
+        features.iter().for_each(|&feature| unmet[feature] = 0.0);
         let mut objective = Objective {
             targets: features.iter().map(|&feature| self.targets[feature] - met[feature]).collect(),
+            is_exclusive: features.iter().map(|&feature| is_exclusive(feature)).collect(),
             by_node: vec![0.0; traits.len()],
             traits,
             fitted: vec![Fitted::default(); self.candidates.len()],
             problem: &self,
         };
-        let error = objective.minimise();
-        (objective.fitted, error)
+        let error = objective.minimise(close);
+        (objective.fitted, error.max(largest(&unmet)))
     }
 
     /// The part of the tree that candidates are on, renumbered, and the features that occur in it.
@@ -105,7 +110,7 @@ impl<'a> Problem<'a> {
 }
 
 /// Adds the weight on each node, and on all below it, to that node's feature.
-pub fn sum_by_feature<T: AddAssign + Copy>(traits: &[Trait], weights: &mut [T], sums: &mut [T]) {
+fn sum_by_feature<T: AddAssign + Copy>(traits: &[Trait], weights: &mut [T], sums: &mut [T]) {
     for (node, link) in traits.iter().enumerate().skip(1).rev() {
         let weight = weights[node];
         weights[link.parent as usize] += weight;
@@ -117,6 +122,7 @@ struct Objective<'a> {
     problem: &'a Problem<'a>,
     traits: Vec<Trait>,
     targets: Vec<f64>,
+    is_exclusive: Vec<bool>,
     by_node: Vec<f64>,
     fitted: Vec<Fitted>,
 }
@@ -126,7 +132,7 @@ struct Point {
     at: Vec<f64>,
     value: f64,
     gradient: Vec<f64>,
-    /// The largest distance of a feature's share from its target.
+    /// The largest distance from a target, of one feature or of exclusive ones together.
     error: f64,
 }
 
@@ -167,12 +173,15 @@ impl Objective<'_> {
         let mut excess: Vec<_> = self.targets.iter().map(|target| -target).collect();
         sum_by_feature(traits, by_node, &mut excess);
         let gradient = excess.iter().zip(&at).map(|(excess, at)| excess + ridge * at).collect();
-        Point { at, value, gradient, error: largest(&excess) }
+        let exclusive =
+            excess.iter().zip(&self.is_exclusive).filter(|(_, is_exclusive)| **is_exclusive);
+        let added = exclusive.map(|(excess, _)| excess * excess).sum::<f64>().sqrt();
+        Point { at, value, gradient, error: largest(&excess).max(added) }
     }
 
     /// Minimises under an ever weaker ridge, and leaves the best shares that it met in `fitted`.
     /// Returns their error.
-    fn minimise(&mut self) -> f64 {
+    fn minimise(&mut self, close: f64) -> f64 {
         let mut ridge = FIRST_RIDGE;
         let mut point = self.evaluate(vec![0.0; self.targets.len()], ridge);
         let mut best = (point.error, point.at.clone());
@@ -184,7 +193,9 @@ impl Objective<'_> {
             .map(|share| 1.0 / ((share * (1.0 - share)).max(0.0) + LEAST_VARIANCE))
             .collect();
         for iteration in 0..MAX_ITERATIONS {
-            if best.0 < if iteration * self.traits.len() < PATIENT_WORK { EXACT } else { CLOSE } {
+            if best.0
+                < if (iteration + 1) * self.traits.len() < PATIENT_WORK { EXACT } else { close }
+            {
                 break;
             }
             // The ridge is what holds the error up once the gradient is well below it.
