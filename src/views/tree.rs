@@ -66,9 +66,8 @@ struct Branch {
     total: Cost,
     base_own: Cost,
     base_total: Cost,
-    /// The sizes of the stacks that pass through here: of all, and of those that are certain so far.
-    size: u128,
-    certain_size: u128,
+    /// The size of the stacks that pass through here and are certain so far, less that of the others.
+    certainty: f64,
 }
 
 /// A trie of names. The first branch is the root, and parents come before their children.
@@ -140,11 +139,12 @@ impl Branches {
                 })
             };
             let last = branch_of(sample.stack);
-            let certain =
-                certain_starts.as_ref().map_or(last, |starts| branch_of(starts[sample.stack]));
+            if let Some(starts) = &certain_starts {
+                let certain = branch_of(starts[sample.stack]);
+                self.all[last].certainty -= cost.unsigned_abs() as f64;
+                self.all[certain].certainty += 2.0 * cost.unsigned_abs() as f64;
+            }
             *own_cost(&mut self.all[last]) += cost;
-            self.all[last].size += u128::from(cost.unsigned_abs());
-            self.all[certain].certain_size += u128::from(cost.unsigned_abs());
         }
     }
 }
@@ -176,9 +176,8 @@ fn in_name_order(
         let branch = &mut branches[id];
         branch.total += branch.own;
         branch.base_total += branch.base_own;
-        let Branch { parent, total, base_total, size, certain_size, .. } = *branch;
-        branches[parent].size += size;
-        branches[parent].certain_size += certain_size;
+        let Branch { parent, total, base_total, certainty, .. } = *branch;
+        branches[parent].certainty += certainty;
         branches[parent].total += total;
         branches[parent].base_total += base_total;
         sizes[parent] += sizes[id];
@@ -202,7 +201,7 @@ fn in_name_order(
         let Branch { name, function, inlined, own, total, base_own, base_total, .. } = branches[id];
         let name = &symbols.texts[name];
         // A filter can put certain and uncertain stacks into one box.
-        let is_uncertain = branches[id].certain_size * 2 < branches[id].size;
+        let is_uncertain = branches[id].certainty < 0.0;
         nodes[position as usize] = TreeNode {
             name,
             function,

@@ -10,6 +10,9 @@ const SUFFIXES: [&str; 9] =
 
 /// A name without its lists, cut into its scopes and its own name. Each keeps the separator after it.
 pub fn parts(name: &str) -> Vec<String> {
+    if !name.contains(['<', '(', ':', '.', '/']) {
+        return vec![name.to_owned()];
+    }
     let short = shorten(name);
     let short = by_self_type(&short);
     // A dot may also be in a file's name, which then comes with a line or in brackets.

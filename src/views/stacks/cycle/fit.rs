@@ -14,9 +14,13 @@ const RIDGE_FADE: f64 = 0.3;
 const EXACT: f64 = 1e-9;
 /// Once this many tree nodes have been visited, an error that is `close` is enough.
 const PATIENT_WORK: usize = 20_000;
+/// It also ends if the error is this many times that, and has fallen too little in so many iterations.
+const FAR: f64 = 8.0;
+const PATIENCE: usize = 6;
+const LEAST_PROGRESS: f64 = 0.8;
 const MAX_ITERATIONS: usize = 100;
 
-const LEAST_VARIANCE: f64 = 0.005;
+const LEAST_VARIANCE: f64 = 0.002;
 /// How many past steps L-BFGS estimates curvature from.
 const HISTORY: usize = 12;
 
@@ -192,10 +196,12 @@ impl Objective<'_> {
             .iter()
             .map(|share| 1.0 / ((share * (1.0 - share)).max(0.0) + LEAST_VARIANCE))
             .collect();
+        let mut errors = Vec::new();
         for iteration in 0..MAX_ITERATIONS {
-            if best.0
-                < if (iteration + 1) * self.traits.len() < PATIENT_WORK { EXACT } else { close }
-            {
+            errors.push(best.0);
+            let is_stuck = iteration >= PATIENCE && best.0 > close * FAR &&  best.0 > errors[iteration - PATIENCE] * LEAST_PROGRESS;
+            let is_hurried = (iteration + 1) * self.traits.len() >= PATIENT_WORK;
+            if best.0 < EXACT || (is_hurried && (best.0 < close || is_stuck)) {
                 break;
             }
             // The ridge is what holds the error up once the gradient is well below it.

@@ -30,9 +30,7 @@ use crate::views::matrix::{Matrix, is_zero};
 const FIRST_WALKS: f64 = 2_000.0;
 const SPARE_WALKS: [f64; 3] = [400.0, 3_000.0, 30_000.0];
 /// The weight of spare routes is this times the error without them.
-const SPARE_WEIGHT: f64 = 20.0;
-/// A fit whose error is above this part of the total is attempted again.
-const TOLERABLE_ERROR: f64 = 0.003;
+const SPARE_WEIGHT: f64 = 0.06;
 
 /// The packets that have reached each node.
 pub type Arrived = IdVec<NodeId, Option<Amounts<Packet>>>;
@@ -104,16 +102,13 @@ impl<'a> Cycles<'a> {
 
         self.draw_unplanned(component, &mut exits, &mut routes)?;
         let mut weighted = weigh(&routes, &exits, targets, &events);
-        // The errors of several cycles add up, and a small one is quick to try again.
-        let passing = leaving.sum();
-        let tolerable =
-            |event| TOLERABLE_ERROR * targets.scale.share(event, passing[event]).sqrt().max(0.2);
+        
         let first_errors: Vec<_> = weighted.iter().map(|it| it.error).collect();
         // Where re-entry is not marked the targets are only bounds, and many walks do not help.
         for walks in
             SPARE_WALKS.into_iter().take(if flow.marks_reentry { SPARE_WALKS.len() } else { 1 })
         {
-            let off: Vec<_> = (0..width).filter(|&it| weighted[it].error > tolerable(it)).collect();
+            let off: Vec<_> = (0..width).filter(|&it| weighted[it].error > 1.0).collect();
             if off.is_empty() {
                 break;
             }

@@ -10,8 +10,9 @@ use crate::views::flow::{ComponentId, Flow};
 use crate::views::matrix::Matrix;
 use crate::views::stacks::amounts::{Scale, apportion_rounding_at, as_weight};
 
-/// A large fit ends at this error, as a part of the profile's total.
-const CLOSE_ENOUGH: f64 = 1e-3;
+/// A fit whose error is above this part of the profile's total is worth another attempt. Events after
+/// the first, whose promise is looser, may have three times as much.
+const TOLERABLE_ERROR: f64 = 0.0033;
 
 /// The golden ratio of 65,536, whose multiples are spread evenly.
 const GOLDEN_STEP: u16 = 40_503;
@@ -70,8 +71,7 @@ impl Exit<'_> {
 /// One event's costs by route.
 pub struct Weighted {
     pub costs: Vec<(RouteId, Cost)>,
-    /// The worst in a target, as a part of the profile's total. It counts for less in events after
-    /// the first, whose promise is looser.
+    /// The worst in a target, as a multiple of what is tolerable.
     pub error: f64,
 }
 
@@ -127,10 +127,12 @@ fn weigh_event(
             choices.push((cost, routes));
         }
     }
-    let importance = targets.scale.share(event, whole) * if event == 0 { 1.0 } else { 1.0 / 3.0 };
+    // The errors of several cycles add up, so a small one gets only a part.
+    let share = targets.scale.share(event, whole);
+    let tolerable = TOLERABLE_ERROR * if event == 0 { 1.0 } else { 3.0 } * (share * 2.0).clamp(0.3, 1.0) / share;
     let is_entry =
         |feature| matches!(traits.features[FeatureId::from_index(feature)], Feature::EntersAt(_));
-    let (fitted, error) = problem.solve(CLOSE_ENOUGH / importance, is_entry);
+    let (fitted, error) = problem.solve(tolerable * 0.6, is_entry);
 
     let mut fitted = fitted.into_iter();
     // Costs of one or two would all go to their likeliest routes if they were rounded alike.
@@ -150,7 +152,7 @@ fn weigh_event(
             routes.iter().map(|&(route, _)| route).zip(amounts).filter(|&(_, amount)| amount > 0),
         );
     }
-    Weighted { costs, error: error * importance }
+    Weighted { costs, error: error / tolerable }
 }
 
 /// The features of every route, as a tree in which each node adds one that the path lacked.
