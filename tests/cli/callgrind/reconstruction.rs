@@ -122,7 +122,7 @@ fn names(stacks: &str) -> Vec<&str> {
 
 #[test]
 fn counts_tell_whose_calls_a_shared_function_makes() {
-    let stacks = convert(&graph(SHARED), "folded").stacks();
+    let stacks = convert(graph(SHARED), "folded").stacks();
     assert_eq!([stacks["main;a;map;x"], stacks["main;b;map;y"]], [4200, 4590]);
     assert_eq!(stacks.len(), 7, "{stacks:?}");
 }

@@ -199,7 +199,9 @@ impl Objective<'_> {
         let mut errors = Vec::new();
         for iteration in 0..MAX_ITERATIONS {
             errors.push(best.0);
-            let is_stuck = iteration >= PATIENCE && best.0 > close * FAR &&  best.0 > errors[iteration - PATIENCE] * LEAST_PROGRESS;
+            let is_stuck = iteration >= PATIENCE
+                && best.0 > close * FAR
+                && best.0 > errors[iteration - PATIENCE] * LEAST_PROGRESS;
             let is_hurried = (iteration + 1) * self.traits.len() >= PATIENT_WORK;
             if best.0 < EXACT || (is_hurried && (best.0 < close || is_stuck)) {
                 break;

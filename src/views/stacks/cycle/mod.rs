@@ -102,7 +102,7 @@ impl<'a> Cycles<'a> {
 
         self.draw_unplanned(component, &mut exits, &mut routes)?;
         let mut weighted = weigh(&routes, &exits, targets, &events);
-        
+
         let first_errors: Vec<_> = weighted.iter().map(|it| it.error).collect();
         // Where re-entry is not marked the targets are only bounds, and many walks do not help.
         for walks in

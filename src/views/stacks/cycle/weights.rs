@@ -129,7 +129,9 @@ fn weigh_event(
     }
     // The errors of several cycles add up, so a small one gets only a part.
     let share = targets.scale.share(event, whole);
-    let tolerable = TOLERABLE_ERROR * if event == 0 { 1.0 } else { 3.0 } * (share * 2.0).clamp(0.3, 1.0) / share;
+    let tolerable =
+        TOLERABLE_ERROR * if event == 0 { 1.0 } else { 3.0 } * (share * 2.0).clamp(0.3, 1.0)
+            / share;
     let is_entry =
         |feature| matches!(traits.features[FeatureId::from_index(feature)], Feature::EntersAt(_));
     let (fitted, error) = problem.solve(tolerable * 0.6, is_entry);
