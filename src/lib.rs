@@ -52,6 +52,7 @@ pub mod views;
 pub use demangle::demangle;
 pub use error::{Error, ErrorKind, Place, Result};
 pub use formats::{InputFormat, OutputFormat};
+pub use io::consulted::{consulted_files, overwritten_binary};
 pub use io::printable;
 pub use message::{Message, Setting};
 pub use notice::{Notice, Notices, Severity};

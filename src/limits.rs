@@ -15,6 +15,9 @@ const MAX_EVENTS: usize = 1024;
 /// Bytes in an input that must be held whole, such as a pprof file, after decompression.
 pub const MAX_WHOLE_INPUT_BYTES: u64 = 1 << 30;
 
+/// Bytes in a source file or a script that a profile names.
+pub const MAX_SOURCE_BYTES: u64 = 128 << 20;
+
 /// Frames in an output that repeats whole stacks: pprof, folded and speedscope.
 pub const MAX_REPEATED_FRAMES: u64 = 1_000_000_000;
 

@@ -20,6 +20,10 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 }
 
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    // The folder of `perf record --threads` is one recording, whose header is in this file.
+    if folder.join("data").is_file() && folder.join("data.0").is_file() {
+        return Ok(vec![folder.join("data")]);
+    }
     let mut files = Vec::new();
     for entry in folder.read_dir()? {
         let entry = entry?;

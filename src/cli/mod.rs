@@ -1,9 +1,11 @@
 //! The command: arguments, files, progress and messages. Nothing else in the crate prints.
 
 mod args;
+mod gate;
 mod inputs;
 mod messages;
 mod output;
+mod overwritten;
 mod progress;
 mod run;
 mod staging;
@@ -19,7 +21,7 @@ use self::args::Args;
 enum Failure {
     Error(symconv::Error),
     Misuse(String),
-    TooMuchGrowth(String),
+    Gate(String),
 }
 
 impl From<symconv::Error> for Failure {
@@ -36,6 +38,7 @@ impl From<io::Error> for Failure {
 
 pub fn main() -> ExitCode {
     let args = Args::parse();
+    overwritten::catch_crashes();
     let result = if args.completions.is_some() || args.man {
         describe_command(&args)
     } else {
@@ -48,7 +51,7 @@ pub fn main() -> ExitCode {
         }
         Err(Failure::Error(error)) => (1, messages::with_flags(&error.message())),
         Err(Failure::Misuse(message)) => (2, message),
-        Err(Failure::TooMuchGrowth(message)) => (3, message),
+        Err(Failure::Gate(message)) => (3, message),
     };
     messages::error(&message);
     status.into()

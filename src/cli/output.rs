@@ -106,7 +106,13 @@ pub fn check(outputs: &[Output], read: &[PathBuf]) -> Result<(), Failure> {
             return Err(Failure::Misuse(format!("{}: named as an output twice", path.display())));
         }
         seen.push(real);
+    }
+    Ok(check_not_read(outputs, read)?)
+}
 
+fn check_not_read(outputs: &[Output], read: &[PathBuf]) -> Result<(), Error> {
+    for output in outputs {
+        let Destination::File(path) = &output.destination else { continue };
         let Ok(existing) = Handle::from_path(path) else { continue };
         // Opening a named pipe would take its data, or wait for it.
         let handles = read.iter().filter(|input| *input == "-" || input.is_file());
@@ -118,8 +124,7 @@ pub fn check(outputs: &[Output], read: &[PathBuf]) -> Result<(), Failure> {
             return Err(Error::new(
                 "this is an input too, and would be overwritten; choose another name",
             )
-            .in_file(path)
-            .into());
+            .in_file(path));
         }
     }
     Ok(())
@@ -152,6 +157,7 @@ pub fn write_all(
             result => result?,
         }
     }
+    check_not_read(outputs, &symconv::consulted_files())?;
     staging.commit().map_err(|(error, path)| cannot_write(error, &path))
 }
 

@@ -10,7 +10,7 @@ use symconv::{Converter, Error};
 use super::args::Args;
 use super::output::{self, Output};
 use super::progress::Progress;
-use super::{Failure, inputs, messages};
+use super::{Failure, gate, inputs, messages, overwritten};
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let (inputs, bases) = (inputs::expand(&args.inputs)?, inputs::expand(&args.base)?);
@@ -50,7 +50,7 @@ fn convert(
     } else {
         let mut comparison = converter.load_comparison(bases, inputs)?;
         if let Some(limit) = args.max_growth {
-            verdict = check_growth(comparison.totals(args.event.as_deref())?, limit);
+            verdict = gate::check(&comparison, args.event.as_deref(), limit);
         }
         if args.normalize {
             comparison.normalize()?;
@@ -58,6 +58,7 @@ fn convert(
         comparison.into_profile()
     };
 
+    overwritten::check()?;
     let views = Views::of(&profile);
 
     output::write_all(outputs, |output, out| {
@@ -71,21 +72,6 @@ fn convert(
     std::mem::forget(views);
     std::mem::forget(profile);
     verdict
-}
-
-fn check_growth([before, after]: [i64; 2], limit: f64) -> Result<(), Failure> {
-    let growth = 100.0 * (i128::from(after) - i128::from(before)) as f64;
-    if growth <= limit * before.unsigned_abs() as f64 {
-        return Ok(());
-    }
-    let share = if before == 0 {
-        String::new()
-    } else {
-        format!(" by {:.2}%,", growth / before.unsigned_abs() as f64)
-    };
-    Err(Failure::TooMuchGrowth(format!(
-        "the total grew{share} from {before} to {after}; --max-growth allows {limit}%"
-    )))
 }
 
 fn rewrite_text(

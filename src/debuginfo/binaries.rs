@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::elf::Elf;
 use super::search::{Search, same_build};
 use super::{Binary, RunningKernel};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::options::MapOptions;
 use crate::paths::{VDSO, without_deleted};
 
@@ -50,11 +50,8 @@ pub struct Binaries {
 impl Binaries {
     /// Fails if something that `--symbols` names does not exist.
     pub fn new(options: &MapOptions) -> Result<Self> {
-        for path in &options.symbols {
-            path.metadata().map_err(|error| Error::from(error).in_file(path))?;
-        }
         let (found, opened, named) = Default::default();
-        Ok(Self { search: Arc::new(Search::new(options)), found, opened, named })
+        Ok(Self { search: Arc::new(Search::new(options)?), found, opened, named })
     }
 
     /// The binary for an object with this path and build id, which may be empty.

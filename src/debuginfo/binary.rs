@@ -8,6 +8,7 @@ use object::{Architecture, Object, ObjectKind};
 
 use super::dwarf::{self, SourceFrame, Units};
 use super::elf::{Dwarf, Elf, Segment};
+use super::go::GoTable;
 use super::jit::INJECT_OFFSET;
 use super::search::Search;
 use super::{SymbolTable, elf_symbols};
@@ -21,6 +22,8 @@ pub struct Binary {
     pub main: Elf,
     search: Arc<Search>,
     segments: Vec<Segment>,
+    architecture: Architecture,
+    has_code: bool,
     debug_file: OnceLock<Option<Elf>>,
     /// What `dwz` moved out of the debug information of several binaries.
     shared_debug_file: OnceLock<Option<Elf>>,
@@ -31,8 +34,19 @@ pub struct Binary {
 impl Binary {
     pub(super) fn new(main: Elf, search: Arc<Search>) -> Self {
         let (debug_file, shared_debug_file, functions, data_objects) = Default::default();
-        let segments = main.segments();
-        Self { main, search, segments, debug_file, shared_debug_file, functions, data_objects }
+        let (segments, architecture, has_code) =
+            (main.segments(), main.file().architecture(), main.has_code());
+        Self {
+            main,
+            search,
+            segments,
+            architecture,
+            has_code,
+            debug_file,
+            shared_debug_file,
+            functions,
+            data_objects,
+        }
     }
 
     /// Where it was found.
@@ -46,7 +60,7 @@ impl Binary {
     }
 
     pub fn architecture(&self) -> Architecture {
-        self.main.file().architecture()
+        self.architecture
     }
 
     /// Whether it may be loaded at other addresses than its linked ones.
@@ -100,7 +114,7 @@ impl Binary {
 
     /// The bytes from an address to the end of its segment.
     pub fn bytes_at(&self, address: u64) -> Option<&[u8]> {
-        if !self.main.has_code() {
+        if !self.has_code {
             return None;
         }
         let (offset, len) = self.file_range(address)?;
@@ -151,7 +165,11 @@ impl Binary {
         self.decompress();
         let Some(units) = self.dwarf_sections(|id| dwarf::SECTIONS.contains(&id)).map(Units::new)
         else {
-            return vec![Vec::new(); addresses.len()];
+            let go = GoTable::of(&self.main);
+            return addresses
+                .iter()
+                .map(|&it| go.iter().filter_map(|table| table.frame(it)).collect())
+                .collect();
         };
         let chains_at =
             |addresses: &[u64]| dwarf::inline_chains(&units, &self.split_files(), addresses);

@@ -12,6 +12,8 @@ use object::elf::{DF_1_PIE, DT_FLAGS_1, DT_SONAME, PT_INTERP};
 use object::read::elf::{Dyn, ElfFile, FileHeader, ProgramHeader};
 use object::{Object, ObjectKind, ObjectSection, ObjectSegment, SectionKind};
 
+use crate::io::consulted;
+
 /// How DWARF sections are read.
 pub type SectionBytes<'a> = EndianSlice<'a, RunTimeEndian>;
 
@@ -45,9 +47,13 @@ impl Elf {
     /// Nothing unless the path names a regular file that is ELF.
     pub fn open(path: &Path) -> Option<Self> {
         let file = path.is_file().then(|| File::open(path).ok())??;
-        #[expect(unsafe_code, reason = "linkers replace a binary instead of rewriting it in place")]
+        let state = file.metadata().ok()?;
+        #[expect(
+            unsafe_code,
+            reason = "a file that changes is noticed, and ends the run in an error"
+        )]
         let bytes = unsafe { Mmap::map(&file) }.ok()?;
-        Self::new(path, bytes)
+        Self::new(path, bytes).inspect(|_| consulted::note_mapped(path, &state))
     }
 
     pub fn new(

@@ -7,18 +7,33 @@ use object::{
 };
 
 use super::elf::Elf;
+use super::go::GoTable;
 use super::symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
+use crate::io::files::read_whole;
 
 /// The functions and assembly labels in `symbols`, and the stubs in `code`.
 pub fn functions(symbols: &Elf, code: &Elf) -> SymbolTable {
     let mut table = SymbolTableBuilder::default();
-    add_symbols(&mut table, &symbols.file(), |symbol, in_code| match symbol.kind() {
+    let is_function = |symbol: &object::Symbol, in_code| match symbol.kind() {
         SymbolKind::Text => true,
         SymbolKind::Unknown => in_code,
         _ => false,
-    });
+    };
+    add_symbols(&mut table, &symbols.file(), is_function);
+    if !symbols.has_full_symbol_table() {
+        mini_debug_info(code).inspect(|mini| add_symbols(&mut table, &mini.file(), is_function));
+        for symbol in GoTable::of(code).iter().flat_map(GoTable::functions) {
+            table.add(symbol, Binding::Global, symbol.address + symbol.size);
+        }
+    }
     add_stubs(&mut table, &code.file());
     table.build()
+}
+
+/// The file with the symbols that stripping took, which Fedora and Android keep inside a binary.
+fn mini_debug_info(file: &Elf) -> Option<Elf> {
+    let packed = Some(file.section(".gnu_debugdata")).filter(|it| !it.is_empty())?;
+    Elf::new(&file.path, read_whole(lzma_rust2::XzReader::new(packed, false), 0).ok()?)
 }
 
 /// The variables and constants that have a size. Thread-local ones have no address.

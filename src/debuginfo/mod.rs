@@ -1,10 +1,13 @@
 //! Binaries: finding them, and their symbols, lines, inline chains and unwind tables.
 
+mod archive;
 mod binaries;
 mod binary;
+mod calls;
 mod dwarf;
 mod elf;
 mod elf_symbols;
+mod go;
 mod jit;
 mod kernel;
 
@@ -25,5 +28,5 @@ pub use jit::JitCode;
 pub use kernel::RunningKernel;
 
 pub use symbol_list::SymbolList;
-pub use symbol_table::{Symbol, SymbolTable};
-pub use unwind::{Code, Registers, Unwinder};
+pub use symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
+pub use unwind::{Processor, Registers, Rules, StackCopy, Stop, Unwinder};

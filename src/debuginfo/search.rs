@@ -2,13 +2,16 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
 use object::Object;
 use walkdir::WalkDir;
 
+use super::archive::{Member, is_archive, members};
 use super::elf::{Elf, hex};
+use crate::error::{Error, ErrorKind, Result};
+use crate::io::files::read_file;
 use crate::options::MapOptions;
 
 const SYSTEM_DEBUG_FOLDER: &str = "/usr/lib/debug";
@@ -20,29 +23,56 @@ pub struct Supplied {
     pub named: bool,
     /// Nothing if it is not ELF.
     pub build_id: Option<String>,
+    /// The content of an argument that is no ELF file. A pipe gives it only once.
+    text: OnceLock<std::io::Result<Vec<u8>>>,
+}
+
+impl Supplied {
+    pub fn text(&self) -> Result<&[u8]> {
+        let text = self.text.get_or_init(|| read_file(&self.path)).as_deref();
+        text.map_err(|error| {
+            ErrorKind::Io.because(format!("cannot read: {error}")).in_file(&self.path)
+        })
+    }
 }
 
 /// Where to look, given the user's options. Nothing here reaches a network.
 pub struct Search {
     options: MapOptions,
     supplied: OnceLock<Vec<Supplied>>,
+    pub archived: Vec<Member>,
 }
 
 impl Search {
-    pub fn new(options: &MapOptions) -> Self {
-        Self { options: options.clone(), supplied: OnceLock::new() }
+    /// Fails if something that `--symbols` names does not exist, or is a damaged archive.
+    pub fn new(options: &MapOptions) -> Result<Self> {
+        let mut archived = Vec::new();
+        for path in &options.symbols {
+            let unpacked =
+                if is_archive(path) { members(path) } else { path.metadata().map(|_| Vec::new()) };
+            archived.extend(unpacked.map_err(|error| Error::from(error).in_file(path))?);
+        }
+        Ok(Self { options: options.clone(), supplied: OnceLock::new(), archived })
     }
 
     pub fn supplied(&self) -> &[Supplied] {
         self.supplied.get_or_init(|| {
             let walk = |root| WalkDir::new(root).sort_by_file_name().into_iter().flatten();
-            let entries = self.options.symbols.iter().flat_map(walk);
+            let entries =
+                self.options.symbols.iter().filter(|path| !is_archive(path)).flat_map(walk);
             let describe = |entry: walkdir::DirEntry| Supplied {
                 named: entry.depth() == 0,
                 build_id: Elf::open(entry.path()).map(|elf| elf.build_id),
                 path: entry.into_path(),
+                text: OnceLock::new(),
             };
-            entries.filter(|entry| entry.path().is_file()).map(describe).collect()
+            // An argument may be a pipe.
+            entries
+                .filter(|entry| {
+                    entry.path().is_file() || (entry.depth() == 0 && !entry.path().is_dir())
+                })
+                .map(describe)
+                .collect()
         })
     }
 
@@ -77,7 +107,12 @@ impl Search {
         let supplied = self.supplied().iter();
         let supplied = supplied.filter(move |file| file.build_id.as_deref().is_some_and(has_id));
         let paths = supplied.map(|file| file.path.clone()).chain(cache_paths(build_id));
-        paths.filter_map(|path| Elf::open(&path)).filter(move |elf| has_id(&elf.build_id))
+        let archived = self.archived.iter().filter(move |member| has_id(member.build_id()));
+        let archived =
+            archived.filter_map(|member| Elf::new(&member.path, Arc::clone(&member.bytes)));
+        archived
+            .chain(paths.filter_map(|path| Elf::open(&path)))
+            .filter(move |elf| has_id(&elf.build_id))
     }
 
     /// The separate debug file of a binary, by its build id or else by its debug link.

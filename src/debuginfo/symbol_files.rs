@@ -9,10 +9,11 @@ use super::search::{perf_cache_entry, same_build};
 use super::symbol_list::{SymbolList, is_named_after};
 use crate::error::{ErrorKind, Result};
 use crate::io::files::read_regular;
+use crate::io::ownership::is_trusted;
 use crate::message::{Setting, message};
 use crate::paths::{object_name, perf_map_path};
 
-const KNOWN_KINDS: &str = "an ELF file, perf-PID.map, jit-PID.dump, or a list \
+const KNOWN_KINDS: &str = "an ELF file, the .tar.bz2 of `perf archive`, perf-PID.map, jit-PID.dump, or a list \
     of functions with their addresses (nm, System.map, or kallsyms as root reads it)";
 
 impl Binaries {
@@ -28,21 +29,29 @@ impl Binaries {
             let looks_like_one = name.starts_with("kallsyms")
                 || name.starts_with("System.map")
                 || objects.clone().any(|object| is_named_after(&file.path, object));
-            match (file.named || looks_like_one).then(|| SymbolList::read(&file.path)).flatten() {
-                Some(list) => lists.push(list),
-                None if file.named && !is_jit_file(&file.path) => {
+            if file.named {
+                let list = SymbolList::parse(&file.path, file.text()?);
+                if list.is_none() && !is_jit_file(&file.path, file.text()?) {
                     let cause = message![Setting::Symbols, " takes ", KNOWN_KINDS];
                     return Err(ErrorKind::UnknownFormat.because(cause).in_file(&file.path));
                 }
-                None => {}
+                lists.extend(list);
+            } else if looks_like_one {
+                lists.extend(SymbolList::read(&file.path));
             }
         }
         Ok(lists)
     }
 
     /// The list that perf saved of this build of the kernel, perhaps in an earlier boot.
-    pub fn saved_kallsyms(build_id: &str) -> Option<SymbolList> {
-        SymbolList::read(&perf_cache_entry(build_id)?.join("kallsyms"))
+    pub fn saved_kallsyms(&self, build_id: &str) -> Option<SymbolList> {
+        let mut archived = self.search.archived.iter();
+        match archived
+            .find(|it| it.path.ends_with("kallsyms") && same_build(it.build_id(), build_id))
+        {
+            Some(member) => SymbolList::parse(&member.path, &member.bytes),
+            None => SymbolList::read(&perf_cache_entry(build_id)?.join("kallsyms")),
+        }
     }
 
     /// The running kernel's list, if it is this build.
@@ -52,15 +61,17 @@ impl Binaries {
     }
 
     /// The code of a process, from the jitdump that it announced and from its perf map. Each is
-    /// looked for in `--symbols`, beside the profile, and where it was written.
+    /// looked for in `--symbols`, beside the profile, and where it was written. Anyone can write to
+    /// `/tmp`, so outside `--symbols` it must be the user's or root's.
     ///
     /// A file of another process with the same id names nothing, since the kernel gives each
     /// process other addresses.
     pub fn jit_code(&self, pid: i32, jitdump: Option<&str>, profile: Option<&Path>) -> JitCode {
         let read = |recorded: &str| {
             let mut paths = self.search.offered_for(recorded);
-            paths.extend(profile.map(|profile| profile.with_file_name(object_name(recorded))));
-            paths.push(PathBuf::from(recorded));
+            let beside = profile.map(|profile| profile.with_file_name(object_name(recorded)));
+            let found = beside.into_iter().chain([PathBuf::from(recorded)]);
+            paths.extend(found.filter(|path| path.metadata().is_ok_and(|file| is_trusted(&file))));
             paths.iter().find_map(|path| read_regular(path))
         };
         let map = perf_map_path(pid);
@@ -74,8 +85,9 @@ impl Binaries {
         if loads.is_empty() {
             let named =
                 self.search.supplied().iter().filter(|it| it.named && it.build_id.is_none());
-            let named = named.filter(|file| SymbolList::read(&file.path).is_none());
-            loads = named.flat_map(|file| loads_in(&file.path)).collect();
+            let texts = named.filter_map(|file| Some((&file.path, file.text().ok()?)));
+            let texts = texts.filter(|(path, text)| SymbolList::parse(path, text).is_none());
+            loads = texts.flat_map(|(_, text)| loads_in(text)).collect();
             loads.sort_by_key(|load| load.time);
         }
         JitCode::new(object, loads)

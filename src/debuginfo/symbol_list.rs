@@ -12,7 +12,8 @@ use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
 use super::symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
-use crate::io::files::read_regular;
+use crate::io::consulted::note_read;
+use crate::io::files::read_file;
 use crate::io::parsers::hex_number;
 use crate::paths::object_name;
 
@@ -38,7 +39,12 @@ struct Entry<'a> {
 impl SymbolList {
     /// Nothing if the file is no such list, or its addresses were hidden.
     pub fn read(path: &Path) -> Option<Self> {
-        let text = read_regular(path)?;
+        Self::parse(path, &path.is_file().then(|| read_file(path).ok())??)
+            .inspect(|_| note_read(path))
+    }
+
+    /// Like [`Self::read`], for the content of a file.
+    pub fn parse(path: &Path, text: &[u8]) -> Option<Self> {
         let lines = text.lines();
         let mut entries: Vec<_> =
             lines.filter_map(|line| entry(line.trim_ascii()).ok()).map(|it| it.1).collect();

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::io::files::decoded;
 
 /// How much of an input its format is told from.
@@ -86,7 +86,13 @@ impl<'a> Input<'a> {
         if let Some(path) = self.path().filter(|path| !self.compressed && path.is_file()) {
             return Ok(File::open(path)?);
         }
-        let mut copy = tempfile::tempfile()?;
+        let mut copy = tempfile::tempfile().map_err(|error| {
+            let folder = std::env::temp_dir();
+            ErrorKind::Io.because(format!(
+                "cannot make a temporary copy in {}: {error}; set TMPDIR",
+                folder.display()
+            ))
+        })?;
         io::copy(&mut BufReader::with_capacity(1 << 20, self), &mut copy)?;
         copy.rewind()?;
         Ok(copy)

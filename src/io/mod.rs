@@ -1,9 +1,11 @@
 //! Plumbing that knows nothing of profiles: inputs, lines, and ordered parallel work.
 
+pub mod consulted;
 pub mod files;
 mod input;
 pub mod lines;
 mod ordered;
+pub mod ownership;
 pub mod parallel;
 pub mod parsers;
 mod printable;

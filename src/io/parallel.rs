@@ -1,9 +1,15 @@
 //! Working on all cores with results in a fixed order, so that no output depends on their number.
 
+use std::sync::LazyLock;
+
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::ordered::{Threads, ordered_pipeline};
 use crate::error::Result;
+
+/// Missing if its threads could not start. Work is then done where it is asked for.
+static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
 
 /// Calls `make` on each item and its position, and `consume` on the results in the items' order.
 /// `consume` stays on this thread. Only a few results exist at a time.
@@ -32,12 +38,17 @@ pub fn map<I: Sync, T: Send>(
     is_large: bool,
     make: impl Fn(&I) -> T + Sync + Send,
 ) -> Vec<T> {
-    if is_large { items.par_iter().map(make).collect() } else { items.iter().map(make).collect() }
+    match is_large.then(|| POOL.as_ref()).flatten() {
+        Some(pool) => pool.install(|| items.par_iter().map(make).collect()),
+        None => items.iter().map(make).collect(),
+    }
 }
 
 /// Starts work whose only effect is to fill a cache, and does not wait for it.
 pub fn in_background(work: impl FnOnce() + Send + 'static) {
-    rayon::spawn(work);
+    if let Some(pool) = &*POOL {
+        pool.spawn(work);
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Small parsers that several kinds of file share.
 
-use nom::bytes::complete::{tag, tag_no_case};
+use nom::bytes::complete::tag_no_case;
 use nom::character::complete::hex_digit1;
 use nom::combinator::{all_consuming, opt, verify};
 use nom::sequence::preceded;
@@ -22,11 +22,6 @@ pub fn hex(text: &[u8]) -> Option<u64> {
         |byte: u8| if byte.is_ascii_uppercase() { None } else { char::from(byte).to_digit(16) };
     let add = |value: u64, &byte| Some(value << 4 | u64::from(digit(byte)?));
     if (1..=16).contains(&text.len()) { text.iter().try_fold(0, add) } else { None }
-}
-
-/// `0x1c`
-pub fn hex_with_prefix(text: &[u8]) -> IResult<&[u8], u64, ()> {
-    preceded(tag("0x"), hex_digit1).map_opt(hex).parse(text)
 }
 
 /// A number in hex of either case, with or without `0x`.

@@ -7,6 +7,9 @@ use crate::error::{Error, ErrorKind, quoted};
 pub struct SkippedLines {
     count: u64,
     first: Option<(u64, String)>,
+    /// The reader has met a sample, so what is skipped from here on is no banner.
+    pub has_begun: bool,
+    pub has_gap: bool,
 }
 
 impl SkippedLines {
@@ -17,6 +20,7 @@ impl SkippedLines {
     /// Adds `count` lines from line `number` on, which `describe` tells of.
     pub fn add_run(&mut self, number: u64, count: usize, describe: impl FnOnce() -> String) {
         self.count += count as u64;
+        self.has_gap |= self.has_begun;
         if self.first.as_ref().is_none_or(|&(first, _)| number < first) {
             self.first = Some((number, describe()));
         }

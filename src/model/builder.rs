@@ -9,6 +9,7 @@ use super::{
     Symbols, Table, TextId,
 };
 use crate::error::Result;
+use crate::io::skipped::SkippedLines;
 use crate::message::Message;
 
 /// What a profile has apart from its costs. Each builder has one.
@@ -29,6 +30,30 @@ impl ProfileHead {
     pub fn cut_short(&mut self, warning: impl Into<Message>) {
         self.ending = Ending::CutShort;
         self.remarks.warn(warning);
+    }
+
+    /// Says that some of the recording is lost or unreadable. The caller warns of it.
+    pub(crate) fn mark_gap(&mut self) {
+        self.ending = self.ending.max(Ending::WithGaps);
+    }
+
+    /// Warns of the lines that a reader could not use. `expected` is what each should have been.
+    pub(crate) fn report_skipped(&mut self, skipped: &SkippedLines, expected: &str) {
+        skipped.warning(expected).into_iter().for_each(|warning| self.remarks.warn(warning));
+        if skipped.has_gap {
+            self.mark_gap();
+        }
+    }
+
+    pub(crate) fn note_further_recording(&mut self) {
+        self.remarks.note("the input holds more than one recording; they are added up");
+    }
+
+    /// For a count at the very end of a text, which may have had more digits.
+    pub(crate) fn lacks_last_line_feed(&mut self) {
+        self.cut_short(
+            "the last line has no line feed, so the input may be cut short in its last count",
+        );
     }
 
     /// Adds one of the input's comments. A caveat that symconv wrote becomes a caveat again.

@@ -49,6 +49,27 @@ impl Unit {
             Self::Other(name) => name,
         }
     }
+
+    /// How many of another unit this one is, if that is a whole number.
+    pub fn in_terms_of(&self, other: &Self) -> Option<Cost> {
+        let ((base, size), (other_base, other_size)) = (self.in_base_unit(), other.in_base_unit());
+        (base == other_base && size % other_size == 0).then_some(size / other_size)
+    }
+
+    fn in_base_unit(&self) -> (&Self, Cost) {
+        match self.as_str() {
+            "ns" => (&Self::Nanoseconds, 1),
+            "x10ns" => (&Self::Nanoseconds, 10),
+            "microseconds" | "us" | "μs" => (&Self::Nanoseconds, 1_000),
+            "milliseconds" | "ms" => (&Self::Nanoseconds, 1_000_000),
+            "seconds" | "s" => (&Self::Nanoseconds, 1_000_000_000),
+            "byte" | "B" => (&Self::Bytes, 1),
+            "kilobytes" | "kB" | "kb" => (&Self::Bytes, 1 << 10),
+            "megabytes" | "MB" | "mb" => (&Self::Bytes, 1 << 20),
+            "gigabytes" | "GB" | "gb" => (&Self::Bytes, 1 << 30),
+            _ => (self, 1),
+        }
+    }
 }
 
 impl From<&str> for Unit {

@@ -49,6 +49,8 @@ pub enum Ending {
     /// As its producer meant it to, as far as the format tells.
     #[default]
     Whole,
+    /// So, but samples were lost on the way or lines could not be read.
+    WithGaps,
     /// Too early, so that only a part of the run is there.
     CutShort,
 }
@@ -82,6 +84,8 @@ pub struct Metadata {
     pub doc_url: String,
     /// Source files that are not at their recorded paths, each with where it was found instead.
     pub source_copies: Vec<(String, std::path::PathBuf)>,
+    /// Source files that the user's own mapping files name. They may be shown whatever their names.
+    pub mapped_sources: std::collections::BTreeSet<String>,
 }
 
 /// A profile of any origin.

@@ -4,6 +4,7 @@ pub mod json;
 pub mod numbers;
 mod report;
 pub mod source;
+mod source_policy;
 pub mod svg;
 pub mod table;
 pub mod top;

@@ -8,9 +8,10 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::numbers::{event_with_unit, grouped, percent};
+use super::source_policy::may_show;
 use super::table::{self, Cell, Column, Style};
 use crate::error::{ErrorKind, Result};
-use crate::io::files::read_regular;
+use crate::io::files::read_source;
 use crate::io::printable;
 use crate::model::Cost;
 use crate::reports::Report;
@@ -18,8 +19,7 @@ use crate::views::{FileCosts, LineCosts};
 
 /// Lines shown before and after each one with a cost.
 const CONTEXT_LINES: u32 = 3;
-/// No source file is larger, and a profile may name any file.
-const MAX_SOURCE_BYTES: u64 = 64 << 20;
+
 /// The share of the total from which a line stands out.
 const HOT_PERCENT: f64 = 5.0;
 /// The share below which a line is left out of a listing that has a limit.
@@ -65,7 +65,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
         let path = &texts[*file];
         if room == 0 {
             left_out += usize::from(listing.locate(path).is_file());
-        } else if let Some(text) = read_source(listing.locate(path)) {
+        } else if let Some(text) =
+            listing.may_show(path).then(|| read_source(listing.locate(path))).flatten()
+        {
             listing.write_file(path, &text, costs, out)?;
             room -= 1;
         } else if costs.own != 0 {
@@ -81,11 +83,6 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     report.remarks().iter().try_for_each(|remark| Ok(writeln!(out, "\n{}", printable(remark))?))
 }
 
-fn read_source(path: &Path) -> Option<Vec<u8>> {
-    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SOURCE_BYTES)?;
-    read_regular(path)
-}
-
 struct Listing<'a, 'p> {
     report: &'a Report<'a, 'p>,
     total: Cost,
@@ -96,6 +93,10 @@ impl Listing<'_, '_> {
     fn locate<'p>(&'p self, path: &'p str) -> &'p Path {
         let copies = &self.report.profile.metadata.source_copies;
         copies.iter().find(|(recorded, _)| recorded == path).map_or(path.as_ref(), |(_, copy)| copy)
+    }
+
+    fn may_show(&self, path: &str) -> bool {
+        self.report.profile.metadata.mapped_sources.contains(path) || may_show(self.locate(path))
     }
 
     fn write_file(
@@ -194,6 +195,8 @@ impl Listing<'_, '_> {
         let name = |path: &str| {
             if path.is_empty() {
                 "(code with no file: compile with -g)".into()
+            } else if self.locate(path).is_file() && !self.may_show(path) {
+                format!("{} (withheld: private, or not named like source code)", printable(path))
             } else {
                 printable(path).into_owned()
             }

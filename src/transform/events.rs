@@ -1,7 +1,7 @@
 //! Finding the events that two profiles have in common.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Event, Metric, Profile};
+use crate::model::{Event, Metric, Profile, Unit};
 
 /// Columns that give two profiles the same events in the same order.
 pub struct CommonEvents {
@@ -18,7 +18,8 @@ impl CommonEvents {
         add_core_types(second, first);
         let (mut of_first, mut of_second) = (Vec::new(), Vec::new());
         for ours in first.metrics() {
-            let Some(theirs) = second.metrics().find(|it| it.event.is_same_as(&ours.event)) else {
+            let theirs = second.metrics().find(|it| it.event.name == ours.event.name);
+            let Some([ours, theirs]) = theirs.and_then(|theirs| in_one_unit(ours, theirs)) else {
                 continue;
             };
             // A sum that is worked out alike on both sides needs no column of its own.
@@ -57,6 +58,22 @@ pub fn disagreement(first: (&str, &Profile), second: (&str, &Profile)) -> Error 
         format!("{name} has {}", events.collect::<Vec<_>>().join(", "))
     });
     ErrorKind::Incompatible.because(format!("the events do not agree: {first}, but {second}"))
+}
+
+/// Both in the smaller of their units, if the other is a multiple of that.
+fn in_one_unit(ours: Metric, theirs: Metric) -> Option<[Metric; 2]> {
+    let convert = |metric: &Metric, unit: &Unit| {
+        let factor = metric.event.unit.in_terms_of(unit)?;
+        let terms =
+            metric.terms.iter().map(|&(column, own)| Some((column, own.checked_mul(factor)?)));
+        Some(Metric {
+            event: Event { unit: unit.clone(), ..metric.event.clone() },
+            terms: terms.collect::<Option<_>>()?,
+        })
+    };
+    [&ours, &theirs]
+        .into_iter()
+        .find_map(|it| Some([convert(&ours, &it.event.unit)?, convert(&theirs, &it.event.unit)?]))
 }
 
 /// A derived event's terms by name, in no particular order of columns.

@@ -15,6 +15,7 @@ use super::{INJECT_OFFSET, Line, Load};
 const CODE_LOAD: u32 = 0;
 const CODE_MOVE: u32 = 1;
 const DEBUG_INFO: u32 = 2;
+const UNWINDING_INFO: u32 = 4;
 
 /// Stands for the file of the entry before.
 const SAME_FILE: &[u8] = &[0xff];
@@ -37,6 +38,7 @@ pub fn loads(bytes: &[u8]) -> Vec<Load> {
             CODE_LOAD => dump.load(time, body),
             CODE_MOVE => dump.relocate(time, body),
             DEBUG_INFO => dump.lines(body),
+            UNWINDING_INFO => dump.unwind_table(body),
             _ => continue,
         };
     }
@@ -50,6 +52,8 @@ struct Dump {
     numbered: HashMap<u64, usize>,
     /// Lines come before their code, which has this address.
     pending: HashMap<u64, Vec<Line>>,
+    /// So does the unwind table, which is for the next code.
+    unwind_table: Option<Arc<[u8]>>,
 }
 
 impl Dump {
@@ -58,7 +62,16 @@ impl Dump {
             (le_u64, le_u64, le_u64, le_u64, le_u64, text).parse(input)?;
         let lines = self.pending.remove(&start).unwrap_or_default();
         self.numbered.insert(number, self.loads.len());
-        self.loads.push(Load { time, start, size, name: name.into(), lines });
+        let unwind_table = self.unwind_table.take();
+        self.loads.push(Load { time, start, size, name: name.into(), lines, unwind_table });
+        Ok((input, ()))
+    }
+
+    /// `.eh_frame`, and then an `.eh_frame_hdr` that is of no use for one function.
+    fn unwind_table<'a>(&mut self, input: &'a [u8]) -> Parsed<'a, ()> {
+        let (input, (size, header_size, _mapped)) = (le_u64, le_u64, le_u64).parse(input)?;
+        let (input, table) = take(size.saturating_sub(header_size) as usize).parse(input)?;
+        self.unwind_table = (!table.is_empty()).then(|| table.into());
         Ok((input, ()))
     }
 

@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use rangemap::RangeMap;
 
-use crate::io::files::read_regular;
 use crate::model::{Address, Frame, FrameId, ObjectKind, Symbols, TextId};
 use crate::paths::{is_jitdump_name, perf_map_pid};
 
@@ -26,6 +25,8 @@ pub(super) struct Load {
     name: Box<[u8]>,
     /// Sorted by offset.
     lines: Vec<Line>,
+    /// An `.eh_frame` with one function.
+    unwind_table: Option<Arc<[u8]>>,
 }
 
 /// The source of the code from an offset in a function up to the next such offset.
@@ -71,6 +72,16 @@ impl JitCode {
         self.loaded != before
     }
 
+    pub fn has_code_at(&self, address: u64) -> bool {
+        self.current.contains_key(&address)
+    }
+
+    /// The unwind table of the function at an address, and the address's offset in the function.
+    pub fn unwind_table(&self, address: u64) -> Option<(&Arc<[u8]>, u64)> {
+        let load = &self.loads[*self.current.get(&address)?];
+        Some((load.unwind_table.as_ref()?, address - load.start))
+    }
+
     /// The frame at an address, if a function is there.
     pub fn frame(
         &self,
@@ -100,12 +111,11 @@ impl JitCode {
 }
 
 /// Whether a file is a perf map or a jitdump, by its name or by its content.
-pub(super) fn is_jit_file(path: &Path) -> bool {
+pub(super) fn is_jit_file(path: &Path, bytes: &[u8]) -> bool {
     let name = path.to_string_lossy();
-    is_jitdump_name(&name) || perf_map_pid(&name).is_some() || !loads_in(path).is_empty()
+    is_jitdump_name(&name) || perf_map_pid(&name).is_some() || !loads_in(bytes).is_empty()
 }
 
-pub(super) fn loads_in(path: &Path) -> Vec<Load> {
-    let bytes = read_regular(path).unwrap_or_default();
-    Some(dump::loads(&bytes)).filter(|it| !it.is_empty()).unwrap_or_else(|| perf_map::loads(&bytes))
+pub(super) fn loads_in(bytes: &[u8]) -> Vec<Load> {
+    Some(dump::loads(bytes)).filter(|it| !it.is_empty()).unwrap_or_else(|| perf_map::loads(bytes))
 }

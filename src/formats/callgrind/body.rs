@@ -214,7 +214,8 @@ impl BodyReader {
         self.last_callee = Some((name, node));
         self.evidence[node].file_was_stated |= file.is_some();
         let file = self.builder.head.symbols.functions[self.builder.nodes[node].function].file;
-        let to = self.target(node, file, numbers.skip(1), true);
+        let is_placed = numbers.values != [-1, -1];
+        let to = self.target(node, file, numbers.skip(if is_placed { 1 } else { 2 }), true);
         self.pending = Some(Pending::Call { to, count });
         Ok(())
     }
@@ -243,7 +244,9 @@ impl BodyReader {
         if self.pending.is_some() {
             return Err(Error::new("the call or jump before this line has no cost line"));
         }
-        numbers.count(index).ok_or_else(|| Error::new("the call or jump has no count"))
+        // reli writes -1 for a count that it does not know.
+        let unknown = (numbers.values.get(index) == Some(&-1)).then_some(0);
+        numbers.count(index).or(unknown).ok_or_else(|| Error::new("the call or jump has no count"))
     }
 
     #[inline]

@@ -53,7 +53,10 @@ impl Header {
             "events" => Ok(Self::Events(words().collect())),
             "event" => EventLine::parse(value).map(Self::Event).ok_or_else(malformed),
             "summary" => costs(value).unwrap_or_else(|| Err(malformed())).map(Self::Summary),
-            "totals" => costs(value).unwrap_or_else(|| Err(malformed())).map(Self::Totals),
+            // php-memprof leaves out the `s`.
+            "totals" | "total" => {
+                costs(value).unwrap_or_else(|| Err(malformed())).map(Self::Totals)
+            }
             "desc" if let Some(note) = value.strip_prefix("Note: ") => {
                 Ok(Self::Note(note.to_owned()))
             }

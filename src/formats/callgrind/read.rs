@@ -23,8 +23,15 @@ use crate::options::Needs;
 use crate::paths::file_name;
 
 pub fn recognises(head: &[u8]) -> bool {
-    const SIGNS: [&[u8]; 5] =
-        [b"# callgrind format", b"creator: callgrind", b"creator: xdebug", b"positions: ", b"fn="];
+    const SIGNS: [&[u8]; 7] = [
+        b"# callgrind format",
+        b"creator: callgrind",
+        b"creator: xdebug",
+        b"positions: ",
+        b"fn=",
+        b"fl=",
+        b"ob=",
+    ];
     let starts_a_line = |start: &[u8]| {
         let before = |at: usize| head[..at].trim_end_with(|c| c == ' ' || c == '\t');
         head.find_iter(start).any(|at| matches!(before(at), [] | [.., b'\n']))
@@ -170,7 +177,12 @@ impl CallgrindReader {
                 return Err(ErrorKind::Unsupported
                     .because(format!("callgrind format version {version} is not known; 1 is")));
             }
-            Header::Creator(creator) => self.set_creator(creator),
+            Header::Creator(creator) => {
+                if !self.writer.is_empty() {
+                    self.body.builder.head.note_further_recording();
+                }
+                self.set_creator(creator);
+            }
             Header::Positions(positions) => self.body.set_positions(positions),
             Header::Events(names) => {
                 let events = &mut self.body.builder.head.events;
@@ -215,7 +227,10 @@ impl CallgrindReader {
         if let Some((column, (event, stated))) =
             totals.find(|(column, (_, stated))| sum(*column) != *stated)
         {
-            let (name, sum) = (&event.name, sum(column));
+            let (name, sum) = (event.name.clone(), sum(column));
+            if stated > sum {
+                self.body.builder.head.mark_gap();
+            }
             self.warn_here(&format!(
                 "`totals:` says {stated} {name}, but the costs add up to {sum}; the costs are used"
             ));

@@ -10,6 +10,7 @@ use self::syntax::{Kind, is_heading, is_symbolic};
 use crate::error::Result;
 use crate::formats::ReadContext;
 use crate::io::Input;
+use crate::io::parsers::hex;
 use crate::io::repeated_lines::read_lines;
 use crate::model::Profile;
 
@@ -20,8 +21,10 @@ pub fn recognises(head: &[u8]) -> bool {
     for line in lines {
         match Kind::of(line) {
             Kind::Chatter if is_heading(line.trim_ascii_start()) => return true,
+            _ if after_opening && hex(line).is_some() => return true,
             Kind::Frame(_) if after_opening => return true,
-            Kind::Value(..) if in_stack && line.starts_with(b" ") => return true,
+            Kind::Process(..) => return true,
+            Kind::Value(..) if in_stack && line[0].is_ascii_whitespace() => return true,
             Kind::Frame(text) => in_stack |= is_symbolic(text) && line != text,
             Kind::Entry { map: Some(_), value: None, .. } => after_opening = true,
             _ => (after_opening, in_stack) = (false, false),

@@ -6,12 +6,12 @@ use nom::character::complete::i64;
 use super::syntax::{FrameLine, Kind, is_symbolic};
 use crate::error::Result;
 use crate::io::lines::Line;
-use crate::io::parsers::whole;
+use crate::io::parsers::{hex, whole};
 use crate::io::repeated_lines::LineReader;
 use crate::io::skipped::SkippedLines;
 use crate::model::{
     Address, Cost, Event, Frame, FrameId, Label, LabelValue, ObjectKind, Origin, PrefixCache,
-    Profile, Sample, StacksBuilder, Unit, check_depth,
+    Profile, Sample, StacksBuilder, Unit, check_depth, overflow,
 };
 
 const EXPECTED: &str = "part of an aggregation by stack";
@@ -34,6 +34,7 @@ struct Entry {
     /// The name of its bpftrace map.
     map: Option<String>,
     keys: Vec<LabelValue>,
+    pid: Option<i64>,
     /// The frames of its stacks, innermost first, each with whether it is a return address.
     frames: Vec<(FrameId, bool)>,
     /// Where the latest stack starts in `frames`, and whether more of it may follow.
@@ -59,6 +60,7 @@ pub struct DtraceReader {
     entry: Entry,
     skipped: SkippedLines,
     is_cut_short: bool,
+    ends_in_count: bool,
 }
 
 impl LineReader for DtraceReader {
@@ -113,10 +115,23 @@ impl LineReader for DtraceReader {
     }
 
     fn read_unique(&mut self, line: Line) -> Result<()> {
+        // bpftrace prints the addresses of a raw stack with no indent and no `0x`.
+        if self.entry.map.is_some() && line.terminated && hex(line.text).is_some() {
+            let frame = self.learn(&[b"0x", line.text].concat());
+            return self.read_repeated(frame, line.number);
+        }
         self.entry.in_stack = false;
         self.release_held()?;
+        let has_count =
+            matches!(Kind::of(line.text), Kind::Value(..) | Kind::Entry { value: Some(_), .. });
+        self.ends_in_count = has_count && !line.terminated;
         match Kind::of(line.text) {
-            Kind::Blank | Kind::Chatter => {}
+            Kind::Blank | Kind::Chatter | Kind::Delimiter => {}
+            Kind::TooLarge => return Err(overflow()),
+            Kind::Process(name, pid) => {
+                self.entry.keys.push(LabelValue::Text(self.builder.head.symbols.text(name)));
+                self.entry.pid = Some(pid);
+            }
             Kind::Frame(_) => self.is_cut_short = true,
             Kind::Key(key) => self.add_key(key, line.number),
             Kind::Value(key, value) => self.read_value(key, value, line)?,
@@ -146,11 +161,11 @@ impl DtraceReader {
             return Err(self.skipped.no_samples(EXPECTED, hint));
         }
         let head = &mut self.builder.head;
-        if let Some(warning) = self.skipped.warning(EXPECTED) {
-            head.remarks.warn(warning);
-        }
+        head.report_skipped(&self.skipped, EXPECTED);
         if self.is_cut_short {
             head.cut_short("the input is cut short; its last stack has no count and is left out");
+        } else if self.ends_in_count {
+            head.lacks_last_line_feed();
         }
         self.builder.finish()
     }
@@ -168,7 +183,7 @@ impl DtraceReader {
         if is_symbolic(key) {
             let function = self.learn(key);
             self.read_repeated(function, line.number)?;
-        } else if self.entry.frames.is_empty() {
+        } else if self.entry.frames.is_empty() && self.entry.pid.is_none() {
             let value = (key.is_empty() && line.text.starts_with(b" ")).then_some(value);
             self.held = Some(Held { text: line.text.to_vec(), number: line.number, value });
             return Ok(());
@@ -214,7 +229,8 @@ impl DtraceReader {
     }
 
     fn add_sample(&mut self, value: Cost) -> Result<()> {
-        let Entry { map, keys, mut frames, stack_start, kernel_frame, .. } =
+        self.skipped.has_begun = true;
+        let Entry { map, keys, pid, mut frames, stack_start, kernel_frame, .. } =
             std::mem::take(&mut self.entry);
         if kernel_frame.is_some_and(|first| first >= stack_start) {
             // The keys were the user's stack and then the kernel's, which is the inner one.
@@ -234,12 +250,12 @@ impl DtraceReader {
         })?;
         frames.clear();
         self.entry.frames = frames;
-        let sample = Sample { stack, ..self.sample_of_keys(&keys) };
+        let sample = Sample { stack, ..self.sample_of_keys(&keys, pid) };
         self.builder.add_one(sample, column, value)
     }
 
     /// The first text among the keys is taken for the process, as in `@[execname, ustack()]`.
-    fn sample_of_keys(&mut self, keys: &[LabelValue]) -> Sample {
+    fn sample_of_keys(&mut self, keys: &[LabelValue], pid: Option<i64>) -> Sample {
         let (mut process, mut labels) = (None, Vec::new());
         for &value in keys {
             match value {
@@ -247,7 +263,7 @@ impl DtraceReader {
                 _ => labels.push(Label { key: self.builder.head.symbols.text(KEY_LABEL), value }),
             }
         }
-        let origin = Origin { process: process.unwrap_or_default(), ..Origin::default() };
+        let origin = Origin { process: process.unwrap_or_default(), pid, ..Origin::default() };
         Sample {
             origin: self.builder.origin(origin),
             labels: self.builder.labels(labels),

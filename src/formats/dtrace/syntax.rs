@@ -2,13 +2,13 @@
 
 use bstr::ByteSlice;
 use nom::Parser;
-use nom::branch::alt;
-use nom::bytes::complete::take_while;
+
+use nom::bytes::complete::{tag, take_while};
 use nom::character::complete::{char, i64, space1, u32, u64};
-use nom::combinator::rest;
+use nom::combinator::{peek, rest};
 use nom::sequence::{delimited, preceded};
 
-use crate::io::parsers::{hex, hex_with_prefix, whole};
+use crate::io::parsers::{hex, hex_number, whole};
 
 /// DTrace indents a key by 2 and a frame by 14. bpftrace indents a frame by 4 or a tab.
 const LEAST_FRAME_INDENT: &[u8] = b"    ";
@@ -26,6 +26,10 @@ pub enum Kind<'a> {
     Frame(&'a [u8]),
     /// DTrace: a key that is no stack.
     Key(&'a [u8]),
+    /// bcc: the name and the id of the process, below its stack.
+    Process(&'a [u8], i64),
+    /// bcc: the line between the kernel's frames and the user's.
+    Delimiter,
     /// DTrace: the value that ends an entry, and the last key if it is on the same line.
     Value(&'a [u8], i64),
     /// bpftrace: a piece of `@map[key, key]: value`, which stacks break into lines.
@@ -34,6 +38,8 @@ pub enum Kind<'a> {
         keys: &'a [u8],
         value: Option<i64>,
     },
+    /// A value past the limit.
+    TooLarge,
     Unknown,
 }
 
@@ -48,6 +54,9 @@ impl<'a> Kind<'a> {
             ([b'@' | b',' | b']', ..], _) => entry(line).unwrap_or(Self::Unknown),
             _ if is_chatter(text) => Self::Chatter,
             (_, Some(value)) => Self::Value(before.trim_ascii_end(), value),
+            _ if before.is_empty() && is_too_large(last_word) => Self::TooLarge,
+            _ if text == b"--" => Self::Delimiter,
+            _ if let Some((name, pid)) = process(line) => Self::Process(name, pid),
             _ if line.starts_with(LEAST_FRAME_INDENT) || is_symbolic(text) => Self::Frame(text),
             ([b'\t', ..], _) => Self::Frame(text),
             ([b' ', ..], _) => Self::Key(text),
@@ -56,12 +65,27 @@ impl<'a> Kind<'a> {
     }
 }
 
+fn is_too_large(word: &[u8]) -> bool {
+    word.len() > 18 && word.iter().all(u8::is_ascii_digit)
+}
+
+/// bcc's `    -                name (pid)`.
+fn process(line: &[u8]) -> Option<(&[u8], i64)> {
+    let (name, pid) = line.strip_prefix(b"    -    ")?.strip_suffix(b")")?.rsplit_once_str(" (")?;
+    Some((name.trim_ascii(), whole(i64, pid)?))
+}
+
 /// Whether a text is ``module`symbol`` or an address.
 pub fn is_symbolic(text: &[u8]) -> bool {
     let has_module = text.split_once_str("`").is_some_and(|(module, symbol)| {
         !module.is_empty() && !module.ends_with(b" ") && !symbol.contains(&b'`')
     });
-    has_module || whole(hex_with_prefix, text).is_some()
+    has_module || address(text).is_some()
+}
+
+/// `0x1c` or, as on Windows, `0x1C`.
+fn address(text: &[u8]) -> Option<u64> {
+    whole(preceded(peek(tag("0x")), hex_number), text)
 }
 
 /// Whether a text is the heading of DTrace's list of fired probes.
@@ -74,7 +98,8 @@ fn is_chatter(text: &[u8]) -> bool {
         let probe = whole(preceded((u32, space1, u32, space1), rest), text);
         probe.is_some_and(|name| name.contains(&b':'))
     };
-    let starts = ["dtrace: description ", "Attaching ", "Attached ", "^C"];
+    let starts =
+        ["dtrace: description ", "Attaching ", "Attached ", "^C", "Sampling at ", "Tracing "];
     starts.iter().any(|start| text.starts_with_str(start)) || is_heading(text) || is_probe()
 }
 
@@ -86,7 +111,10 @@ fn entry(line: &[u8]) -> Option<Kind<'_>> {
         Err(_) => (line, None),
     };
     match keys.rsplit_once_str("]: ") {
-        Some((keys, value)) => Some(Kind::Entry { map, keys, value: Some(whole(i64, value)?) }),
+        Some((keys, value)) => match whole(i64, value) {
+            None => is_too_large(value).then_some(Kind::TooLarge),
+            value => Some(Kind::Entry { map, keys, value }),
+        },
         None => matches!(keys, [] | [.., b',']).then_some(Kind::Entry { map, keys, value: None }),
     }
 }
@@ -119,7 +147,8 @@ impl<'a> FrameLine<'a> {
         } else if let Some((module, symbol)) = text.split_once_str("`") {
             (frame.object, text) = (module, symbol);
         }
-        if let Some(symbol) = text.strip_prefix(b"[inlined] ") {
+        if let Some(symbol) = text.strip_prefix(b"[inlined] ").or(text.strip_suffix(b" (inlined)"))
+        {
             (frame.inlined, text) = (true, symbol);
         }
         if let Some((symbol, place)) = text.split_once_str("@")
@@ -130,7 +159,7 @@ impl<'a> FrameLine<'a> {
             (frame.file, frame.line, text) = (file, line, symbol);
         }
         (frame.symbol, frame.offset) = split_offset(text);
-        frame.address = frame.address.or(whole(hex_with_prefix, frame.symbol));
+        frame.address = frame.address.or(address(frame.symbol));
         frame
     }
 
@@ -145,7 +174,7 @@ impl<'a> FrameLine<'a> {
 
 fn split_offset(text: &[u8]) -> (&[u8], Option<u64>) {
     let split = text.rsplit_once_str("+");
-    let split = split
-        .and_then(|(symbol, offset)| Some((symbol, whole(alt((hex_with_prefix, u64)), offset)?)));
+    let split =
+        split.and_then(|(symbol, offset)| Some((symbol, address(offset).or(whole(u64, offset))?)));
     split.map_or((text, None), |(symbol, offset)| (symbol, Some(offset)))
 }

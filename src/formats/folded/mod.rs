@@ -1,5 +1,6 @@
 //! Folded stacks: a line for each stack, as `main;parse 12`.
 
+mod count;
 mod read;
 mod write;
 

@@ -3,21 +3,20 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
-use memchr::{memchr, memrchr2};
-use nom::character::complete::{char, digit0, i64};
-use nom::combinator::opt;
-use nom::sequence::preceded;
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
+use memchr::memchr;
 
+use super::count::{Count, FRACTION_DIGITS, split_count};
 use crate::error::Result;
 use crate::formats::ReadContext;
 use crate::io::Input;
 use crate::io::lines::{Line, for_each_line};
-use crate::io::parsers::whole;
+
 use crate::io::skipped::SkippedLines;
 use crate::model::{
-    Cost, Event, FrameId, ObjectId, Profile, Sample, StackId, StacksBuilder, Tally, Unit,
-    check_depth, overflow,
+    Cost, Event, FrameId, ObjectId, Profile, Sample, StackId, StacksBuilder, Unit, check_depth,
+    overflow,
 };
 
 const EXPECTED: &str = "a stack and a count";
@@ -28,9 +27,15 @@ const MAX_BANNER_LINES: usize = 10;
 /// How many lines the format is told from.
 const LINES_TO_DETECT: usize = 100;
 
-/// A count's fraction is read in millionths.
-const FRACTION_DIGITS: usize = 6;
-const MILLION: Cost = 1_000_000;
+/// What counts with fractions are given in, with its number of digits: the first that keeps all but
+/// a ten-thousandth of the total.
+const SCALES: [(&str, u32); 5] = [
+    ("millionths", 6),
+    ("billionths", 9),
+    ("trillionths", 12),
+    ("quadrillionths", 15),
+    ("quintillionths", 18),
+];
 
 pub fn recognises(head: &[u8]) -> bool {
     let lines: Vec<_> = first_lines(head).map(split_count).collect();
@@ -63,43 +68,27 @@ fn first_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Whether this is the input of a differential flame graph. A name may end in a number too, so
-/// every line must have both counts.
+/// every line must have both counts, and no stack may then be there twice.
 fn has_two_counts(head: &[u8]) -> bool {
-    let stacks: Vec<_> = first_lines(head).filter_map(split_count).collect();
-    let has_count = |stack| split_count(stack).is_some_and(|(stack, _)| !stack.ends_with(b" line"));
-    stacks.len() > 1
-        && stacks.iter().all(|&(stack, _)| has_count(stack))
-        && stacks.iter().any(|(stack, _)| stack.contains(&b';'))
+    let mut seen = HashSet::default();
+    let mut stacks = first_lines(head).filter_map(split_count);
+    let is_new = |(stack, _)| {
+        split_count(stack)
+            .is_some_and(|(stack, _)| !stack.ends_with(b" line") && seen.insert(stack))
+    };
+    stacks.all(is_new) && !seen.is_empty()
 }
 
 fn is_blank_or_comment(line: &[u8]) -> bool {
     matches!(line, [] | [b'#'] | [b'#', b' ', ..])
 }
 
-#[derive(Clone, Copy)]
-struct Count {
-    whole: Cost,
-    millionths: Cost,
-}
-
-/// Takes the number off the end of a line.
-fn split_count(line: &[u8]) -> Option<(&[u8], Count)> {
-    let (stack, number) = line.split_at(memrchr2(b' ', b'\t', line)? + 1);
-    let (whole, fraction) = whole((i64, opt(preceded(char('.'), digit0))), number)?;
-    let millionths = fraction.map_or(0, |digits: &[u8]| {
-        let digits = digits.iter().chain(&[b'0'; FRACTION_DIGITS]).take(FRACTION_DIGITS);
-        let size = digits.fold(0, |value, digit| value * 10 + Cost::from(digit - b'0'));
-        if number.starts_with(b"-") { -size } else { size }
-    });
-    Some((stack.trim_ascii(), Count { whole, millionths }))
-}
-
 #[derive(Default)]
 struct FoldedReader {
     has_two_counts: bool,
     builder: StacksBuilder,
-    /// The fractions of the counts in `builder`.
-    millionths: Tally<Sample>,
+    /// The sums of the counts that have fractions, by column. `builder` has the others.
+    fractions: IndexMap<(Sample, usize), i128>,
     frames: HashMap<Box<[u8]>, FrameId>,
     /// The last stack's text. Sorted lines mostly start alike.
     last_text: Vec<u8>,
@@ -107,6 +96,7 @@ struct FoldedReader {
     last_callers: Vec<(Range<usize>, StackId)>,
     skipped: SkippedLines,
     is_cut_short: bool,
+    ends_in_count: bool,
 }
 
 impl FoldedReader {
@@ -125,11 +115,17 @@ impl FoldedReader {
             Some((text, counts)) => {
                 let sample = Sample { stack: self.stack(text)?, ..Sample::default() };
                 for (column, count) in counts.into_iter().flatten().enumerate() {
-                    self.builder.add_one(sample, column, count.whole)?;
-                    if count.millionths != 0 {
-                        self.millionths.add_one(sample, column, count.millionths)?;
+                    match count {
+                        Count::Whole(cost) => self.builder.add_one(sample, column, cost)?,
+                        Count::Fraction(part) => {
+                            let sum = self.fractions.entry((sample, column)).or_default();
+                            *sum = sum.checked_add(part).ok_or_else(overflow)?;
+                            self.builder.add_one(sample, column, 0)?;
+                        }
+                        Count::TooLarge => return Err(overflow()),
                     }
                 }
+                (self.skipped.has_begun, self.ends_in_count) = (true, !line.terminated);
             }
             None if !line.terminated && !self.builder.is_empty() => self.is_cut_short = true,
             None => self.skipped.add(line.number, line.text),
@@ -175,38 +171,58 @@ impl FoldedReader {
         if self.builder.is_empty() {
             return Err(self.skipped.no_samples(EXPECTED, "the input holds only comments"));
         }
-        let has_fractions = !self.millionths.rows().is_empty();
-        if has_fractions {
-            self.scale_to_millionths()?;
-        }
+        let scale = if self.fractions.is_empty() { None } else { Some(self.scale_up()?) };
         let head = &mut self.builder.head;
-        if let Some(warning) = self.skipped.warning(EXPECTED) {
-            head.remarks.warn(warning);
-        }
+        head.report_skipped(&self.skipped, EXPECTED);
         if self.is_cut_short {
             head.cut_short("the input is cut short; its last line has no count and is left out");
+        } else if self.ends_in_count {
+            head.lacks_last_line_feed();
         }
-        if has_fractions {
-            head.remarks.note("some counts have fractions, so all are given in millionths");
+        if let Some(scale) = scale {
+            head.remarks.note(format!("some counts have fractions, so all are given in {scale}"));
         }
         let names: &[_] = if self.has_two_counts { &["before", "after"] } else { &["samples"] };
         for name in names {
-            let name = if has_fractions { format!("{name}_millionths") } else { name.to_string() };
+            let name = scale.map_or(name.to_string(), |scale| format!("{name}_{scale}"));
             head.events.set_main(&name);
             head.events.add(Event::new(name, Unit::Count))?;
         }
         self.builder.finish()
     }
 
-    fn scale_to_millionths(&mut self) -> Result<()> {
-        let fractions = std::mem::take(&mut self.millionths);
-        let wholes = std::mem::replace(&mut self.builder.stacks.samples, fractions);
+    /// Makes whole numbers of all counts. Returns what they are then given in.
+    fn scale_up(&mut self) -> Result<&'static str> {
+        let wholes = std::mem::take(&mut self.builder.stacks.samples);
+        let (one, parts) = (10_f64.powi(FRACTION_DIGITS as i32), || self.fractions.values());
+        let total = wholes
+            .rows()
+            .magnitudes()
+            .iter()
+            .map(|&it| it as f64 * one)
+            .chain(parts().map(|it| it.abs() as f64));
+        let (total, step) = (total.sum::<f64>(), |digits| 10_i128.pow(FRACTION_DIGITS - digits));
+        let keeps_enough = |&(_, digits): &_| {
+            parts().map(|it| (it % step(digits)).abs() as f64).sum::<f64>() <= total / 1e4
+        };
+        let (scale, digits) =
+            SCALES.into_iter().find(keeps_enough).expect("the last drops nothing");
         for (&sample, costs) in wholes.rows().iter() {
             for (column, cost) in costs.iter().enumerate() {
-                let scaled = cost.checked_mul(MILLION).ok_or_else(overflow)?;
-                self.builder.add_one(sample, column, scaled)?;
+                self.builder.add_one(
+                    sample,
+                    column,
+                    cost.checked_mul(10_i64.pow(digits)).ok_or_else(overflow)?,
+                )?;
             }
         }
-        Ok(())
+        for (&(sample, column), part) in &self.fractions {
+            self.builder.add_one(
+                sample,
+                column,
+                Cost::try_from(part / step(digits)).map_err(|_| overflow())?,
+            )?;
+        }
+        Ok(scale)
     }
 }

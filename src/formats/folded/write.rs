@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use super::count::parse_count;
 use crate::error::Result;
 use crate::io::printable;
 use crate::limits::check_repeated_frames;
@@ -37,8 +38,15 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
 fn push_name(line: &mut Vec<u8>, node: &TreeNode) {
     const NO_BREAK_SPACE: &str = "\u{a0}";
     let (start, name) = (line.len(), printable(node.name));
-    // Readers would take a number at the end of the last frame for a cost.
-    let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    // Readers would take a number at the end of the last frame for a cost, and `# ` for a comment.
+    let is_number = |word: &str| {
+        parse_count(word.as_bytes()).is_some()
+            || word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+    };
+    let name = match name.strip_prefix("# ").or((name == "#").then_some("")) {
+        Some(rest) if node.depth == 0 => ["#", NO_BREAK_SPACE, rest].concat().into(),
+        _ => name,
+    };
     match name.rsplit_once(' ') {
         Some((before, last)) if node.is_sampled() && is_number(last) => {
             line.extend([before, NO_BREAK_SPACE, last].concat().bytes());

@@ -53,9 +53,7 @@ pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
     if reader.is_cut_short {
         head.cut_short("the trace is cut short; its last line was left out");
     }
-    if let Some(warning) = reader.skipped.warning(EXPECTED) {
-        head.remarks.warn(warning);
-    }
+    head.report_skipped(&reader.skipped, EXPECTED);
     head.metadata.creator = "lackey".to_owned();
     reader.trace.finish(builder)
 }

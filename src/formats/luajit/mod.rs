@@ -95,6 +95,7 @@ fn report_ending(
              the whole records before offset {offset} were read"
         ));
     } else if stream.take::<1>()?.is_some() {
+        head.mark_gap();
         head.remarks.warn(format!("the stream ends at offset {offset}; what follows was not read"));
     }
     Ok(())

@@ -8,6 +8,9 @@ use crate::model::{
     Event, EventsBuilder, Label, LabelSetId, LabelValue, Metric, StacksBuilder, Unit,
 };
 
+/// The event of `perf record --off-cpu`.
+pub const OFF_CPU: &str = "offcpu-time";
+
 /// The letters that perf accepts after an event's name.
 const MODIFIERS: &str = "ukhIGHpPSDWebRX";
 
@@ -31,7 +34,7 @@ pub fn events_of(recorded: &[RecordedEvent]) -> EventsBuilder {
     let plain: Vec<_> = recorded.iter().map(|event| without_modifiers(&event.name)).collect();
     let columns = recorded.iter().zip(&plain).map(|(event, name)| {
         let is_shared = plain.iter().filter(|other| *other == name).count() > 1;
-        let is_clock = matches!(name.split('/').next(), Some("cpu-clock" | "task-clock"));
+        let is_clock = matches!(name.split('/').next(), Some("cpu-clock" | "task-clock" | OFF_CPU));
         let unit = if is_clock && event.weighed { Unit::Nanoseconds } else { Unit::Count };
         Event::new(if is_shared { &event.name } else { name }, unit)
     });

@@ -172,7 +172,7 @@ impl Interner {
         for (place, declaration) in
             inlined.iter().filter_map(|it| Some((it, it.function.as_ref()?)))
         {
-            let function = self.function(symbols, object, declaration);
+            let function = self.function(symbols, object, declaration, &place.file);
             frames.push(self.placed(symbols, Frame { function, inlined: true, ..outer }, place));
         }
         frames.into()
@@ -186,17 +186,20 @@ impl Interner {
         symbols.frames.intern(Frame { file, line: place.line, ..frame })
     }
 
+    /// Go declares an inlined function with no file, which is then that of its `lines`.
     fn function(
         &mut self,
         symbols: &mut Symbols,
         object: ObjectId,
         declared: &Arc<Declaration>,
+        lines: &Arc<str>,
     ) -> FunctionId {
         if let Some(&function) = self.functions.get(&Arc::as_ptr(declared)) {
             return function;
         }
+        let file = if declared.file.is_empty() { lines } else { &declared.file };
         let (symbol, file) =
-            (symbols.texts.intern(&declared.symbol), self.file(&mut symbols.texts, &declared.file));
+            (symbols.texts.intern(&declared.symbol), self.file(&mut symbols.texts, file));
         let function = Function { line: declared.line, ..Function::new(object, symbol, file) };
         *self.functions.entry(Arc::as_ptr(declared)).or_insert(symbols.functions.intern(function))
     }

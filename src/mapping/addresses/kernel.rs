@@ -90,7 +90,7 @@ impl<'a> Kernel<'a> {
     /// The lists of this build, each read when it is reached. The kernel is slow to write its own.
     fn lists(&self) -> impl Iterator<Item = &Arc<SymbolList>> {
         let saved =
-            || self.saved.get_or_init(|| Binaries::saved_kallsyms(self.build_id).map(Arc::new));
+            || self.saved.get_or_init(|| self.binaries.saved_kallsyms(self.build_id).map(Arc::new));
         let running =
             || self.running.get_or_init(|| Binaries::running_kallsyms(self.build_id).map(Arc::new));
         self.supplied.iter().chain(once_with(saved).flatten()).chain(once_with(running).flatten())

@@ -1,7 +1,7 @@
 //! From a frame's address, in whichever form the input gave it, to the linked address in a binary.
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::subject::{ObjectQueries, Query};
 use super::symbol_source::{PAGE_MASK, SymbolSource};
@@ -12,7 +12,7 @@ use crate::model::Address;
 /// The linked address of each query, where it can be told.
 pub fn locate<'a>(source: &'a SymbolSource, subject: &ObjectQueries<'a>) -> Vec<Option<u64>> {
     let mut starts = Starts::new(source.functions());
-    let locate = |query: &Query<'a>| match query.frame.address {
+    let locate = |starts: &mut Starts<'a>, query: &Query<'a>| match query.frame.address {
         Address::Unknown => None,
         Address::Linked(address) | Address::InBlock { address, .. } => Some(address),
         Address::FileOffset(offset) => source.at_file_offset(offset),
@@ -27,7 +27,27 @@ pub fn locate<'a>(source: &'a SymbolSource, subject: &ObjectQueries<'a>) -> Vec<
             starts.find(query.name?, start, guesses.flatten())?.checked_add(offset.into())
         }
     };
-    subject.queries.iter().map(locate).collect()
+    let first: Vec<_> = subject.queries.iter().map(|query| locate(&mut starts, query)).collect();
+    // The symbols that were found tell how far the binary was moved, which may settle the others.
+    starts.known.retain(|_, start| start.is_some());
+    starts.moves = starts
+        .known
+        .iter()
+        .filter_map(|(&(_, printed), start)| Some(printed.wrapping_sub((*start)?)))
+        .collect();
+    subject
+        .queries
+        .iter()
+        .zip(first)
+        .map(|(query, found)| found.or_else(|| locate(&mut starts, query)))
+        .collect()
+}
+
+/// Whether any function of this name could have been moved to where it was printed to start.
+pub fn has_candidate(functions: &SymbolTable, name: &str, printed: u64) -> bool {
+    functions
+        .iter()
+        .any(|it| it.address & PAGE_MASK == printed & PAGE_MASK && is_name_of(name, it.name))
 }
 
 /// The linked address of an address in a process, if the object's mappings that hold it agree.
@@ -43,11 +63,18 @@ struct Starts<'a> {
     functions: &'a SymbolTable,
     known: HashMap<(&'a str, u64), Option<u64>>,
     by_page_offset: Option<HashMap<u64, Vec<Symbol<'a>>>>,
+    /// The distances that the binary is known to have been moved by, in any process.
+    moves: HashSet<u64>,
 }
 
 impl<'a> Starts<'a> {
     fn new(functions: &'a SymbolTable) -> Self {
-        Self { functions, known: HashMap::default(), by_page_offset: None }
+        Self {
+            functions,
+            known: HashMap::default(),
+            by_page_offset: None,
+            moves: HashSet::default(),
+        }
     }
 
     /// The linked address of the symbol that has this name and was `printed` to start at some
@@ -62,7 +89,10 @@ impl<'a> Starts<'a> {
         *self.known.entry((name, printed)).or_insert_with(|| {
             guesses.find(|&guess| functions.starting_at(guess).next().is_some()).or_else(|| {
                 let index = self.by_page_offset.get_or_insert_with(|| by_page_offset(functions));
-                only_start(name, index.get(&(printed & PAGE_MASK))?)
+                let is_possible = |it: &&Symbol| {
+                    self.moves.is_empty() || self.moves.contains(&printed.wrapping_sub(it.address))
+                };
+                only_start(name, index.get(&(printed & PAGE_MASK))?.iter().filter(is_possible))
             })
         })
     }
@@ -76,10 +106,10 @@ fn by_page_offset(functions: &SymbolTable) -> HashMap<u64, Vec<Symbol<'_>>> {
     index
 }
 
-fn only_start(name: &str, candidates: &[Symbol]) -> Option<u64> {
+fn only_start<'a>(name: &str, candidates: impl Iterator<Item = &'a Symbol<'a>>) -> Option<u64> {
     let short = shorten(name);
     let word = telling_word(&short);
     let fits = |it: &&Symbol| it.name.contains_str(word) && is_name_of(name, it.name);
-    let mut starts = candidates.iter().filter(fits).map(|symbol| symbol.address);
+    let mut starts = candidates.filter(fits).map(|symbol| symbol.address);
     starts.next().filter(|&first| starts.all(|other| other == first))
 }

@@ -2,8 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::locate::locate;
-use super::subject::ObjectQueries;
+use super::locate::{has_candidate, locate};
+use super::subject::{ObjectQueries, Query};
 use super::symbol_source::{Layout, Names, SymbolSource};
 use crate::demangle::is_name_of;
 use crate::model::{Address, FunctionKind};
@@ -77,7 +77,7 @@ impl InstructionFit {
 /// Compares the addresses and names in a profile with a source's code and symbols.
 pub fn verdict(source: &SymbolSource, subject: &ObjectQueries) -> Verdict {
     let located = locate(source, subject);
-    if misses_the_code(source, subject, &located) {
+    if misses_the_code(source, subject, &located) || misses_the_calls(source, subject, &located) {
         return Verdict::Contradicts;
     }
     let (functions, mut seen, mut mismatches) = (source.functions(), HashSet::default(), 0);
@@ -89,7 +89,13 @@ pub fn verdict(source: &SymbolSource, subject: &ObjectQueries) -> Verdict {
         }
         let start = match (query.frame.address, linked) {
             (Address::InSymbol { offset, .. }, Some(linked)) => Some(linked - u64::from(offset)),
-            (Address::InSymbol { .. }, None) => return Verdict::Contradicts,
+            (Address::InSymbol { printed, offset }, None) => {
+                // Overloads that lie alike in their pages may leave it open which one is meant.
+                if has_candidate(functions, name, printed.wrapping_sub(offset.into())) {
+                    continue;
+                }
+                return Verdict::Contradicts;
+            }
             (_, Some(linked)) => {
                 let instruction = linked.wrapping_sub(query.frame.is_return_address.into());
                 functions.at(instruction).map(|symbol| symbol.address)
@@ -111,6 +117,25 @@ pub fn verdict(source: &SymbolSource, subject: &ObjectQueries) -> Verdict {
         }
         _ => Verdict::Agrees,
     }
+}
+
+/// Whether many return addresses follow no call in a binary, as when its objects were linked in
+/// another order. A chain through code without frame pointers may also hold pointers to functions.
+fn misses_the_calls(
+    source: &SymbolSource,
+    subject: &ObjectQueries,
+    located: &[Option<u64>],
+) -> bool {
+    let (Names::Binary(binary), Layout::File) = (&source.names, source.layout) else {
+        return false;
+    };
+    let is_bare = |query: &Query| query.frame.is_return_address && query.name.is_none();
+    let returns = subject.queries.iter().zip(located).filter(|(query, _)| is_bare(query));
+    let returns = returns.filter_map(|(_, linked)| {
+        linked.filter(|&it| source.functions().starting_at(it).next().is_none())
+    });
+    let fits: Vec<_> = returns.filter_map(|address| binary.follows_call(address)).collect();
+    fits.iter().filter(|&&fits| !fits).count() * 3 > fits.len()
 }
 
 /// Whether many of the addresses in mappings lie where a binary has no code.

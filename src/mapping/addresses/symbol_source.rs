@@ -79,6 +79,15 @@ impl SymbolSource {
             (Layout::Kernel { reference }, _) => {
                 Some(address.wrapping_sub(mapping.file_offset).wrapping_add(reference))
             }
+            // pprof's convention for addresses that are the linked ones already.
+            (Layout::File, _)
+                if matches!(
+                    mapping,
+                    Mapping { start: 0, end: 0 | u64::MAX, file_offset: 0, .. }
+                ) =>
+            {
+                Some(address)
+            }
             (Layout::File, Names::Binary(binary)) => {
                 binary.linked_address(mapping.file_offset.checked_add(inside)?)
             }

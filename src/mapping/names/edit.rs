@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::coverage::{self, Reach};
 use super::mapper::Mapped;
@@ -13,7 +13,7 @@ use crate::demangle::is_private_to_file;
 use crate::error::Result;
 use crate::model::{
     Frame, FrameId, Function, FunctionId, IdVec, Identity, NameParts, Profile, Remark, SymbolEdit,
-    TextId, Texts,
+    Symbols, TextId, Texts,
 };
 
 pub fn apply(profile: &mut Profile, mapped: &Mapped) -> Result<()> {
@@ -24,6 +24,10 @@ pub fn apply(profile: &mut Profile, mapped: &Mapped) -> Result<()> {
         return Ok(());
     }
     let maps_source = moves_lines || names.into_iter().any(|name| name.language.is_generated());
+    if !mapped.options.maps.is_empty() {
+        let files = mapped_sources(&profile.symbols, mapped);
+        profile.metadata.mapped_sources.extend(files);
+    }
     let mut metrics: Vec<_> = profile.metrics().collect();
     metrics.sort_by_key(|metric| profile.main_event.as_ref() != Some(&metric.event.name));
 
@@ -39,6 +43,21 @@ pub fn apply(profile: &mut Profile, mapped: &Mapped) -> Result<()> {
         profile.remarks.add(Remark::Coverage(coverage));
     }
     Ok(())
+}
+
+/// The files that tables of lines and rules lead to, as the mapped profile will call them.
+fn mapped_sources(symbols: &Symbols, mapped: &Mapped) -> Vec<String> {
+    let origin = |(_, frame): (_, &Frame)| {
+        mapped.origin(frame.function, frame.file, frame.line, &symbols.texts)
+    };
+    let by_rule = mapped.names.iter().flatten().filter(|name| name.language == Language::Mapped);
+    let declared = by_rule.filter_map(|name| Some(&*name.declared.as_ref()?.file));
+    let files: HashSet<_> =
+        symbols.frames.iter().filter_map(origin).map(|(file, _)| file).chain(declared).collect();
+    files
+        .into_iter()
+        .map(|file| mapped.options.remap_path(file).unwrap_or_else(|| file.to_owned()))
+        .collect()
 }
 
 fn rename_functions(edit: &mut SymbolEdit, mapped: &Mapped) {

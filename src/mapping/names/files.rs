@@ -14,6 +14,7 @@ use super::nim::{self, ndi};
 use super::paths::read_start;
 use super::rules::{self, Rules};
 use crate::error::{Error, ErrorKind, Result};
+use crate::io::consulted::note_read;
 use crate::io::files::read_file;
 use crate::io::parallel;
 use crate::message::{Setting, message};
@@ -155,7 +156,11 @@ fn read_if_mapping(path: &Path) -> Result<Option<MappingFile>> {
             return Ok(None);
         }
     }
-    parse(path, &read_file(path)?)
+    let file = parse(path, &read_file(path)?);
+    if !matches!(file, Ok(None)) {
+        note_read(path);
+    }
+    file
 }
 
 fn parse(path: &Path, text: &[u8]) -> Result<Option<MappingFile>> {

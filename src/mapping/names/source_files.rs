@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::generated_c::{Build, Generator, Unit};
 use super::paths::{absolute, common_suffix, is_suffix, local};
-use crate::io::files::read_regular;
+use crate::io::files::read_source;
 use crate::model::Symbols;
 use crate::options::MapOptions;
 use crate::paths::file_name;
@@ -42,7 +42,7 @@ impl SourceFiles {
         });
         let mut candidates = [local(recorded, options)].into_iter().chain(nearby);
         let (path, text) = candidates.find_map(|path| {
-            let text = read_regular(&path).filter(|text| is_right(text))?;
+            let text = read_source(&path).filter(|text| is_right(text))?;
             Some((path, text))
         })?;
         self.found.insert(recorded.into(), path);

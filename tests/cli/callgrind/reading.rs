@@ -213,3 +213,16 @@ fn a_filter_still_sees_contexts_when_only_functions_are_shown() {
     let focused = piped(input, &["-", "--focus", "^a$", "--to", "json"]).ok().functions("Ir");
     assert_eq!(focused, table([("a", 0, 10), ("map", 0, 10), ("x", 10, 10)]));
 }
+
+#[test]
+fn php_memprof_reli_and_yappi_are_read() {
+    let body =
+        |calls| format!("fl=m.php\nfn=main\n1 5\ncfn=grow\ncalls={calls}\n1 20\nfn=grow\n4 20\n");
+    let names: String =
+        (1..5000).map(|id| format!("fl=({id}) /srv/a/long/way/down/module.py\n")).collect();
+    for rest in [body("2 1") + "total: 25\n", body("-1 -1"), names + &body("1 1")] {
+        let run =
+            piped(format!("version: 1\nevents: Ticks\n{rest}"), &["-", "--to", "folded"]).ok();
+        assert_eq!(run.stdout, "main 5\nmain;grow 20\n");
+    }
+}

@@ -5,6 +5,7 @@ mod generated_code;
 mod julia;
 mod kernel;
 mod processes;
+mod producers;
 mod recording;
 mod symbols;
 mod unwinding;

@@ -63,7 +63,7 @@ fn the_cookie_of_a_deferred_stack_is_no_frame() {
     recording.sample_with(pair(1, 1), &[IN_USER, 0x7010, DEFERRED, 0x7020], &[]);
     let run = recording.folded(&[]);
     assert_stacks(&run, &[("sh;sh+0x1010", 1)]);
-    run.says("deferred user stacks are not read");
+    run.says("their deferred user stacks never came");
 }
 
 #[test]

@@ -76,3 +76,22 @@ fn a_stack_with_no_count_is_left_out() {
     let heading = "CPU     ID                    FUNCTION:NAME\n  8  35077      :tick-60s\n";
     fold(heading, &[]).fails_with("no aggregation was printed");
 }
+
+#[test]
+fn the_relatives_of_these_tools_are_read() {
+    for (text, stack) in [
+        (
+            "Tracing off-CPU time (us).\n    nap\n    --\n    main\n    -                my app (42)\n        7\n",
+            "my app;main;nap",
+        ),
+        ("\t\tapp`nap+0x1A\n\t\tapp`main+0x2B\n\t\t7\n\n", "main;nap"),
+        ("@[\n401136\n55d0c0de1200\n]: 7\n", "0x55d0c0de1200;0x401136"),
+        ("@[\n\t401136 step (inlined)\n\t401136 nap+9 (/app)\n]: 7\n", "nap"),
+    ] {
+        assert_eq!(
+            crate::support::piped(text, &["-", "--no-inline", "--to", "folded"]).ok().stacks(),
+            costs([(stack, 7)])
+        );
+    }
+    fold("@[\n    a+1\n]: 9223372036854775808\n", &[]).fails_with("overflow");
+}

@@ -47,3 +47,40 @@ fn a_line_with_no_count_is_reported() {
     fold("a;b\n", &["--from", "folded"]).fails_with(":1: no samples");
     fold(format!("a;b {0}\na;c {0}\n", i64::MAX), &[]).fails_with(":2: costs overflow");
 }
+
+#[test]
+fn exponents_and_tiny_fractions_are_counts() {
+    assert_eq!(
+        fold("a;b 1.5e+03\na;c 5E2\n", &[]).ok().stacks(),
+        costs([("a;b", 1500), ("a;c", 500)])
+    );
+    let run = fold("a;b 3e-7\na;c 0.0000009\n", &["--event", "samples_billionths"]).ok();
+    assert_eq!(run.stacks(), costs([("a;b", 300), ("a;c", 900)]));
+    for count in ["9223372036854775808", "1e19", "1e999999999"] {
+        fold(format!("a;b 1\na;c {count}\n"), &[]).fails_with(":2: costs overflow");
+    }
+}
+
+#[test]
+fn names_that_end_in_numbers_do_not_merge() {
+    let run = fold("main;worker 1 50\nmain;worker 2 70\n", &[]).ok();
+    assert_eq!(run.stacks(), costs([("main;worker\u{a0}1", 50), ("main;worker\u{a0}2", 70)]));
+}
+
+#[test]
+fn folded_output_reads_back() {
+    let written = fold("events: Ir\nfn=# x\n1 5\nfn=#\n1 2\nfn=f 1e3\n1 1\n", &[]).ok();
+    assert_eq!(fold(&written.bytes, &[]).ok().stdout, written.stdout);
+    for difference in ["a 10 25\n", "main;a 10 25\n"] {
+        assert_eq!(total(fold(difference, &["--event", "before"])), 10);
+    }
+}
+
+#[test]
+fn a_count_with_no_line_feed_after_it_may_be_cut() {
+    for text in ["a;b 100\na;c 12", "@[\n    a+1\n]: 100\n@[\n    b+1\n]: 12"] {
+        let run = fold(text, &[]);
+        run.says("may be cut short");
+        assert_eq!(total(run), 112);
+    }
+}

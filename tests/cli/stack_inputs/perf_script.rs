@@ -225,3 +225,14 @@ fn bad_input_is_an_error_that_says_why() {
     fold("\nhello\n", &["--from", "perf-script"]).fails_with(":2: no samples: `hello`");
     fold(sample_of("cycles", 1 << 62, &["f"]).repeat(2), &[]).fails_with(":4: costs overflow");
 }
+
+#[test]
+fn branches_and_simpleperfs_tracing_data_are_no_frames() {
+    let branches =
+        "     55d0c0a0101a 0x55d0c0a01020/0x55d0c0a01000/P/-/-/3/  0x1120/0x1000/M/-/-/9/ \n";
+    assert_eq!(fold(branches.repeat(2), &[]).ok().stacks(), costs([("[unknown]", 2)]));
+    let traced = "a b\t11/12 [001] 100.000001: 1 sched:sched_switch:\n\t      7400001010 nap (/app)\n\
+        \ttracing data:\n\t\tprev_comm : a\n\t\tfd : 3\n\n";
+    let run = fold(traced, &["--thread", "12"]).ok();
+    assert_eq!((run.stacks(), &*run.stderr), (costs([("a b;nap", 1)]), ""));
+}

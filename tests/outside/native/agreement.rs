@@ -78,14 +78,14 @@ fn check_lines(folder: &Scratch, samples: &[Sample]) {
 
 /// A name that is the same for the symbols that symconv shows as one function, and for all
 /// addresses with no symbol.
-fn comparable(symbol: &str) -> String {
+pub fn comparable(symbol: &str) -> String {
     let is_unknown = symbol.contains("+0x") || symbol.starts_with('[');
     let rust = rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
     let cpp = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
     rust.or_else(cpp).unwrap_or_else(|| if is_unknown { "" } else { symbol }.to_owned())
 }
 
-fn perf_stacks(folder: &Scratch) -> Vec<NamedStack> {
+pub fn perf_stacks(folder: &Scratch) -> Vec<NamedStack> {
     let script = run(
         folder,
         "perf script -i perf.data -F period,ip,sym --no-demangle --no-inline --max-stack 999",

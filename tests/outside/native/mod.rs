@@ -5,6 +5,7 @@ mod binaries;
 mod julia;
 mod modes;
 mod pprof;
+mod unwinding;
 
 use crate::support::Scratch;
 use crate::tools::shell;

@@ -33,6 +33,30 @@ fn every_mode_has_perfs_total_and_the_inline_frames() {
 }
 
 #[test]
+fn the_folder_of_several_threads_is_one_recording() {
+    let folder = built();
+    for options in ["", "-z"] {
+        run(
+            &folder,
+            &format!(
+                "perf record -q -N --threads {options} -e cpu-clock:u -g -o perf.data sh -c './inl 4 & ./inl 4; wait'"
+            ),
+        );
+        let folded = run(&folder, "$SYMCONV perf.data --to folded");
+        assert_eq!(cost_with(&folded, "").1, perf_total(&folder));
+        assert!(share_with(&folded, ";main;(anonymous namespace)::energy") > 0.4, "{folded}");
+        run(&folder, "rm -r perf.data");
+    }
+}
+
+#[test]
+fn an_archive_has_the_binaries_of_another_machine() {
+    let script = "perf record -q -e cpu-clock:u -g -o perf.data ./inl 8; perf archive >&2; rm -r inl ~/.debug
+        $SYMCONV perf.data --symbols perf.data.tar.bz2 --to folded";
+    assert!(run(&built(), script).contains(INLINED));
+}
+
+#[test]
 fn a_live_pipe_is_read() {
     let record = "perf record -q -N -e cpu-clock:u -g -o - ./inl 8 | $SYMCONV - --to folded";
     // With no build ids in a pipe, the layout must prove the binary. gold's starts with the code.

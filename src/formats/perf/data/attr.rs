@@ -7,6 +7,10 @@ use nom::combinator::{peek, verify};
 use nom::number::complete::{le_u32, le_u64};
 
 use super::Parsed;
+use crate::formats::perf::events::OFF_CPU;
+
+pub const TRACEPOINT: u32 = 2;
+const BPF_OUTPUT: (u32, u64) = (1, 10);
 
 /// The size of the first version of the structure. Later ones add fields at its end.
 const MIN_BYTES: u32 = 64;
@@ -45,6 +49,8 @@ const SOFTWARE_EVENTS: [&str; 10] = [
 pub struct Attr {
     /// As the user gave it, or else worked out from the settings.
     pub name: String,
+    /// The type and the config, which say what is counted.
+    pub counter: (u32, u64),
     /// The period of a sample that states none.
     pub period: Option<u64>,
     pub sample_format: SampleFormat,
@@ -75,6 +81,7 @@ impl Attr {
         let flags = AttrFlags::from_bits_retain(flags);
         let attr = Self {
             name: default_name(kind, config, address),
+            counter: (kind, config),
             period: (!flags.contains(AttrFlags::FREQ) && period != 0).then_some(period),
             sample_format: SampleFormat::from_bits_retain(sample),
             read_format: ReadFormat::from_bits_retain(read),
@@ -83,6 +90,18 @@ impl Attr {
             user_registers,
         };
         Ok((input, attr))
+    }
+
+    /// Gives the event a name, unless the recording has told a better one than its settings do.
+    pub fn name_if_unknown(&mut self, counter: (u32, u64), name: &str) {
+        if self.counter == counter && self.name == numbered_name(counter) {
+            name.clone_into(&mut self.name);
+        }
+    }
+
+    /// Whether a BPF program wrote the samples' true fields into their raw data.
+    pub fn has_fields_in_raw_data(&self) -> bool {
+        self.counter == BPF_OUTPUT && self.name.starts_with(OFF_CPU)
     }
 
     /// The event id in the body of a sample or of another record.
@@ -135,5 +154,9 @@ fn default_name(kind: u32, config: u64, breakpoint: u64) -> String {
         5 => Some(format!("mem:{breakpoint:#x}")),
         _ => None,
     };
-    known.unwrap_or_else(|| format!("event-{kind}-{config:#x}"))
+    known.unwrap_or_else(|| numbered_name((kind, config)))
+}
+
+fn numbered_name((kind, config): (u32, u64)) -> String {
+    format!("event-{kind}-{config:#x}")
 }

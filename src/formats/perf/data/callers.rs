@@ -6,8 +6,8 @@ use linux_perf_event_reader::constants::{
 };
 
 use super::attr::Attr;
-use super::sample::Sample;
-use crate::debuginfo::Registers;
+use super::sample::{Sample, Words};
+use crate::debuginfo::{Processor, Registers};
 
 /// Whose memory an address is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,8 +40,16 @@ impl Step {
 /// Stands for the user's frames, which come in a later record. A cookie follows it, not an address.
 const PERF_CONTEXT_USER_DEFERRED: u64 = -640i64 as u64;
 
-pub fn is_deferred(sample: &Sample) -> bool {
-    sample.call_chain.iter().rev().nth(1) == Some(&PERF_CONTEXT_USER_DEFERRED.to_le_bytes())
+/// What ties a sample to the later record that has its user's frames, if those are deferred.
+pub fn cookie(sample: &Sample) -> Option<u64> {
+    let [marker, cookie] = *sample.call_chain.last_chunk()?;
+    (u64::from_le_bytes(marker) == PERF_CONTEXT_USER_DEFERRED).then_some(u64::from_le_bytes(cookie))
+}
+
+/// The chain of a sample that has a [`cookie`], with the user's frames in the place of that.
+pub fn with_deferred(sample: &Sample, frames: Words) -> Vec<[u8; 8]> {
+    let own = &sample.call_chain[..sample.call_chain.len().saturating_sub(2)];
+    [own, &[PERF_CONTEXT_USER.to_le_bytes()], frames].concat()
 }
 
 /// Replaces `steps` with those that the kernel recorded, innermost first.
@@ -89,39 +97,28 @@ pub fn use_call_sites(sample: &Sample, steps: &mut Vec<Step>) {
     }
 }
 
-/// perf's numbers for the registers that unwinding needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RegisterSet {
-    X86_64,
-    Aarch64,
-}
+/// For each of DWARF's numbers, perf's. On aarch64 they are the same.
+const X86_64_REGISTERS: [u32; 16] = [0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23];
 
-impl RegisterSet {
-    /// The set of an architecture as `uname` calls it. An empty name means this machine's.
-    pub fn of(architecture: &str) -> Option<Self> {
-        match if architecture.is_empty() { std::env::consts::ARCH } else { architecture } {
-            "x86_64" => Some(Self::X86_64),
-            "aarch64" | "arm64" => Some(Self::Aarch64),
-            _ => None,
+/// The user's instruction pointer and other registers, as far as a sample has them.
+pub fn user_registers(
+    processor: Processor,
+    attr: &Attr,
+    sample: &Sample,
+) -> (Option<u64>, Registers) {
+    let mut registers = Registers::unknown(processor);
+    let mut copy = |(own, perfs)| registers.set(own, register(attr, sample, perfs));
+    let ip = match processor {
+        Processor::X86_64 => {
+            (0..).zip(X86_64_REGISTERS).for_each(&mut copy);
+            8
         }
-    }
-
-    /// The user's instruction pointer, stack pointer and other registers, if a sample has them.
-    pub fn all(self, attr: &Attr, sample: &Sample) -> Option<(u64, u64, Registers)> {
-        let get = |number| register(attr, sample, number);
-        Some(match self {
-            Self::X86_64 => (get(8)?, get(7)?, Registers::x86_64(get(8)?, get(7)?, get(6)?)),
-            Self::Aarch64 => (get(32)?, get(31)?, Registers::aarch64(get(30)?, get(31)?, get(29)?)),
-        })
-    }
-
-    /// The link register alone, which perf adds to frame-pointer recordings on aarch64.
-    pub fn link_only(self, attr: &Attr, sample: &Sample) -> Option<Registers> {
-        match self {
-            Self::X86_64 => None,
-            Self::Aarch64 => Some(Registers::aarch64(register(attr, sample, 30)?, 0, 0)),
+        Processor::Aarch64 => {
+            (0..).zip(0..32).for_each(&mut copy);
+            32
         }
-    }
+    };
+    (register(attr, sample, ip), registers)
 }
 
 fn register(attr: &Attr, sample: &Sample, number: u32) -> Option<u64> {

@@ -6,12 +6,14 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use super::attr::Attr;
-use super::callers::{self, Owner, RegisterSet, Step};
+use super::callers::{self, Owner, Step};
+use super::cut_stacks::CutStacks;
+use super::generated::GeneratedCode;
 use super::header::Header;
 use super::machine::{Machine, Region};
 use super::objects::Objects;
 use super::sample::Sample;
-use crate::debuginfo::{Binaries, Code, Registers, Unwinder};
+use crate::debuginfo::Unwinder;
 use crate::error::Result;
 use crate::formats::ReadContext;
 use crate::model::{Address, Frame, FrameId, ObjectKind, PrefixCache, StackId, StacksBuilder};
@@ -48,10 +50,10 @@ pub struct Frames<'a> {
     pub builder: StacksBuilder,
     /// The processes that were sampled in generated code for which no names were found.
     pub without_jit_names: BTreeSet<i32>,
-    /// Missing if no name may be looked up.
-    binaries: Option<&'a Binaries>,
-    profile_path: Option<&'a Path>,
-    unwinder: Unwinder,
+    pub generated: GeneratedCode<'a>,
+    pub unwinder: Unwinder,
+    pub cut_stacks: CutStacks,
+    wants_names: bool,
     /// By the version of a space and a step in it, packed into two words.
     cache: HashMap<(u64, u64), FrameId>,
     steps: Vec<Step>,
@@ -65,8 +67,9 @@ impl<'a> Frames<'a> {
             objects: Objects::new(binaries, context.will_look_up(), profile_path),
             builder: StacksBuilder::default(),
             without_jit_names: BTreeSet::new(),
-            binaries: wants_names.then_some(binaries),
-            profile_path,
+            generated: GeneratedCode::new(binaries, profile_path),
+            cut_stacks: CutStacks::default(),
+            wants_names,
             unwinder: Unwinder::default(),
             cache: HashMap::default(),
             steps: Vec::new(),
@@ -103,52 +106,6 @@ impl<'a> Frames<'a> {
         });
         self.steps = steps;
         stack
-    }
-
-    /// Adds the callers that the user's registers and the copy of the stack tell of.
-    fn unwind(&mut self, at: Moment, attr: &Attr, sample: &Sample, steps: &mut Vec<Step>) {
-        let Some(set) = RegisterSet::of(&at.header.architecture) else { return };
-        let first = steps.iter().position(|step| step.owner == Owner::Process);
-        let space = self.machine.space(Some(at.pid), at.jit_time);
-        let mut caller = |step: Step, registers: &mut Registers, stack: (u64, &[u8])| {
-            let code = match space.regions.get(&step.instruction())? {
-                &Region::File { id, start } => {
-                    let inside = step.instruction() - start;
-                    let (binary, linked) = self.objects.binary_at(
-                        id,
-                        inside,
-                        at.header,
-                        &mut self.builder.head.symbols,
-                    )?;
-                    Code::Compiled { binary, linked }
-                }
-                _ => Code::Generated,
-            };
-            let is_code = |address: u64| space.regions.contains_key(&(address - 1));
-            let address =
-                self.unwinder.caller(code, step.is_return_address, registers, stack, is_code)?;
-            Some(Step::in_process(address, true))
-        };
-        if !sample.user_stack.is_empty()
-            && let Some((ip, stack_pointer, mut registers)) = set.all(attr, sample)
-        {
-            steps.truncate(first.map_or(steps.len(), |first| first + 1));
-            let mut step = Step::in_process(ip, false);
-            steps.extend(first.is_none().then_some(step));
-            // Each caller but the first keeps its return address on the stack.
-            for _ in 0..=sample.user_stack.len() / 8 {
-                let stack = (stack_pointer, sample.user_stack);
-                let Some(next) = caller(step, &mut registers, stack) else { break };
-                steps.push(next);
-                step = next;
-            }
-        } else if let (Some(first), Some(mut registers)) = (first, set.link_only(attr, sample)) {
-            // A function that has stored no frame hides its caller from the chain of frames.
-            let hidden = caller(steps[first], &mut registers, (0, &[]));
-            if let Some(hidden) = hidden.filter(|hidden| steps.get(first + 1) != Some(hidden)) {
-                steps.insert(first + 1, hidden);
-            }
-        }
     }
 
     #[inline]
@@ -191,7 +148,17 @@ impl<'a> Frames<'a> {
                 let inside = step.address.wrapping_sub(start);
                 let address = mapping.start.wrapping_add(inside);
                 let offset = inside.wrapping_add(pid.map_or(0, |_| mapping.file_offset));
-                let function = symbols.function_at_offset(mapping.object, offset);
+                let stored = at
+                    .header
+                    .stored_symbols
+                    .get(&symbols.texts[symbols.objects[mapping.object].path]);
+                let stored = stored.filter(|_| self.wants_names);
+                let function = match stored
+                    .and_then(|it| it.name(step.instruction(), start, mapping.file_offset))
+                {
+                    Some(name) => symbols.function(mapping.object, name),
+                    None => symbols.function_at_offset(mapping.object, offset),
+                };
                 (function, Address::Mapped { address, mapping: id })
             }
         };
@@ -206,13 +173,8 @@ impl<'a> Frames<'a> {
     /// The frame at an address in code that the process generated.
     fn generated(&mut self, at: Moment, step: Step) -> FrameId {
         let space = self.machine.space(Some(at.pid), at.jit_time);
-        if let Some(binaries) = self.binaries {
-            let jit = space.jit.get_or_insert_with(|| {
-                let mut jit =
-                    binaries.jit_code(at.pid, space.jitdump.as_deref(), self.profile_path);
-                jit.advance(at.jit_time.unwrap_or(u64::MAX));
-                jit
-            });
+        if self.wants_names {
+            let jit = self.generated.at(space, at.pid, at.jit_time, step.instruction());
             if let Some(frame) =
                 jit.frame(step.address, step.is_return_address, &mut self.builder.head.symbols)
             {

@@ -13,20 +13,22 @@ use nom::combinator::rest;
 use nom::multi::{count, length_count, length_data, many0};
 use nom::number::complete::{le_u16, le_u32, le_u64};
 
-use super::attr::Attr;
+use super::attr::{Attr, TRACEPOINT};
+use super::simpleperf::{self, StoredSymbols};
 use super::stream::{RawRecord, kind};
-use super::{Parsed, or_damaged, until_nul};
+use super::tracepoints::tracepoint_names;
+use super::{MAGIC, Parsed, or_damaged, second_recording, until_nul};
 use crate::debuginfo::hex;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::limits::check_room_for_event;
 
-pub const MAGIC: &[u8] = b"PERFILE2";
 pub const PIPE_HEADER_BYTES: u64 = 16;
 const FILE_HEADER_BYTES: u64 = 104;
 const SECTION_BYTES: usize = 16;
 
 /// The numbers of the features that matter here.
 mod feature {
+    pub const TRACING_DATA: u64 = 1;
     pub const BUILD_IDS: u64 = 2;
     pub const HOST: u64 = 3;
     pub const RELEASE: u64 = 4;
@@ -35,6 +37,9 @@ mod feature {
     pub const COMMAND_LINE: u64 = 11;
     pub const EVENT_NAMES: u64 = 12;
     pub const FOLDER_FORMAT: u64 = 24;
+    pub const SIMPLEPERF_FILES: u64 = 128;
+    pub const SIMPLEPERF_FACTS: u64 = 129;
+    pub const SIMPLEPERF_FILES_2: u64 = 132;
 }
 
 /// A range of the file.
@@ -45,7 +50,7 @@ pub struct Section {
 }
 
 /// The events of a recording and the machine that it was made on. Missing texts are empty.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Header {
     pub attrs: Vec<Attr>,
     /// The event behind each id. An event has an id for each CPU or thread.
@@ -58,6 +63,10 @@ pub struct Header {
     pub architecture: String,
     /// The arguments of perf itself.
     pub command_line: Vec<String>,
+    /// By path.
+    pub stored_symbols: HashMap<String, StoredSymbols>,
+    /// The samples are in the files beside this one, as `perf record --threads` leaves them.
+    pub is_of_folder: bool,
     /// The file ends before the sections that follow the records.
     pub lacks_trailer: bool,
 }
@@ -70,7 +79,7 @@ impl Header {
     /// The header of a file, and where its records lie.
     pub fn read(file: &mut File) -> Result<(Self, Section)> {
         let start = load(file, Section { offset: 0, size: FILE_HEADER_BYTES })?;
-        let mut layout = (tag(MAGIC), le_u64, le_u64, section, section, section, le_u64);
+        let mut layout = (tag(MAGIC), le_u64, le_u64, section, section, section, take(32_usize));
         let (_, _, attr_size, attrs, data, _, features) =
             or_damaged(layout.parse(&start), "the header").map_err(|error| error.at_offset(0))?;
 
@@ -99,6 +108,10 @@ impl Header {
             }
             kind::HEADER_BUILD_ID => {
                 or_damaged(self.add_build_id(record.misc, record.body), "a build id")?;
+            }
+            kind::TRACING_DATA => self.name_tracepoints(record.body),
+            kind::HEADER_TRACING_DATA => {
+                self.name_tracepoints(record.body.get(4..).unwrap_or_default())
             }
             _ => return Ok(false),
         }
@@ -140,17 +153,31 @@ impl Header {
     }
 
     /// Reads the sections after the records. Returns false if the file ends before they do.
-    fn read_features(&mut self, file: &mut File, data: Section, present: u64) -> Result<bool> {
-        let features = (0..u64::BITS.into()).filter(|feature| present >> feature & 1 == 1);
-        let size = u64::from(present.count_ones()) * SECTION_BYTES as u64;
+    fn read_features(&mut self, file: &mut File, data: Section, present: &[u8]) -> Result<bool> {
+        let is_present = |feature: &u64| present[*feature as usize / 8] >> (feature % 8) & 1 == 1;
+        let features = (0..present.len() as u64 * 8).filter(is_present);
+        let size = (features.clone().count() * SECTION_BYTES) as u64;
         let table = Section { offset: data.offset.saturating_add(data.size), size };
+        let mut end = table.offset.saturating_add(size);
         let Ok(table) = load(file, table) else { return Ok(false) };
         let sections = or_damaged(many0(section).parse(&table), "the table of features")?;
         for (feature, section) in features.zip(sections) {
             let Ok(content) = load(file, section) else { return Ok(false) };
             self.add_feature(feature, &content).map_err(|error| error.at_offset(section.offset))?;
+            end = end.max(section.offset + section.size);
         }
-        Ok(true)
+        // perf leaves some padding.
+        let size = file.metadata()?.len().saturating_sub(end).min(4096);
+        match load(file, Section { offset: end, size })?.find(MAGIC) {
+            Some(gap) => Err(second_recording().at_offset(end + gap as u64)),
+            None => Ok(true),
+        }
+    }
+
+    fn name_tracepoints(&mut self, tracing_data: &[u8]) {
+        for (id, name) in tracepoint_names(tracing_data) {
+            self.attrs.iter_mut().for_each(|attr| attr.name_if_unknown((TRACEPOINT, id), &name));
+        }
     }
 
     fn add_feature(&mut self, feature: u64, content: &[u8]) -> Result<()> {
@@ -166,11 +193,18 @@ impl Header {
             }
             feature::EVENT_NAMES => or_damaged(self.add_names(content), "the list of event names")?,
             feature::BUILD_IDS => or_damaged(self.add_build_ids(content), "the list of build ids")?,
-            feature::FOLDER_FORMAT if content.first() == Some(&1) => {
-                return Err(ErrorKind::Unsupported.because(
-                    "`perf record --threads` keeps the samples in other files; \
-                     convert the output of `perf script` instead",
-                ));
+            feature::TRACING_DATA => self.name_tracepoints(content),
+            feature::FOLDER_FORMAT => self.is_of_folder = content.first() == Some(&1),
+            feature::SIMPLEPERF_FILES => self
+                .stored_symbols
+                .extend(or_damaged(simpleperf::older_files(content), "the symbols")?),
+            feature::SIMPLEPERF_FILES_2 => {
+                self.stored_symbols.extend(or_damaged(simpleperf::files(content), "the symbols")?)
+            }
+            feature::SIMPLEPERF_FACTS => {
+                for (name, counter) in simpleperf::event_names(content) {
+                    self.attrs.iter_mut().for_each(|attr| attr.name_if_unknown(counter, &name));
+                }
             }
             _ => {}
         }

@@ -7,8 +7,18 @@ use foldhash::HashMap;
 use rangemap::RangeMap;
 
 use super::objects::RegionId;
-use super::records::Task;
+use super::sample::Task;
 use crate::debuginfo::JitCode;
+
+/// How many generations of processes generated code is followed through.
+const MAX_ANCESTORS: usize = 8;
+
+/// A process that may have generated code.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Generator {
+    pub pid: i32,
+    pub jitdump: Option<Rc<str>>,
+}
 
 /// The code in one process, or in the kernel.
 #[derive(Default)]
@@ -19,6 +29,8 @@ pub struct Space {
     pub jit: Option<JitCode>,
     /// The jitdump file that the process announced by mapping it.
     pub jitdump: Option<Rc<str>>,
+    /// The processes whose memory this is a copy of, the parent first.
+    pub ancestors: Vec<Generator>,
     /// Two spaces with the same version give every address the same meaning.
     pub version: u64,
 }
@@ -71,6 +83,11 @@ impl Machine {
         }
     }
 
+    /// Forgets all processes, so that the recording can be gone through again.
+    pub fn restart(&mut self) {
+        *self = Self { versions: self.versions, ..Self::default() };
+    }
+
     pub fn announce_jitdump(&mut self, pid: i32, path: &str) {
         let space = self.space(Some(pid), Some(0));
         (space.jitdump, space.jit) = (Some(path.into()), None);
@@ -103,12 +120,14 @@ impl Machine {
             None => self.names.remove(&child.tid),
         };
         if child.pid != parent.pid && child.pid == child.tid {
-            let regions = match self.spaces.get(&Some(parent.pid)) {
-                Some(inherited) if shares_memory => inherited.regions.clone(),
-                _ => Rc::default(),
-            };
             self.versions += 1;
-            let space = Space { regions, version: self.versions, ..Space::default() };
+            let mut space = Space { version: self.versions, ..Space::default() };
+            if let Some(inherited) = self.spaces.get(&Some(parent.pid)).filter(|_| shares_memory) {
+                let nearest = Generator { pid: parent.pid, jitdump: inherited.jitdump.clone() };
+                let older = inherited.ancestors.iter().take(MAX_ANCESTORS - 1).cloned();
+                space.ancestors = std::iter::once(nearest).chain(older).collect();
+                space.regions = inherited.regions.clone();
+            }
             self.spaces.insert(Some(child.pid), space);
         }
     }

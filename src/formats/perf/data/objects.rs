@@ -12,6 +12,7 @@ use linux_perf_event_reader::CpuMode;
 use super::header::Header;
 use super::records::{FileIdentity, Mmap};
 use crate::debuginfo::{Binaries, Binary, Found, RunningKernel};
+use crate::io::ownership::inode;
 use crate::model::{IdVec, MappingId, ObjectKind, Symbols, Table, typed_id};
 use crate::paths::{KERNEL, VDSO};
 
@@ -98,6 +99,10 @@ impl<'a> Objects<'a> {
         *self.details[id].mapping.insert(mapping)
     }
 
+    pub fn path(&self, id: RegionId) -> &str {
+        &self.regions[id].path
+    }
+
     /// The paths with samples at which more than one file was mapped, as far as inodes tell.
     pub fn replaced_paths(&self) -> BTreeSet<String> {
         let mut first = HashMap::default();
@@ -167,14 +172,4 @@ fn is_this_kernel(header: &Header) -> bool {
         Some(recorded) => RunningKernel::build_id().as_ref() == Some(recorded),
         None => RunningKernel::is_known_as(&header.host, &header.kernel_release),
     }
-}
-
-#[cfg(unix)]
-fn inode(file: &std::fs::Metadata) -> Option<u64> {
-    Some(std::os::unix::fs::MetadataExt::ino(file))
-}
-
-#[cfg(not(unix))]
-fn inode(_: &std::fs::Metadata) -> Option<u64> {
-    None
 }

@@ -10,19 +10,17 @@ use nom::bytes::complete::take;
 use nom::combinator::{rest, success};
 use nom::number::complete::{le_i32, le_u16, le_u32, le_u64};
 
+use super::sample::{Task, Words, task, words};
 use super::stream::{RawRecord, kind};
 use super::{Parsed, until_nul};
 use crate::debuginfo::hex;
 
 const PROT_EXEC: u32 = 4;
+/// simpleperf's mark for code that Android's runtime compiled.
+const PROT_JIT: u32 = 0x4000;
 const KSYMBOL_UNREGISTER: u16 = 1;
-
-/// A thread of a process. The first has the process's id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Task {
-    pub pid: i32,
-    pub tid: i32,
-}
+/// In a count of lost samples: `perf record --filter` dropped them on purpose.
+const DROPPED_BY_FILTER: u16 = 1 << 15;
 
 /// What tells a mapped file from others that have had its path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -69,6 +67,13 @@ pub enum Change<'a> {
     /// A buffer was full.
     LostRecords(u64),
     LostSamples(u64),
+    /// The user's frames of the earlier samples that have this cookie.
+    DeferredChain {
+        cookie: u64,
+        frames: Words<'a>,
+    },
+    /// A piece of a processor trace.
+    Trace,
     Other,
 }
 
@@ -95,13 +100,15 @@ pub fn change(RawRecord { kind, misc, body, .. }: RawRecord<'_>) -> Parsed<'_, C
             })
             .parse(body),
         kind::LOST => (le_u64, le_u64).map(|(_id, count)| Change::LostRecords(count)).parse(body),
-        kind::LOST_SAMPLES => le_u64.map(Change::LostSamples).parse(body),
+        kind::LOST_SAMPLES if misc & DROPPED_BY_FILTER == 0 => {
+            le_u64.map(Change::LostSamples).parse(body)
+        }
+        kind::CALLCHAIN_DEFERRED => (le_u64, le_u64.flat_map(words))
+            .map(|(cookie, frames)| Change::DeferredChain { cookie, frames })
+            .parse(body),
+        kind::AUX | kind::AUXTRACE => success(Change::Trace).parse(body),
         _ => success(Change::Other).parse(body),
     }
-}
-
-pub fn task(input: &[u8]) -> Parsed<'_, Task> {
-    (le_i32, le_i32).map(|(pid, tid)| Task { pid, tid }).parse(input)
 }
 
 /// A task and its parent.
@@ -122,10 +129,13 @@ fn mmap(kind: u32, misc: u16, input: &[u8]) -> Parsed<'_, Mmap<'_>> {
     } else {
         let (input, identity) = file_identity(misc, input)?;
         let (input, (protection, _flags)) = (le_u32, le_u32).parse(input)?;
-        (input, (identity, protection & PROT_EXEC != 0))
+        (input, (identity, protection & (PROT_EXEC | PROT_JIT) != 0))
     };
     let (input, path) = text(input)?;
     let (pid, mode) = (task.pid, CpuMode::from_misc(misc));
+    // perf makes up the kernel's mappings, and leaves their protection empty.
+    let executable =
+        executable || (mode == CpuMode::Kernel && misc & PERF_RECORD_MISC_MMAP_DATA == 0);
     Ok((input, Mmap { pid, mode, start, len, file_offset, executable, identity, path }))
 }
 

@@ -5,11 +5,10 @@ use nom::Parser;
 use nom::bytes::complete::take;
 use nom::combinator::cond;
 use nom::multi::length_data;
-use nom::number::complete::{le_u32, le_u64};
+use nom::number::complete::{le_i32, le_u32, le_u64};
 
 use super::Parsed;
 use super::attr::Attr;
-use super::records::{Task, task};
 
 /// Flags that are newer than the library that names the others.
 const READ_LOST: ReadFormat = ReadFormat::from_bits_retain(1 << 4);
@@ -17,6 +16,17 @@ const BRANCH_COUNTERS: BranchSampleFormat = BranchSampleFormat::from_bits_retain
 
 const REGISTERS_OF_64_BITS: u64 = 2;
 const WORDS_IN_BRANCH: usize = 3;
+
+/// A thread of a process. The first has the process's id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Task {
+    pub pid: i32,
+    pub tid: i32,
+}
+
+pub fn task(input: &[u8]) -> Parsed<'_, Task> {
+    (le_i32, le_i32).map(|(pid, tid)| Task { pid, tid }).parse(input)
+}
 
 /// Little-endian 64-bit numbers, which need not be aligned.
 pub type Words<'a> = &'a [[u8; 8]];
@@ -32,7 +42,7 @@ pub struct Sample<'a> {
     /// Innermost first, with markers where the mode changes.
     pub call_chain: Words<'a>,
     /// The processor's record of the calls that have not returned, innermost first.
-    calls: Words<'a>,
+    pub calls: Words<'a>,
     /// Those of a 64-bit process, as [`Attr::user_registers`] lists them.
     pub user_registers: Words<'a>,
     /// A copy of the user stack, from the stack pointer up.
@@ -74,7 +84,7 @@ impl<'a> Sample<'a> {
         let (input, (data_address, _, _, _)) =
             (word(Field::ADDR), word(Field::ID), word(Field::STREAM_ID), word(Field::CPU))
                 .parse(input)?;
-        let (input, (period, counters, call_chain, _, calls)) = (
+        let (input, (period, counters, call_chain, raw, calls)) = (
             word(Field::PERIOD),
             cond(has(Field::READ), |input| counters(attr.read_format, input)),
             cond(has(Field::CALLCHAIN), le_u64.flat_map(words)),
@@ -105,7 +115,29 @@ impl<'a> Sample<'a> {
             data_source,
             weight: weight.map(|weight| weight & weight_bits),
         };
-        Ok((input, sample))
+        match raw {
+            Some(raw) if attr.has_fields_in_raw_data() => sample.off_cpu(raw),
+            _ => Ok((input, sample)),
+        }
+    }
+
+    /// The outer fields are those of the task that ran next, and the raw data has the one that waited.
+    fn off_cpu(self, raw: &'a [u8]) -> Parsed<'a, Self> {
+        let (rest, (task, waited, call_chain)) =
+            (task, le_u64, le_u64.flat_map(words)).parse(raw)?;
+        let (task, period) = (Some(task), Some(waited));
+        Ok((
+            rest,
+            Self {
+                mode: CpuMode::User,
+                ip: None,
+                task,
+                period,
+                call_chain,
+                user_registers: &[],
+                ..self
+            },
+        ))
     }
 
     /// The addresses of the call instructions that `--call-graph lbr` recorded, innermost first.
@@ -114,7 +146,7 @@ impl<'a> Sample<'a> {
     }
 }
 
-fn words<'a>(count: u64) -> impl Parser<&'a [u8], Output = Words<'a>, Error = ()> {
+pub fn words<'a>(count: u64) -> impl Parser<&'a [u8], Output = Words<'a>, Error = ()> {
     let bytes = usize::try_from(count.saturating_mul(8)).unwrap_or(usize::MAX);
     take(bytes).map(|bytes: &[u8]| bytes.as_chunks().0)
 }

@@ -1,6 +1,6 @@
 //! Applying records, in the order of their times, to make a profile.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -8,14 +8,15 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use linux_perf_event_reader::{AttrFlags, CpuMode};
 
-use super::callers::{RegisterSet, is_deferred};
+use super::callers::{cookie, with_deferred};
 use super::frames::{Frames, LatestStack, Moment};
 use super::header::Header;
 use super::machine::Region;
 use super::or_damaged;
-use super::records::{self, Change, Mmap, Task};
-use super::sample::Sample;
+use super::records::{self, Change, Mmap};
+use super::sample::{Sample, Task, Words};
 use super::stream::RawRecord;
+use crate::debuginfo::Processor;
 use crate::error::{ErrorKind, Result};
 use crate::formats::ReadContext;
 use crate::formats::perf::events::{Access, RecordedEvent, events_of};
@@ -23,6 +24,9 @@ use crate::message::{Setting, message};
 use crate::model::{self, Cost, LabelSetId, Metadata, Origin, OriginId, Profile, TextId};
 use crate::options::View;
 use crate::paths::is_jitdump_name;
+
+const TRACE: &str = "the recording's processor trace is not decoded; use `perf inject --itrace` or `perf script` first";
+const MADE_UP_TIMES: u64 = u64::MAX << 32;
 
 /// What is kept of a thread from one of its samples to the next.
 #[derive(Default)]
@@ -38,7 +42,8 @@ struct Losses {
     samples: u64,
     of_unknown_events: u64,
     stacks_not_unwound: bool,
-    deferred_stacks: bool,
+    without_user_frames: u64,
+    has_trace: bool,
 }
 
 pub struct Session<'a> {
@@ -51,6 +56,8 @@ pub struct Session<'a> {
     column_of: Vec<usize>,
     /// The latest value of each counter that samples read, by its id and thread.
     counters: HashMap<(u64, Option<Task>), u64>,
+    /// The samples that wait for their user's frames, by cookie: each one's event, `misc` and body.
+    deferred: BTreeMap<u64, Vec<(usize, u16, Vec<u8>)>>,
     losses: Losses,
 }
 
@@ -64,13 +71,20 @@ impl<'a> Session<'a> {
             column_of: Vec::new(),
             counters: HashMap::default(),
 
+            deferred: BTreeMap::new(),
             losses: Losses::default(),
         }
     }
 
+    /// Forgets the recorded machine, and keeps the costs.
+    pub fn restart(&mut self) {
+        self.frames.machine.restart();
+        self.threads.clear();
+    }
+
     pub fn apply(&mut self, header: &Header, record: RawRecord) -> Result<()> {
         if record.is_sample() {
-            return self.add_sample(header, record);
+            return self.take_sample(header, record);
         }
         let (machine, losses) = (&mut self.frames.machine, &mut self.losses);
         match or_damaged(records::change(record), "a record")? {
@@ -89,6 +103,10 @@ impl<'a> Session<'a> {
             }
             Change::LostRecords(count) => losses.records = losses.records.saturating_add(count),
             Change::LostSamples(count) => losses.samples = losses.samples.saturating_add(count),
+            Change::DeferredChain { cookie, frames } => {
+                self.add_deferred(header, cookie, frames)?
+            }
+            Change::Trace => losses.has_trace = true,
             Change::Other => {}
         }
         Ok(())
@@ -118,20 +136,45 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn add_sample(&mut self, header: &Header, record: RawRecord) -> Result<()> {
+    fn take_sample(&mut self, header: &Header, record: RawRecord) -> Result<()> {
         let Some(event) = header.event_of(record) else {
             self.losses.of_unknown_events += 1;
             return Ok(());
         };
+        let sample =
+            or_damaged(Sample::parse(&header.attrs[event], record.misc, record.body), "a sample")?;
+        match cookie(&sample) {
+            Some(cookie) => self.deferred.entry(cookie).or_default().push((
+                event,
+                record.misc,
+                record.body.to_vec(),
+            )),
+            None => self.add_sample(header, event, sample)?,
+        }
+        Ok(())
+    }
+
+    fn add_deferred(&mut self, header: &Header, cookie: u64, frames: Words) -> Result<()> {
+        for (event, misc, body) in self.deferred.remove(&cookie).unwrap_or_default() {
+            let sample = or_damaged(Sample::parse(&header.attrs[event], misc, &body), "a sample")?;
+            self.add_sample(
+                header,
+                event,
+                Sample { call_chain: &with_deferred(&sample, frames), ..sample },
+            )?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn add_sample(&mut self, header: &Header, event: usize, sample: Sample) -> Result<()> {
         let attr = &header.attrs[event];
-        let sample = or_damaged(Sample::parse(attr, record.misc, record.body), "a sample")?;
-        if let Some(time) = sample.time {
+        // perf gives the off-CPU samples that it writes at the end a time after all others.
+        if let Some(time) = sample.time.filter(|&time| time < MADE_UP_TIMES) {
             self.frames.builder.set_time(time);
         }
         self.losses.stacks_not_unwound |=
-            !sample.user_stack.is_empty() && RegisterSet::of(&header.architecture).is_none();
-
-        self.losses.deferred_stacks |= is_deferred(&sample);
+            !sample.user_stack.is_empty() && Processor::named(&header.architecture).is_none();
 
         let task = sample.task.unwrap_or(Task { pid: -1, tid: -1 });
         let jit_time = if attr.flags.contains(AttrFlags::USE_CLOCKID) { sample.time } else { None };
@@ -200,6 +243,10 @@ impl<'a> Session<'a> {
 
     /// `cut` says where the recording stops short.
     pub fn finish(mut self, header: &Header, cut: Option<String>) -> Result<Profile> {
+        while let Some((&cookie, waiting)) = self.deferred.first_key_value() {
+            self.losses.without_user_frames += waiting.len() as u64;
+            self.add_deferred(header, cookie, &[])?;
+        }
         self.open_columns(header);
         let mut events: Vec<_> = self.columns.values().cloned().collect();
         while events.pop_if(|event| event.samples == 0 && is_dummy(&event.name)).is_some() {}
@@ -208,6 +255,9 @@ impl<'a> Session<'a> {
             Some(place) if samples == 0 => {
                 return Err(ErrorKind::Empty
                     .because(format!("the recording is cut short {place}, with no sample")));
+            }
+            None if samples == 0 && self.losses.has_trace => {
+                return Err(ErrorKind::Unsupported.because(TRACE));
             }
             None if samples == 0 => {
                 return Err(ErrorKind::Empty.because(
@@ -230,7 +280,12 @@ impl<'a> Session<'a> {
     }
 
     fn report(&mut self, header: &Header, samples: u64) {
+        let cut_stacks = self.frames.cut_stacks.note(&self.frames.objects);
+        if self.losses.records > 0 || self.losses.samples > 0 || self.losses.of_unknown_events > 0 {
+            self.frames.builder.head.mark_gap();
+        }
         let remarks = &mut self.frames.builder.head.remarks;
+        cut_stacks.into_iter().for_each(|note| remarks.note(note));
         let of_unknown_events = self.losses.of_unknown_events;
         // Newer versions of perf count what was lost in both ways.
         let lost = self.losses.records.max(self.losses.samples);
@@ -245,8 +300,13 @@ impl<'a> Session<'a> {
                 "{of_unknown_events} samples belong to none of the events and were left out"
             ));
         }
-        if self.losses.deferred_stacks {
-            remarks.warn("deferred user stacks are not read; record without `defer`, or convert the output of `perf script`");
+        if let count @ 1.. = self.losses.without_user_frames {
+            remarks.note(format!(
+                "{count} samples have only kernel frames: their deferred user stacks never came"
+            ));
+        }
+        if self.losses.has_trace {
+            remarks.warn(TRACE);
         }
         if self.losses.stacks_not_unwound {
             let architecture = &header.architecture;

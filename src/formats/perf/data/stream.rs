@@ -7,7 +7,7 @@ use nom::multi::length_data;
 use nom::number::complete::{le_u32, le_u64};
 use zstd::stream::raw::{Decoder, Operation};
 
-use super::or_damaged;
+use super::{MAGIC, or_damaged, second_recording};
 use crate::error::{Error, Result};
 
 const HEADER_BYTES: usize = 8;
@@ -24,8 +24,10 @@ pub mod kind {
     pub const FORK: u32 = 7;
     pub const SAMPLE: u32 = 9;
     pub const MMAP2: u32 = 10;
+    pub const AUX: u32 = 11;
     pub const LOST_SAMPLES: u32 = 13;
     pub const KSYMBOL: u32 = 17;
+    pub const CALLCHAIN_DEFERRED: u32 = 22;
     pub const HEADER_ATTR: u32 = 64;
     pub const HEADER_TRACING_DATA: u32 = 66;
     pub const HEADER_BUILD_ID: u32 = 67;
@@ -34,6 +36,8 @@ pub mod kind {
     pub const HEADER_FEATURE: u32 = 80;
     pub const COMPRESSED: u32 = 81;
     pub const COMPRESSED2: u32 = 83;
+    /// simpleperf's record of nothing but tracing data.
+    pub const TRACING_DATA: u32 = 0x8009;
 }
 
 /// A record that has yet to be parsed.
@@ -62,6 +66,8 @@ impl RawRecord<'_> {
 pub enum RecordsEnd {
     Whole,
     CutAt(u64),
+    /// Text follows them, as when perf's messages went to the same file.
+    BeforeText(u64),
 }
 
 type Visit<'a> = dyn FnMut(RawRecord) -> Result<()> + 'a;
@@ -92,6 +98,9 @@ pub fn for_each_record(
             .unpack(record, visit),
             _ => visit(record),
         })?;
+        if outer.is_at_text {
+            return Ok(RecordsEnd::BeforeText(outer.offset));
+        }
     }
     let inner_is_whole = unpacker.is_none_or(|it: Unpacker| it.framer.is_between_records());
     let whole =
@@ -107,11 +116,21 @@ struct Framer {
     offset: u64,
     /// How much is still to come of the trace data that follows some records.
     to_skip: u64,
+    /// The tracing data that is being passed, which is visited as one record at its end.
+    tracing_data: Option<Vec<u8>>,
+    is_at_text: bool,
 }
 
 impl Framer {
     fn new(offset: u64) -> Self {
-        Self { buffer: vec![0; BUFFER_BYTES], filled: 0, offset, to_skip: 0 }
+        Self {
+            buffer: vec![0; BUFFER_BYTES],
+            filled: 0,
+            offset,
+            to_skip: 0,
+            tracing_data: None,
+            is_at_text: false,
+        }
     }
 
     fn room(&mut self) -> &mut [u8] {
@@ -128,11 +147,26 @@ impl Framer {
         let mut rest = &self.buffer[..end];
         loop {
             let skipped = self.to_skip.min(rest.len() as u64);
+            if let Some(data) = &mut self.tracing_data {
+                data.extend_from_slice(&rest[..skipped as usize]);
+            }
             (rest, self.to_skip) = (&rest[skipped as usize..], self.to_skip - skipped);
             let offset = self.offset + (end - rest.len()) as u64;
             let at_record = |error: Error| error.at_offset(offset);
-            let Some(record) = first_record(rest, offset).map_err(at_record)? else { break };
+            if let Some(body) = self.tracing_data.take_if(|_| self.to_skip == 0) {
+                visit(RawRecord { kind: kind::TRACING_DATA, misc: 0, body: &body, offset })
+                    .map_err(at_record)?;
+            }
+            let record = first_record(rest, offset);
+            self.is_at_text = record.is_err() && rest.starts_with(b"[ perf ");
+            let Some(record) = (if self.is_at_text { None } else { record.map_err(at_record)? })
+            else {
+                break;
+            };
             self.to_skip = attached_bytes(record).map_err(at_record)?;
+            if record.kind == kind::HEADER_TRACING_DATA && self.to_skip > 0 {
+                self.tracing_data = Some(Vec::new());
+            }
             visit(record).map_err(at_record)?;
             rest = &rest[HEADER_BYTES + record.body.len()..];
         }
@@ -149,8 +183,12 @@ fn first_record(bytes: &[u8], offset: u64) -> Result<Option<RawRecord<'_>>> {
     let Some(&header) = bytes.first_chunk::<HEADER_BYTES>() else { return Ok(None) };
     let header = u64::from_le_bytes(header);
     let (kind, misc, size) = (header as u32, (header >> 32) as u16, (header >> 48) as usize);
-    // The high numbers are those of Android's simpleperf.
-    if size < HEADER_BYTES || !matches!(kind, 1..256 | 0x8000..0x8100) {
+    // The high numbers are those of Android's simpleperf, whose sizes go on in `misc`.
+    let size = if kind >= 0x8000 { size | usize::from(misc) << 16 } else { size };
+    if !(HEADER_BYTES..=BUFFER_BYTES).contains(&size) || !matches!(kind, 1..256 | 0x8000..0x8100) {
+        if bytes.starts_with(MAGIC) {
+            return Err(second_recording());
+        }
         return Err(Error::new(format!(
             "a record is damaged: its type is {kind}, its size {size}"
         )));
@@ -161,7 +199,10 @@ fn first_record(bytes: &[u8], offset: u64) -> Result<Option<RawRecord<'_>>> {
 /// The bytes that follow a record without counting toward its size.
 fn attached_bytes(record: RawRecord) -> Result<u64> {
     match record.kind {
-        kind::HEADER_TRACING_DATA => or_damaged(le_u32(record.body), "a record").map(u64::from),
+        // simpleperf has the data inside the record.
+        kind::HEADER_TRACING_DATA if record.body.len() <= 8 => {
+            or_damaged(le_u32(record.body), "a record").map(u64::from)
+        }
         kind::AUXTRACE => or_damaged(le_u64(record.body), "a record"),
         _ => Ok(0),
     }

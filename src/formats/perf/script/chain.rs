@@ -29,6 +29,14 @@ impl Kind {
     pub fn of(line: &[u8]) -> Option<Self> {
         match line {
             [] => return Some(Self::Blank),
+            // simpleperf prints the fields of a tracepoint below its call chain.
+            b"\ttracing data:" => return Some(Self::Blank),
+            [b'\t', b'\t', field @ ..]
+                if field.contains_str(" :")
+                    && FrameLine::parse(field).is_none_or(|it| it.symbol.starts_with(b":")) =>
+            {
+                return Some(Self::Blank);
+            }
             [b'\t', ..] => return Some(Self::Frame),
             _ => {}
         }
@@ -91,7 +99,13 @@ impl<'a> FrameLine<'a> {
     pub fn parse(line: &'a [u8]) -> Option<Self> {
         let first = Word::first(line.trim_ascii_start())?;
         let address = hex(first.text)?;
-        let (text, inlined) = strip_inlined(first.rest);
+        let mut rest = first.rest;
+        while let Some(last) =
+            Word::last(rest).filter(|it| !it.text.ends_with(b")") && is_branch(it.text))
+        {
+            rest = last.rest;
+        }
+        let (text, inlined) = strip_inlined(rest);
         let (symbol, object) = if inlined { (text, None) } else { split_object(text) };
         let (symbol, symbol_offset) = split_offset(symbol.trim_ascii());
         let (object, object_offset) = object.map(split_offset).unzip();
@@ -162,11 +176,17 @@ impl<'a> SourceLine<'a> {
 /// bytes, page sizes or cycles per instruction.
 pub fn is_trailer(word: &[u8]) -> bool {
     let page_size = (digit1, is_a("KMG"));
-    let is_branch = || ["/P/", "/M/", "/-/"].iter().any(|flags| word.contains_str(flags));
+
     matches!(word.trim_ascii(), b"ilen:" | b"insn:" | b"IPC:" | b"N/A")
         || word.starts_with(b"ABI:")
         || whole(page_size, word).is_some()
-        || word.contains(&b'/') && !word.starts_with(b"(") && is_branch()
+        || is_branch(word)
+}
+
+/// Whether a word is a record of a branch stack: `from/to/prediction/…`.
+pub fn is_branch(word: &[u8]) -> bool {
+    let has_flags = || ["/P/", "/M/", "/-/"].iter().any(|flags| word.contains_str(flags));
+    word.contains(&b'/') && !word.starts_with(b"(") && has_flags()
 }
 
 /// Whether a whole line holds only such fields, a physical address, or source code.

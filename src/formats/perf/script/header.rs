@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use memchr::memchr_iter;
 use nom::bytes::complete::{is_a, tag};
 use nom::character::complete::{char, digit1, i64, space0, u64};
@@ -73,6 +74,12 @@ impl<'a> Header<'a> {
         }
         text = Word::last(text).filter(|word| is_cpu(word.text)).map_or(text, |word| word.rest);
 
+        // simpleperf parts the command from its ids with a tab.
+        if let Some((command, ids)) = text.rsplit_once_str("\t")
+            && let Some((pid, thread)) = parse_ids(ids.trim_ascii())
+        {
+            return Task { command: command.trim_ascii(), pid, thread: Some(thread) };
+        }
         let in_command =
             |word: &Word| self.padded && word.width < ID_WIDTH - 1 && !word.rest.is_empty();
         let ids = Word::last(text).filter(|word| !in_command(word));
@@ -197,8 +204,6 @@ fn is_time_of_day(word: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use bstr::ByteSlice;
-
     use super::*;
 
     /// The command, ids, period and event, with `|` between them.
@@ -219,6 +224,10 @@ mod tests {
             ),
             ("pool 7   100.001750:     250000 cycles:", "pool 7|||250000|cycles"),
             ("swapper 0 [000] 1.000100: 5 cycles:", "swapper||0|5|cycles"),
+            (
+                "Render Thread\t31/32 [001] 100.000001: 25 cpu-clock:",
+                "Render Thread|31|32|25|cpu-clock",
+            ),
             ("2048  4103   100.001500: cycles:", "2048||4103||cycles"),
             ("[12]  4103 [-01]   100.001500:", "[12]||4103||"),
             (

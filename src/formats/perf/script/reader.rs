@@ -79,7 +79,8 @@ impl LineReader for ScriptReader<'_> {
     type Meaning = Meaning;
 
     fn repeating(text: &[u8]) -> Option<&[u8]> {
-        Kind::of(text).map(|_| without_stray_address(text))
+        Kind::of(text)
+            .map(|kind| if kind == Kind::Blank { b"" } else { without_stray_address(text) })
     }
 
     fn learn(&mut self, text: &[u8]) -> Meaning {
@@ -151,13 +152,12 @@ impl<'a> ScriptReader<'a> {
         }
         let Frames { mut builder, addresses, .. } = self.frames;
         let head = &mut builder.head;
-        if let Some(warning) = self.skipped.warning(EXPECTED) {
-            head.remarks.warn(warning);
-        }
+        head.report_skipped(&self.skipped, EXPECTED);
         if self.cut_short {
             head.cut_short("the input is cut short; its unfinished last sample is left out");
         }
         if self.lost_records > 0 {
+            head.mark_gap();
             head.remarks.warn(format!("perf lost {} records while recording", self.lost_records));
         }
         head.metadata.creator = "perf".into();
@@ -281,7 +281,12 @@ impl<'a> ScriptReader<'a> {
         self.close()?;
         self.open = Open::Record;
         match record {
-            SideRecord::CommandLine(text) => self.command_line = text.to_str_lossy().into_owned(),
+            SideRecord::CommandLine(text) => {
+                if !self.samples.events.is_empty() {
+                    self.frames.builder.head.note_further_recording();
+                }
+                self.command_line = text.to_str_lossy().into_owned();
+            }
             SideRecord::Mmap(mmap) => {
                 self.frames.addresses.add_mapping(&mmap, &mut self.frames.builder.head.symbols)
             }
@@ -307,6 +312,7 @@ impl<'a> ScriptReader<'a> {
                 }
                 let added = self.samples.add(&self.start, &mut self.chain, &mut self.frames);
                 added.map_err(|error| error.at_line(number))?;
+                self.skipped.has_begun = true;
             }
         }
         self.chain.clear();
@@ -345,7 +351,8 @@ impl<'a> ScriptReader<'a> {
             (None, Some(frame)) => !is_whole(frame),
             (None, None) if SideRecord::parse(text, &header).is_some() => false,
             (None, None) => {
-                let has_arguments = self.samples.has_event(header.event) && !header.tail.is_empty();
+                let is_part_of_address = header.tail.trim_ascii().iter().all(u8::is_ascii_hexdigit);
+                let has_arguments = self.samples.has_event(header.event) && !is_part_of_address;
                 !self.chain.is_empty() || self.own_frame.is_some() && !has_arguments
             }
         }

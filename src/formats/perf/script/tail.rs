@@ -5,7 +5,7 @@ use crate::formats::perf::events::Access;
 use bstr::ByteSlice;
 use nom::character::complete::u64;
 
-use super::chain::{is_trailer, split_offset};
+use super::chain::{is_branch, is_trailer, split_offset};
 use super::words::{COLUMN, Word, words};
 use crate::io::parsers::{hex, whole};
 
@@ -59,7 +59,8 @@ fn frame_length(text: &[u8]) -> usize {
     let (mut end, mut depth, mut complete) = (0, 0, false);
     for word in words(text) {
         let opens = word.text.starts_with(b"(");
-        let is_later_field = || word.column().is_some() || end > 0 && is_trailer(word.text);
+        let is_later_field =
+            || word.column().is_some() || is_branch(word.text) || end > 0 && is_trailer(word.text);
         if depth == 0 && !opens && (complete || is_later_field()) {
             break;
         }

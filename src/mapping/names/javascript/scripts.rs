@@ -9,7 +9,7 @@ use sourcemap::Token;
 
 use super::source_map::ScriptMap;
 use super::v8_symbol::{JitSymbol, Position};
-use crate::io::files::read_regular;
+use crate::io::files::read_source;
 use crate::mapping::names::name::{Language, Name, SourceLine, bracketed, line_qualifier};
 use crate::mapping::names::paths::{common_suffix, file_stem, from_url, local, resolve};
 use crate::mapping::names::source_files::SourceFiles;
@@ -136,11 +136,10 @@ impl Scripts {
         if !self.by_path.contains_key(path) {
             let local = local(&script_path(path), options);
             let script = match self.named_map(path, rivals) {
-                Some(map) => Some(Script::new(
-                    read_regular(&map.script).or_else(|| read_regular(&local)),
-                    map,
-                )),
-                None => read_regular(&local).and_then(|text| {
+                Some(map) => {
+                    Some(Script::new(read_source(&map.script).or_else(|| read_source(&local)), map))
+                }
+                None => read_source(&local).and_then(|text| {
                     let map = ScriptMap::discover(&local, &text, remarks)?;
                     Some(Script::new(Some(text), map.into()))
                 }),

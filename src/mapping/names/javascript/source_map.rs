@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use sourcemap::{DecodedMap, SourceMap};
 
 use crate::error::{Error, Result};
-use crate::io::files::read_regular;
+use crate::io::files::read_source;
 use crate::io::parsers::json_error;
 use crate::mapping::names::paths::{absolute, from_url, resolve};
 use crate::model::Remarks;
@@ -44,7 +44,7 @@ pub fn read_from_script(script: &Path, text: &[u8]) -> Result<Option<ScriptMap>>
         (script.to_owned(), flatten(sourcemap::decode_data_url(&url)))
     } else {
         let path = resolve(script, &from_url(&url));
-        let Some(text) = read_regular(&path) else { return Ok(None) };
+        let Some(text) = read_source(&path) else { return Ok(None) };
         (path, flatten(sourcemap::decode_slice(&text)))
     };
     let map = map.map_err(|error| error.in_file(&path))?;
