@@ -53,19 +53,14 @@ fn template_constructor(symbol: &str) -> Option<String> {
     splits.filter_map(|(name, rest)| decode(&format!("{name}v{rest}"))).find(has_the_name)
 }
 
-/// The C name in the symbol of a function that Nim or Cython wrote and a C++ compiler mangled:
-/// `_Z11fib__main_1l` or `fib__main_1(long)`.
-pub fn generated_name(symbol: &str) -> Option<&str> {
-    let name = match encoding(symbol) {
-        Some(encoding) => length_prefixed(encoding.strip_prefix('L').unwrap_or(encoding))?.0,
-        None => {
-            let (name, rest) =
-                symbol.split_at(symbol.bytes().position(|byte| !is_word_byte(byte))?);
-            (rest.starts_with('(') && rest.ends_with(')') && !rest.contains(")::"))
-                .then_some(name)?
-        }
-    };
-    name.contains("__").then_some(name)
+/// The name alone of a function that is in no namespace: `_Z3fibl` or `fib(long)`.
+pub fn global_function_name(symbol: &str) -> Option<&str> {
+    if let Some(encoding) = encoding(symbol) {
+        return Some(length_prefixed(encoding.strip_prefix('L').unwrap_or(encoding))?.0);
+    }
+    let (name, rest) = symbol.split_at(symbol.bytes().position(|byte| !is_word_byte(byte))?);
+    let is_call = rest.starts_with('(') && rest.ends_with(')') && !rest.contains(")::");
+    (is_call && !name.is_empty()).then_some(name)
 }
 
 fn decode(symbol: &str) -> Option<String> {

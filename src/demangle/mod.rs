@@ -84,7 +84,14 @@ pub fn as_generated(symbol: &str) -> &str {
 /// [`as_generated`], and the suffix of [`split_clone`].
 pub fn as_generated_and_clone(symbol: &str) -> (&str, &str) {
     let (symbol, clone) = split_clone(symbol);
-    (cpp::generated_name(symbol).unwrap_or(symbol), clone)
+    // Nim's and Cython's names have two underscores, which C++ reserves.
+    (cpp::global_function_name(symbol).filter(|name| name.contains("__")).unwrap_or(symbol), clone)
+}
+
+/// The same for any name that a C++ compiler may have mangled, which is safe only for known code.
+pub fn as_exported(symbol: &str) -> &str {
+    let symbol = as_generated(symbol);
+    cpp::global_function_name(symbol).unwrap_or(symbol)
 }
 
 /// Splits off `@plt` or `@@GLIBCXX_3.4`.

@@ -31,6 +31,8 @@ pub struct Function {
     pub line: u32,
     /// The column of the declaration, counted from 1.
     pub column: u32,
+    /// Mapping has looked for the declaration, so the function's lines tell no more about it.
+    pub is_place_final: bool,
 }
 
 /// The parts of a name such as `vec2d.* (vec2d.nim:38)`. A name of no known parts is all base.

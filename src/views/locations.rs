@@ -60,5 +60,8 @@ pub fn locations(profile: &Profile) -> IdVec<FunctionId, Location> {
             *location = *first;
         }
     }
+    for (id, function) in symbols.functions.iter().filter(|(_, it)| it.is_place_final) {
+        locations[id] = Location { file: function.file, line: function.line };
+    }
     locations
 }

@@ -11,13 +11,21 @@ const WORDS: &[(&str, u8)] = &[
 const HOOKS: &[&str] =
     &["destroy", "copy", "sink", "trace", "wasmoved", "dup", "deepcopy", "dispose"];
 
+/// Whether a name is that of a lifetime hook, which the compiler writes where the user has not.
+pub fn is_hook(name: &str) -> bool {
+    name.strip_prefix('=').is_some_and(is_hook_word)
+}
+
+fn is_hook_word(word: &str) -> bool {
+    HOOKS.iter().any(|hook| hook.eq_ignore_ascii_case(word))
+}
+
 /// The likeliest name behind a marked one, given without its mark. `None` if nothing is escaped.
 pub fn unescape(stem: &str) -> Option<String> {
     if let Some(operator) = operator(stem) {
         return Some(operator);
     }
-    let is_hook = |word: &&str| HOOKS.iter().any(|hook| hook.eq_ignore_ascii_case(word));
-    let name = if let Some(hook) = stem.strip_prefix("eq").filter(is_hook) {
+    let name = if let Some(hook) = stem.strip_prefix("eq").filter(|word| is_hook_word(word)) {
         format!("={hook}")
     } else if let Some(generated) = stem.strip_prefix("colon") {
         format!(":{}", unescape_bytes(generated)?)
@@ -54,7 +62,7 @@ pub fn same_identifier(name: &str, stem: &str) -> bool {
     escaped.eq_ignore_ascii_case(&stem.replace('_', ""))
 }
 
-fn unescape_bytes(stem: &str) -> Option<String> {
+pub fn unescape_bytes(stem: &str) -> Option<String> {
     let (mut name, mut rest) = (Vec::new(), stem);
     while let Some(first) = rest.bytes().next() {
         let (byte, after) = hex_escape(rest).or_else(|| Some((first, rest.get(1..)?)))?;

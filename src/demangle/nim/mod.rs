@@ -1,11 +1,15 @@
 //! Nim, from 0.19 to 2.2.
 
+mod c_types;
 mod escape;
 mod itanium;
 mod survey;
 mod symbol;
+mod types;
 
-pub use escape::same_identifier;
+pub use c_types::{CType, Composites};
+pub use escape::{is_hook, same_identifier};
 pub use itanium::lookup_key;
-pub use survey::{Survey, is_generated_file};
-pub use symbol::{Scheme, Symbol};
+pub use survey::{Survey, is_generated_file, is_scaffolding};
+pub use symbol::{AsyncPart, LAMBDA, Scheme, Symbol};
+pub use types::TypeName;

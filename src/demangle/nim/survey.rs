@@ -1,6 +1,7 @@
 //! Telling from all of a program's symbols whether it is Nim, and in which scheme.
 
 use super::Scheme;
+use crate::demangle::as_exported;
 
 /// Unmangled symbols that only a Nim program has.
 const RUNTIME: &[&str] = &[
@@ -44,8 +45,10 @@ struct Votes {
 impl Survey {
     /// Counts a symbol that has no clone suffix. Its file may be empty.
     pub fn add(&mut self, symbol: &str, file: &str) {
-        self.is_nim |=
-            RUNTIME.contains(&symbol) || file.ends_with(".nim") || is_generated_file(file);
+        self.is_nim = self.is_nim
+            || RUNTIME.contains(&as_exported(symbol))
+            || file.ends_with(".nim")
+            || is_generated_file(file);
         for (scheme, votes) in Scheme::ALL.into_iter().zip(&mut self.votes) {
             let Some(parsed) = scheme.parse(symbol) else { continue };
             votes.fitting += 1;
@@ -85,4 +88,10 @@ pub fn is_generated_file(path: &str) -> bool {
     [".nim.c", ".nim.cpp", ".nim.m", "generated_not_to_break_here"]
         .iter()
         .any(|end| path.ends_with(end))
+}
+
+/// Whether a function of a Nim program is one of those that start it, which no Nim line declares.
+pub fn is_scaffolding(name: &str) -> bool {
+    ["main", "NimMain", "NimMainInner", "NimMainModule", "PreMain", "PreMainInner"].contains(&name)
+        || name.ends_with("Init000")
 }

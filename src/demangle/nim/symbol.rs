@@ -1,10 +1,19 @@
 //! Taking a symbol apart, once its scheme is known.
 
-use super::escape::{operator, unescape};
+use super::escape::{operator, unescape, unescape_bytes};
 use super::itanium::Parts;
+use super::types::{TypeName, first_parameter_type, parameter_types};
 use crate::demangle::{is_number, is_word_byte, split_digits};
 
+/// What Nim calls a routine that has no name.
+pub const LAMBDA: &str = ":anonymous";
+
 const HASH_DIGITS: usize = 22;
+/// What a template adds to the name of a routine that it declares, before a number.
+const GENSYM: &str = "X60gensym";
+const ASYNC_CALLBACK: &str = "NimAsyncContinue";
+/// No name has more words that start with `s`, and the limit keeps the work linear.
+const MAX_STATICS_TRIED: usize = 16;
 
 /// The folders of the standard library, as they start a module's tag.
 const LIBRARY_FOLDERS: &[&str] =
@@ -34,6 +43,8 @@ pub struct Symbol<'a> {
     pub name: String,
     /// The name as C spells it, without the mark.
     pub stem: &'a str,
+    /// The static arguments that follow the stem, each after `_s`.
+    pub statics: &'a str,
     /// The declaring module or the enclosing routine.
     pub owner: &'a str,
     /// The same text for every spelling of the symbol that has them.
@@ -46,6 +57,17 @@ pub struct Symbol<'a> {
     pub is_telltale: bool,
 }
 
+/// A routine that the `async` macro writes for a proc.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AsyncPart {
+    /// The iterator that holds the proc's statements.
+    Body,
+    /// What runs the body up to its next `await`.
+    Callback,
+    /// The closure that a future calls when it is done.
+    Resumption,
+}
+
 impl Symbol<'_> {
     pub fn is_in_library(&self) -> bool {
         let folder = self.tag.split_once('Z').map(|(folder, _)| folder);
@@ -53,12 +75,50 @@ impl Symbol<'_> {
             || folder.is_some_and(|folder| LIBRARY_FOLDERS.contains(&folder))
     }
 
-    /// The parameters' types for people: `var[Vec], float`.
+    /// The parameters' types as they are written: `var Vec, float`.
     pub fn signature(&self) -> String {
-        let pieces = self.parameters.split_inclusive([',', '<', '>']);
-        let unqualified: String = pieces.filter_map(|piece| piece.rsplit("::").next()).collect();
-        let bracketed = unqualified.replace('<', "[").replace('>', "]");
-        bracketed.replace("colonObjectType_", "").replace(',', ", ")
+        let types = parameter_types(&self.parameters).into_iter().map(|it| it.spelling);
+        types.collect::<Vec<_>>().join(", ")
+    }
+
+    /// The type that a hook is for.
+    pub fn first_type(&self) -> Option<TypeName> {
+        first_parameter_type(&self.parameters)
+    }
+
+    /// The static arguments as they are written: `"ab", 8`.
+    pub fn static_arguments(&self) -> String {
+        let values = self.statics.split("_s").skip(1).map(|value| {
+            let is_numeric = value.starts_with(char::is_numeric) || value.starts_with("minus");
+            let number = || value.replace("minus", "-").replace("dot", ".");
+            if is_numeric { number() } else { unescape_bytes(value).unwrap_or(value.into()) }
+        });
+        values.collect::<Vec<_>>().join(", ")
+    }
+
+    /// The owner as it is written.
+    pub fn owner_name(&self) -> String {
+        let escaped = self.owner.strip_suffix('_');
+        escaped.and_then(unescape).unwrap_or_else(|| self.owner.to_owned())
+    }
+
+    /// What part of which async proc this is, where the symbol leaves no doubt.
+    pub fn async_part(&self) -> Option<(AsyncPart, String)> {
+        let (part, name) = if let Some(name) = self.name.strip_suffix(" (Async)") {
+            (AsyncPart::Body, name)
+        } else if let Some(name) = self.name.strip_suffix(ASYNC_CALLBACK) {
+            (AsyncPart::Callback, name)
+        } else if self.name == LAMBDA {
+            (AsyncPart::Resumption, self.owner.strip_suffix(ASYNC_CALLBACK)?)
+        } else {
+            return None;
+        };
+        Some((part, async_proc(name)?))
+    }
+
+    /// The async proc that this is the body of, if it is known to be one before Nim 2.0.
+    pub fn async_proc_of_iterator(&self) -> Option<String> {
+        async_proc(self.name.strip_suffix("Iter")?)
     }
 }
 
@@ -102,6 +162,11 @@ impl Scheme {
     }
 }
 
+/// The macro spells a lambda without its colon.
+fn async_proc(name: &str) -> Option<String> {
+    (!name.is_empty()).then(|| if name == &LAMBDA[1..] { LAMBDA } else { name }.to_owned())
+}
+
 /// A symbol with only its name filled in, if `escaped` is a name that Nim could have written.
 fn named(escaped: &str) -> Option<Symbol<'_>> {
     let stem = escaped.strip_suffix('_').unwrap_or(escaped);
@@ -112,8 +177,32 @@ fn named(escaped: &str) -> Option<Symbol<'_>> {
     if !is_identifier {
         return None;
     }
-    let name = if stem == escaped { stem.to_owned() } else { unescape(stem)? };
+    let (name, stem) = if stem == escaped { (stem.to_owned(), stem) } else { marked(stem)? };
     Some(Symbol { name, stem, ..Symbol::default() })
+}
+
+/// The name behind a stem in which something was escaped, and the stem less a template's suffix.
+fn marked(stem: &str) -> Option<(String, &str)> {
+    match stem.split_once(GENSYM).filter(|(name, number)| !name.is_empty() && is_number(number)) {
+        Some((name, _)) => Some((name.to_owned(), name)),
+        None => Some((unescape(stem)?, stem)),
+    }
+}
+
+/// Splits a name before its static arguments. Only the source can tell `f_sRed` from a plain name.
+fn split_statics(whole: &str, is_marked: bool) -> (&str, &str) {
+    let starts_statics = |&at: &usize| {
+        let (stem, values) = (&whole[..at], &whole[at + "_s".len()..]);
+        let is_plain = |value| is_number(value) || value == "true" || value == "false";
+        // A string, a character, an array, a tuple or a set.
+        let is_literal =
+            ["X22", "X27", "X5B", "X28", "X7B"].iter().any(|it| values.starts_with(it));
+        let is_numeric = values.trim_start_matches("minus").starts_with(char::is_numeric);
+        values.split("_s").all(is_plain)
+            || is_marked && (is_literal || is_numeric || operator(stem).is_some())
+    };
+    let mut starts = whole.match_indices("_s").map(|(at, _)| at).take(MAX_STATICS_TRIED);
+    whole.split_at(starts.find(starts_statics).unwrap_or(whole.len()))
 }
 
 fn split_tag<'a>(symbol: &'a str, before_tag: &str, before_id: &str) -> Option<[&'a str; 3]> {
@@ -178,12 +267,15 @@ fn itanium(symbol: &str) -> Option<Symbol<'_>> {
     let is_marked = parts.name.ends_with('_');
     let whole = parts.name.strip_suffix('_').unwrap_or(parts.name);
     let [whole, tag, id] = split_tag(whole, "__", "_u").unwrap_or([whole, "", ""]);
-    let statics = whole.split_once("_s").filter(|(stem, values)| {
-        values.split("_s").all(is_number) || is_marked && operator(stem).is_some()
-    });
-    let stem = statics.map_or(whole, |(stem, _)| stem);
-    let id = if id.is_empty() { whole[stem.len()..].trim_start_matches('_') } else { id };
-    let name = if is_marked { unescape(stem)? } else { named(stem)?.name };
+    let (stem, statics) = split_statics(whole, is_marked);
+    // The mark may be for the arguments alone.
+    let is_plain =
+        !is_marked || statics.contains('X') || statics.contains("minus") || statics.contains("dot");
+    let (name, stem) = match is_marked.then(|| marked(stem)).flatten() {
+        Some(decoded) if !is_plain || operator(stem).is_some() => decoded,
+        _ if is_plain => (named(stem)?.name, stem),
+        _ => return None,
+    };
 
     let parameters = parts.parameters()?;
     let mut types = parameters.split_inclusive([',', '<']);
@@ -194,5 +286,5 @@ fn itanium(symbol: &str) -> Option<Symbol<'_>> {
             "int" | "float" | "bool" | "char" => parts.is_raw,
             _ => false,
         });
-    Some(Symbol { name, stem, owner: parts.owner, parameters, tag, id, is_telltale })
+    Some(Symbol { name, stem, statics, owner: parts.owner, parameters, tag, id, is_telltale })
 }

@@ -1,22 +1,23 @@
 //! Matching a profile's functions with the definitions in each build that fits it.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::bindings::{Bindings, Lines, Match};
+use super::bindings::{Bindings, Lines, Match, lines};
 use super::generated_c::{Build, Generator};
 use super::programs::{Program, Programs};
-use super::trial::{LineTables, Trial};
+use super::trial::{Fitting, Trial};
 use super::{cython, nim};
-use crate::demangle::as_generated;
 use crate::demangle::nim::{Scheme, lookup_key};
+use crate::demangle::{as_exported, as_generated};
 use crate::model::Remarks;
 use crate::model::{FunctionId, ObjectId, Symbols};
 use crate::paths::file_name;
 
 enum Fit<'a> {
-    Fits(LineTables<'a>),
+    Fits(Fitting<'a>),
     /// With the evidence, for the user.
     Contradicted(String),
     /// They share only names that any program may have.
@@ -26,11 +27,13 @@ enum Fit<'a> {
 fn judge<'a>(trial: &Trial<'a, '_>) -> Fit<'a> {
     let checked = match trial.build.generator {
         Generator::Nim if nim::fit::is_related(trial) => nim::fit::check(trial),
-        Generator::Cython if cython::fit::is_related(trial) => cython::fit::check(trial),
+        Generator::Cython if cython::fit::is_related(trial) => {
+            cython::fit::check(trial).and_then(|()| trial.check_lines())
+        }
         Generator::Nim | Generator::Cython => return Fit::Unrelated,
-        Generator::Other => Ok(()),
+        Generator::Other => trial.check_lines(),
     };
-    checked.and_then(|()| trial.check_lines()).map_or_else(Fit::Contradicted, Fit::Fits)
+    checked.map_or_else(Fit::Contradicted, Fit::Fits)
 }
 
 impl<'a> Bindings<'a> {
@@ -38,34 +41,33 @@ impl<'a> Bindings<'a> {
         builds: &'a [Build],
         symbols: &Symbols,
         programs: &Programs,
+        known_lines: &OnceCell<Lines>,
         remarks: &mut Remarks,
     ) -> Self {
         let mut bindings = Self::default();
         if builds.is_empty() {
             return bindings;
         }
-        let (index, lines) = (index(symbols), lines(symbols));
+        let (index, lines) = (index(symbols, programs), known_lines.get_or_init(|| lines(symbols)));
         // C says more than a table does, and the first to speak of something is believed.
         let mut builds: Vec<_> = builds.iter().collect();
         builds.sort_by_key(|build| !build.units[0].is_c());
-        let mut complaints = Vec::new();
+        let (mut complaints, mut edits, mut wholly_fitted) =
+            (Vec::new(), Vec::new(), HashSet::default());
         for build in builds {
             let scheme = nim::fit::scheme_of(build);
             let (mut complaint, mut is_used) = (None, false);
             for (object, matches) in find_matches(build, scheme, &index, symbols, programs) {
-                let trial = Trial {
-                    build,
-                    scheme,
-                    object,
-                    matches: &matches,
-                    symbols,
-                    programs,
-                    lines: &lines,
-                };
+                let trial =
+                    Trial { build, scheme, object, matches: &matches, symbols, programs, lines };
                 match judge(&trial) {
-                    Fit::Fits(line_tables) => {
+                    Fit::Fits(fitting) => {
                         is_used = true;
-                        bindings.accept(&trial, line_tables);
+                        bindings.accept(&trial, &fitting);
+                        if fitting.edited.is_empty() {
+                            wholly_fitted.insert(object);
+                        }
+                        edits.extend(fitting.edited.into_iter().map(|edit| (build, object, edit)));
                     }
                     Fit::Contradicted(reason) => {
                         _ = complaint.get_or_insert((build, object, reason))
@@ -77,6 +79,15 @@ impl<'a> Bindings<'a> {
                 bindings.accepted.push(build);
             } else {
                 complaints.extend(complaint);
+            }
+        }
+        for (build, object, (source, reason)) in edits {
+            if !wholly_fitted.contains(&object) {
+                bindings.edited_sources.insert(source);
+                remarks.warn(format!(
+                    "{source} in {} is not used: it is from another build than the profile ({reason})",
+                    build.path.display()
+                ));
             }
         }
         for (build, object, reason) in complaints {
@@ -95,11 +106,11 @@ impl<'a> Bindings<'a> {
         bindings
     }
 
-    fn accept(&mut self, trial: &Trial<'a, '_>, line_tables: LineTables<'a>) {
-        for found in trial.matches {
+    fn accept(&mut self, trial: &Trial<'a, '_>, fitting: &Fitting<'a>) {
+        for found in &fitting.matches {
             self.matches.entry(found.function).or_default().push(*found);
         }
-        for (key, unit) in line_tables {
+        for &(key, unit) in &fitting.line_tables {
             self.line_tables.entry(key).or_insert(unit);
         }
         self.nim_schemes.extend(trial.scheme.map(|scheme| (trial.object, scheme)));
@@ -108,27 +119,16 @@ impl<'a> Bindings<'a> {
 
 type Index<'s> = HashMap<(&'s str, &'s str), Vec<FunctionId>>;
 
-fn index(symbols: &Symbols) -> Index<'_> {
+fn index<'s>(symbols: &'s Symbols, programs: &Programs) -> Index<'s> {
     let mut index = Index::default();
     for (id, function) in symbols.functions.iter() {
-        let symbol = as_generated(&symbols.texts[function.symbol]);
+        let symbol = &symbols.texts[function.symbol];
+        // `nim cpp` leaves even the names that it exports to the C++ compiler.
+        let is_nim = programs.of(function.object).nim.is_nim;
+        let symbol = if is_nim { as_exported(symbol) } else { as_generated(symbol) };
         index.entry(lookup_key(symbol)).or_default().push(id);
     }
     index
-}
-
-fn lines(symbols: &Symbols) -> Lines {
-    let mut lines: Lines = symbols.functions.map(|_| Vec::new());
-    for (_, frame) in symbols.frames.iter().filter(|(_, frame)| frame.line > 0) {
-        if lines[frame.function].last() != Some(&(frame.file, frame.line)) {
-            lines[frame.function].push((frame.file, frame.line));
-        }
-    }
-    for lines in lines.iter_mut() {
-        lines.sort_unstable();
-        lines.dedup();
-    }
-    lines
 }
 
 /// The build's definitions of the functions in each object.

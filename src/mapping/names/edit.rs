@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::coverage::{self, Reach};
 use super::mapper::Mapped;
 use super::name::{Language, Name};
-use super::nim;
+use super::nim::{self, lines::Correction};
 use super::paths::is_suffix;
 use crate::demangle::is_private_to_file;
 use crate::error::Result;
@@ -18,6 +18,7 @@ use crate::model::{
 
 pub fn apply(profile: &mut Profile, mapped: &Mapped) -> Result<()> {
     let moves_lines = !mapped.bindings.line_tables.is_empty()
+        || !mapped.corrections.is_empty()
         || mapped.rules.iter().any(|rules| rules.has_lines());
     let names = mapped.names.iter().flatten();
     if names.clone().next().is_none() && !moves_lines && mapped.options.path_prefixes.is_empty() {
@@ -78,6 +79,13 @@ fn rename_functions(edit: &mut SymbolEdit, mapped: &Mapped) {
         {
             (function.file, function.line) = (edit.texts.intern(file), line);
             function.column = name.as_ref().map_or(0, |name| name.column);
+        } else if name.as_ref().is_some_and(|name| name.is_unplaced) {
+            (function.file, function.line) = (TextId::EMPTY, 0);
+        }
+        if let Some(name) = name {
+            let is_in_nim =
+                name.language == Language::Nim && nim::is_source(&edit.texts[function.file]);
+            function.is_place_final = name.is_unplaced || is_in_nim;
         }
     }
 }
@@ -97,10 +105,17 @@ fn move_frames(
         let was_at_home = frame.file == old.file && frame.line > 0;
         let origin = mapped.origin(frame.function, frame.file, frame.line, edit.texts);
         let origin = origin.map(|(file, line)| (edit.texts.intern(file), line));
-        match origin {
-            Some((file, 0)) if file == new.file => (frame.file, frame.line) = (file, new.line),
-            Some(origin) => (frame.file, frame.line) = origin,
-            None => follow_function(frame, old, new, name, edit.texts),
+        match (origin, mapped.corrections.get(&(frame.function, frame.file, frame.line))) {
+            (Some((file, 0)), _) if file == new.file => (frame.file, frame.line) = (file, new.line),
+            (Some(origin), _) => (frame.file, frame.line) = origin,
+            (None, Some(Correction::Declaration)) => {
+                (frame.file, frame.line) = (new.file, new.line)
+            }
+            (None, Some(Correction::Unknown)) => (frame.file, frame.line) = (new.file, 0),
+            (None, Some(Correction::Statement(place))) => {
+                (frame.file, frame.line) = (edit.texts.intern(&place.file), place.line);
+            }
+            (None, None) => follow_function(frame, old, new, name, edit.texts),
         }
         if was_at_home && old.file == new.file {
             let file = origin.map(|(file, _)| file);
@@ -130,7 +145,7 @@ fn follow_function(
     name: Option<&Name>,
     texts: &Texts,
 ) {
-    let is_nim = name.is_some_and(|name| name.language == Language::Nim);
+    let is_nim = name.is_some_and(|name| name.language == Language::Nim || name.is_unplaced);
     let is_declared = new.file != old.file || name.is_some_and(|name| name.declared.is_some());
     let file = &texts[frame.file];
     if is_nim && nim::is_opaque_c(file, is_declared) {

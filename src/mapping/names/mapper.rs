@@ -1,11 +1,13 @@
 //! Reading the mapping files once, and applying them to sets of symbols.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::bindings::Bindings;
 use super::files::MappingFiles;
 use super::javascript::Scripts;
 use super::name::{self, Names};
+use super::nim::lines::{self as nim_lines, Corrections};
 use super::paths;
 use super::programs::{Programs, SymbolOrigin};
 use super::rules::Rules;
@@ -31,6 +33,7 @@ pub struct Mapper {
 pub struct Mapped<'a> {
     pub names: Names,
     pub bindings: Bindings<'a>,
+    pub corrections: Corrections,
     pub rules: &'a [Rules],
     pub options: &'a MapOptions,
     pub scripts: &'a mut Scripts,
@@ -63,16 +66,18 @@ impl Mapper {
         sources.anchor(&mut files.builds, symbols);
         scripts.find_for_functions(symbols, options, remarks);
 
-        let bindings = Bindings::new(&files.builds, symbols, &programs, remarks);
+        let lines = &OnceCell::new();
+        let bindings = Bindings::new(&files.builds, symbols, &programs, lines, remarks);
         bindings.accepted.iter().for_each(|build| remarks.mark_used(&build.path));
         let judged = bindings.accepted.iter().chain(&bindings.rejected);
         accounted_for.extend(judged.flat_map(|build| &build.units).map(|unit| unit.path.clone()));
 
         let rules = &files.rules;
-        let context = Context { symbols, programs: &programs, bindings: &bindings, options };
+        let context = Context { symbols, programs: &programs, bindings: &bindings, options, lines };
         let mut names = context.names(rules, scripts, sources);
         name::qualify(&mut names, (origin == SymbolOrigin::Profile).then_some(symbols));
-        Ok(Mapped { names, bindings, rules, options, scripts })
+        let corrections = nim_lines::corrections(&context, &names);
+        Ok(Mapped { names, bindings, corrections, rules, options, scripts })
     }
 
     /// Warns of each path that the user named in vain. Returns the source files that were found

@@ -55,6 +55,10 @@ pub struct Name {
     pub column: u32,
     pub language: Language,
     pub declared: Option<SourceLine>,
+    /// With no declaration known, the file and line that the profile gives it are wrong.
+    pub is_unplaced: bool,
+    /// A compiler made it up, so it has no lines of source but those that were inlined into it.
+    pub has_no_statements: bool,
     /// What may follow the text to tell it from a namesake, the most stable and readable first.
     /// Any may be empty. Functions that agree on all are the same.
     pub qualifiers: Vec<String>,
@@ -67,8 +71,18 @@ pub type Names = IdVec<FunctionId, Option<Name>>;
 
 impl Name {
     pub fn new(text: impl Into<String>, language: Language) -> Self {
-        let (text, (declared, qualifiers, clone)) = (text.into(), Default::default());
-        Self { base: 0..text.len(), text, column: 0, language, declared, qualifiers, clone }
+        let text = text.into();
+        Self {
+            base: 0..text.len(),
+            text,
+            column: 0,
+            language,
+            declared: None,
+            is_unplaced: false,
+            has_no_statements: false,
+            qualifiers: Vec::new(),
+            clone: String::new(),
+        }
     }
 
     /// `module.base`, or `base` if the module is not known.

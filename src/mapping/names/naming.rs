@@ -19,10 +19,10 @@ impl Context<'_> {
     pub fn names(&self, rules: &[Rules], scripts: &Scripts, sources: &mut SourceFiles) -> Names {
         let subjects: Vec<_> =
             self.symbols.functions.iter().map(|(id, _)| self.subject(id)).collect();
-        let declarations = nim::read_declarations(&subjects, self, sources);
+        let mut nim_names = nim::names(&subjects, self, sources);
         let by_language = |subject: &Subject| {
             let name = scripts.name(&subject.function, &self.symbols.texts, sources);
-            name.or_else(|| self.by_language(subject, declarations.get(&subject.id)))
+            name.or_else(|| self.by_language(subject, nim_names.remove(&subject.id)))
         };
         let claimed: Vec<_> = subjects.iter().map(by_language).collect();
 
@@ -51,12 +51,8 @@ impl Context<'_> {
         Subject { id, function, symbol, clone, file: &self.symbols.texts[function.file], matches }
     }
 
-    fn by_language(
-        &self,
-        subject: &Subject,
-        declaration: Option<&nim::Declaration>,
-    ) -> Option<Name> {
-        let name = nim::name(subject, declaration, self)
+    fn by_language(&self, subject: &Subject, nim_name: Option<Name>) -> Option<Name> {
+        let name = nim_name
             .or_else(|| cython::name(subject, self))
             .or_else(|| julia::name(subject, self))
             .or_else(|| d::demangle(subject.symbol).map(|text| subject.demangled_as(text)))

@@ -59,6 +59,10 @@ impl<'a> Programs<'a> {
         Self { by_object, has_julia, cython_scopes, origin }
     }
 
+    pub fn has_nim(&self) -> bool {
+        self.by_object.iter().any(|program| program.nim.is_nim)
+    }
+
     pub fn of(&self, object: ObjectId) -> &Program {
         &self.by_object[object]
     }

@@ -23,14 +23,14 @@ pub struct SourceFiles {
 }
 
 impl SourceFiles {
-    /// The text of a source file: the one at its recorded path or else one near a `--map` path that
-    /// ends alike, provided that it passes `is_right`.
-    pub fn read(
+    /// What `confirm` makes of a source file: the one at its recorded path or else one near a
+    /// `--map` path that ends alike. It gives `None` for the text of another file.
+    pub fn read<T>(
         &mut self,
         recorded: &str,
         options: &MapOptions,
-        is_right: impl Fn(&[u8]) -> bool,
-    ) -> Option<Vec<u8>> {
+        confirm: impl Fn(&[u8]) -> Option<T>,
+    ) -> Option<T> {
         let suffixes = recorded
             .match_indices(['/', '\\'])
             .map(|(at, _)| recorded[at + 1..].replace('\\', "/"));
@@ -41,12 +41,10 @@ impl SourceFiles {
                 .map(move |root| root.join(&suffix))
         });
         let mut candidates = [local(recorded, options)].into_iter().chain(nearby);
-        let (path, text) = candidates.find_map(|path| {
-            let text = read_source(&path).filter(|text| is_right(text))?;
-            Some((path, text))
-        })?;
+        let (confirmed, path) =
+            candidates.find_map(|path| Some((confirm(&read_source(&path)?)?, path)))?;
         self.found.insert(recorded.into(), path);
-        Some(text)
+        Some(confirmed)
     }
 
     /// Completes the relative paths in the builds, as they were where the profile was recorded.

@@ -1,6 +1,8 @@
 //! One function that is to be named, and what a language may consult for that.
 
-use super::bindings::{Bindings, Match};
+use std::cell::OnceCell;
+
+use super::bindings::{Bindings, Lines, Match, lines};
 use super::generated_c::Generator;
 use super::name::{Language, Name, SourceLine, bracketed, line_qualifier};
 use super::programs::Programs;
@@ -12,6 +14,13 @@ pub struct Context<'a> {
     pub programs: &'a Programs<'a>,
     pub bindings: &'a Bindings<'a>,
     pub options: &'a MapOptions,
+    pub lines: &'a OnceCell<Lines>,
+}
+
+impl<'a> Context<'a> {
+    pub fn lines(&self) -> &'a Lines {
+        self.lines.get_or_init(|| lines(self.symbols))
+    }
 }
 
 /// One function to be named.

@@ -20,6 +20,15 @@ pub const TOLERANCE: usize = 8;
 /// The units whose lines are those of a function's generated file.
 pub type LineTables<'a> = Vec<((FunctionId, TextId), &'a Unit)>;
 
+/// The part of a build that fits an object.
+#[derive(Default)]
+pub struct Fitting<'a> {
+    pub matches: Vec<Match<'a>>,
+    pub line_tables: LineTables<'a>,
+    /// The name of each source file that has changed since the profile, with the evidence.
+    pub edited: BTreeMap<&'a str, String>,
+}
+
 /// A build, an object, and the functions of the object that the build defines.
 pub struct Trial<'a, 't> {
     pub build: &'a Build,
@@ -33,17 +42,27 @@ pub struct Trial<'a, 't> {
 
 impl<'a, 't> Trial<'a, 't> {
     /// Fails, with the evidence, if the object's lines are those of another build.
-    pub fn check_lines(&self) -> Result<LineTables<'a>, String> {
-        self.check_source_lines()?;
-        self.line_tables()
+    pub fn check_lines(&self) -> Result<Fitting<'a>, String> {
+        if let Some((_, evidence)) = self.edited_sources().pop() {
+            return Err(evidence);
+        }
+        if let Some((_, evidence)) = self.changed_units().pop() {
+            return Err(evidence);
+        }
+        let (matches, line_tables) = (self.matches.to_vec(), self.line_tables(self.matches));
+        Ok(Fitting { matches, line_tables, edited: BTreeMap::new() })
     }
 
     /// Where the compiler obeyed `#line`, the profile's lines must be ones that the C has code for.
-    fn check_source_lines(&self) -> Result<(), String> {
+    /// Returns the path of each source file for which they are not, with the evidence.
+    pub fn edited_sources(&self) -> Vec<(&'a str, String)> {
         let mut unseen = BTreeMap::<&str, HashSet<u32>>::new();
+        let mut paths = HashMap::default();
         for found in self.matches.iter().filter(|found| !found.unit.directives.is_empty()) {
             let Some(declared) = found.definition.declared else { continue };
-            let source = file_name(&found.unit.files[declared.file as usize]);
+            let path = &*found.unit.files[declared.file as usize];
+            let source = file_name(path);
+            paths.insert(source, path);
             let in_source =
                 |(file, _): &&(TextId, u32)| is_suffix(source, &self.symbols.texts[*file]);
             let lines = self.lines[found.function].iter().filter(in_source);
@@ -54,34 +73,45 @@ impl<'a, 't> Trial<'a, 't> {
         for unit in self.build.units.iter().take_while(|_| !counts.is_empty()) {
             strike_covered_lines(unit, &mut unseen);
         }
-        match unseen.iter().find(|(file, lines)| lines.len() * TOLERANCE > counts[*file]) {
-            Some((file, lines)) => Err(no_code(file, *lines.iter().min().unwrap_or(&0))),
-            None => Ok(()),
-        }
+        let edited = unseen.iter().filter(|(file, lines)| lines.len() * TOLERANCE > counts[*file]);
+        edited
+            .map(|(file, lines)| (paths[file], no_code(file, *lines.iter().min().unwrap_or(&0))))
+            .collect()
     }
 
     /// Where the profile has generated lines, each must be code that its function can have run.
-    fn line_tables(&self) -> Result<LineTables<'a>, String> {
-        let mut tables = Vec::new();
-        for found in self.matches.iter().filter(|found| found.unit.can_be_profiled_by_line()) {
-            let Match { function, unit, .. } = *found;
-            for lines in self.lines[function].chunk_by(|a, b| a.0 == b.0) {
-                if file_name(&self.symbols.texts[lines[0].0]) != unit.generated {
-                    continue;
-                }
-                match lines.iter().find(|(_, line)| !self.can_have_run(found, *line)) {
-                    None => tables.push(((function, lines[0].0), unit)),
-
-                    Some((_, line)) => return Err(no_code(&unit.generated, *line)),
-                }
+    /// Returns each unit for which one is not, with the evidence.
+    pub fn changed_units(&self) -> Vec<(&'a Unit, String)> {
+        let mut changed = BTreeMap::new();
+        for found in self.matches {
+            let mut lines = self.generated_lines(found).iter();
+            if let Some((_, line)) = lines.find(|(_, line)| !self.can_have_run(found, *line)) {
+                let evidence = || (found.unit, no_code(&found.unit.generated, *line));
+                changed.entry(&found.unit.path).or_insert_with(evidence);
             }
         }
+        changed.into_values().collect()
+    }
+
+    /// The units that have the very lines of these functions.
+    pub fn line_tables(&self, matches: &[Match<'a>]) -> LineTables<'a> {
         // In the XML, the lines of a function that Cython added pose as lines of the module.
-        let added =
-            self.matches.iter().filter(|it| !it.unit.is_c() && it.definition.declared.is_none());
+        let added = matches.iter().filter(|it| !it.unit.is_c() && it.definition.declared.is_none());
         let added: HashSet<_> = added.map(|found| found.function).collect();
-        tables.retain(|((function, _), unit)| unit.is_c() || !added.contains(function));
-        Ok(tables)
+        let matches = matches.iter().filter(|it| it.unit.is_c() || !added.contains(&it.function));
+        let table =
+            |it: &Match<'a>| Some(((it.function, self.generated_lines(it).first()?.0), it.unit));
+        matches.filter_map(table).collect()
+    }
+
+    /// The lines that a function has in the generated file that defines it.
+    fn generated_lines(&self, found: &Match) -> &'t [(TextId, u32)] {
+        if !found.unit.can_be_profiled_by_line() {
+            return &[];
+        }
+        let mut by_file = self.lines[found.function].chunk_by(|a, b| a.0 == b.0);
+        let is_generated = |file| file_name(&self.symbols.texts[file]) == found.unit.generated;
+        by_file.find(|lines| is_generated(lines[0].0)).unwrap_or_default()
     }
 
     fn can_have_run(&self, found: &Match, line: u32) -> bool {
@@ -136,13 +166,9 @@ impl<'a, 't> Trial<'a, 't> {
 fn strike_covered_lines(unit: &Unit, unseen: &mut BTreeMap<&str, HashSet<u32>>) {
     let mut covered: Vec<_> =
         unit.files.iter().map(|file| unseen.contains_key(file_name(file)).then(Vec::new)).collect();
-    let ends =
-        unit.directives.iter().skip(1).map(|next| next.at).chain([unit.has_code.len() as u32]);
-    for (directive, end) in unit.directives.iter().zip(ends) {
-        let Some(spot) = directive.spot else { continue };
+    for (start, spot, code) in unit.code_by_directive() {
         if let Some(lines) = &mut covered[spot.file as usize] {
-            let code = (directive.at..end).filter(|&line| unit.has_code(line));
-            lines.extend(code.map(|line| spot.line.saturating_add(line - directive.at)));
+            lines.extend(code.map(|line| spot.line.saturating_add(line - start)));
         }
     }
     for (file, lines) in unit.files.iter().zip(covered) {

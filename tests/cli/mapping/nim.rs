@@ -80,6 +80,9 @@ fn with_no_files_the_note_says_what_to_pass() {
     let report = mapped(sample_text("nim/native/callgrind.out"), &[]);
     assert_eq!(report.own_cost("vec.* (Vec, float)"), 2_400_000);
     report.run.says("pass this build's nimcache to --map");
+
+    let release = mapped(sample_text("nim/release/callgrind.out"), &[]);
+    release.run.says("repeat the build with `-c --lineDir:on --nimcache:twin`");
 }
 
 #[test]
@@ -142,7 +145,7 @@ fn another_programs_nimcache_is_refused() {
 }
 
 #[test]
-fn a_nimcache_from_after_an_edit_is_refused() {
+fn an_edited_module_loses_its_mapping_and_the_others_keep_theirs() {
     let renumbered = edited("release/twin", |c| c.replace("star___vec_u39", "star___vec_u41"));
     let longer = edited("debug/nimcache", |c| {
         c.replace("\tnimfr_(\"+=\"", "\tf();\n\tg();\n\tnimfr_(\"+=\"")
@@ -150,8 +153,9 @@ fn a_nimcache_from_after_an_edit_is_refused() {
     let lower = edited("nimcache", |c| c.replace("#line ", "#line 1"));
     for (build, nimcache) in [("release", renumbered), ("debug", longer), (".", lower)] {
         let report = with_map(build, &nimcache.path(""));
-        report.run.says(NOT_USED);
+        report.run.says(&format!("vec.nim in {} {NOT_USED}", nimcache.root().display()));
         assert!(report.names().iter().all(|name| !name.starts_with("vec.")));
+        assert!(report.names().iter().any(|name| name.starts_with("orbit.")), "{build}");
     }
 }
 
@@ -167,4 +171,116 @@ fn a_pprof_file_can_be_mapped_later() {
     assert_eq!(mapped(&pprof, &[]).name("pluseq___vec_u4"), "+=");
     let report = mapped(&pprof, &["--map", &sample("nim/release/twin")]);
     assert_eq!(report.place("vec.+="), "/home/dev/orbit/vec.nim:4");
+}
+
+#[test]
+fn symbols_alone_tell_async_procs_hooks_static_arguments_and_clones() {
+    let names = [
+        ("serve::serveX20X28AsyncX29_(Future<int>)", "serve [async]"),
+        ("serve::serveNimAsyncContinue(Future<int>, ClosureIt<int>)", "serve [async callback]"),
+        ("serveNimAsyncContinue::colonanonymous_", "serve [async resumption]"),
+        ("stock::eqsink_(var<stock::Item>, stock::Item)", "stock.=sink (Item)"),
+        ("system::eqdestroy_(seq<stock::Item>)", "system.=destroy (seq[Item])"),
+        ("tags::weigh_sX22abX22_(int)", "tags.weigh [\"ab\"]"),
+        ("tags::weigh_sX22cdX22_(int)", "tags.weigh [\"cd\"]"),
+        ("tags::get_size(int)", "tags.get_size"),
+        ("tags::helperX60gensym12_(int)", "tags.helper"),
+        ("tags::widen(range09223372036854775807)", "tags.widen (Natural)"),
+        ("tags::widen(uInt16)", "tags.widen (uint16)"),
+        ("nimNewObj", "nimNewObj"),
+        ("prepareAdd.constprop.0", "prepareAdd [clone .constprop.0]"),
+    ];
+    let report = mapped(profile_of(&names.map(|(symbol, _)| symbol)), &[]);
+    for (symbol, name) in names {
+        assert_eq!(report.name(symbol), name);
+    }
+}
+
+const STOCK: &str = "type Item = object
+  tags: seq[Item]
+
+proc fill() =
+  add(1)
+
+  assert(ok)
+proc sort() =
+  each(proc () =
+    swap())
+";
+
+/// A nimcache for [`STOCK`], in which the first statement takes three lines of C.
+fn stock_nimcache(scratch: &Scratch, extension: &str) -> String {
+    let source = scratch.write("src/stock.nim", STOCK);
+    let c = format!(
+        "#define NIM_INTBITS 64
+struct tySequence__h_Content {{ NI cap; tyObject_Item__h data[SEQ_DECL_SIZE]; }};
+#line 4 \"{source}\"
+N_NIMCALL(void, stock_fill)(void) {{
+#line 5
+a();
+b();
+#line 7 \"stock.nim\"
+c();}}
+static N_NIMCALL(void, Marker_tySequence__h)(void* p, NI op) {{
+tySequence__h* a;
+}}
+#line 5 \"{source}\"
+N_NIMCALL(void, eqsink___stock_u9)(tyObject_Item__h* dest_p0) {{
+d();
+}}
+#line 9
+N_NIMCALL(void, colonanonymous___stock_u7)(void) {{
+#line 10
+e();}}
+"
+    );
+    scratch.write(&format!("nimcache/@mstock.nim.{extension}"), c);
+    scratch.path("nimcache")
+}
+
+#[test]
+fn costs_below_a_directive_go_back_to_its_statement_or_type() {
+    let scratch = Scratch::new();
+    let (nimcache, source) = (stock_nimcache(&scratch, "c"), scratch.path("src/stock.nim"));
+    let profile = format!(
+        "events: Ir\nfl={source}\nfn=stock_fill\n5 1\n6 2\nfi=/build/stock.nim\n7 4\n\
+         fl={source}\nfn=eqsink___stock_u9\n5 8\n6 16\nfn=colonanonymous___stock_u7\n10 32\n\
+         fl=/build/stock.nim\nfn=Marker_tySequence__h\n9 37\n"
+    );
+    let report = mapped(&profile, &["--map", &nimcache]);
+    assert_eq!(report.place("stock.=sink (Item)"), format!("{source}:1"));
+    assert_eq!(report.place("stock.sort.:anonymous"), format!("{source}:9"));
+    assert_eq!(report.place("marker (seq[Item])"), ":0");
+
+    let listing = piped(profile, &["-", "--map", &nimcache, "--to", "source"]).ok().stdout;
+    assert_row(&listing, "24 24.00% 1 type Item = object");
+    assert_row(&listing, "3 3.00% 5 add(1)");
+    assert_row(&listing, "4 4.00% 7 assert(ok)");
+}
+
+#[test]
+fn the_names_that_nim_cpp_exports_are_found_behind_their_parameters() {
+    let scratch = Scratch::new();
+    let (nimcache, source) = (stock_nimcache(&scratch, "cpp"), scratch.path("src/stock.nim"));
+    for symbol in ["stock_fill()", "_Z10stock_fillv"] {
+        let report =
+            mapped(format!("events: Ir\nfl={source}\nfn={symbol}\n5 1\n"), &["--map", &nimcache]);
+        assert_eq!(report.place("stock.stock_fill"), format!("{source}:4"));
+    }
+}
+
+#[test]
+fn with_no_nimcache_a_routine_is_placed_only_where_the_source_declares_it() {
+    let scratch = Scratch::new();
+    let (source, inlined) =
+        (scratch.write("stock.nim", STOCK), scratch.write("os.nim", "proc f() =\n  g()\n"));
+    let profile = format!(
+        "events: Ir\nfl={inlined}\nfn=fill__stock_u1\n2 1\nfi={source}\n5 2\n6 3\n\
+         fl={inlined}\nfn=other__stock_u2\n2 2\nfi={source}\n7 1\nfl={source}\nfn=main\n40 1\n"
+    );
+    let report = mapped(&profile, &[]);
+    assert_eq!(report.place("stock.fill"), format!("{source}:4"));
+    assert_eq!([report.place("other"), report.place("main")], [":0", ":0"]);
+    let listing = piped(profile, &["-", "--to", "source"]).ok().stdout;
+    assert_row(&listing, "3 30.00% ? (in stock.fill, line unknown)");
 }

@@ -40,6 +40,20 @@ impl Report {
         )
     }
 
+    /// Each function that has a line in a file of this extension: its name, and the text of that line.
+    #[allow(dead_code, reason = "for the tests that run compilers")]
+    pub fn declarations(&self, extension: &str) -> Vec<(&str, String)> {
+        let declaration = |function: &'_ Value| {
+            let file = function["file"].as_str().filter(|file| file.ends_with(extension))?;
+            let (text, line) = (std::fs::read_to_string(file).unwrap(), function["line"].as_u64()?);
+            Some(text.lines().nth(line as usize - 1).unwrap_or("past the end").to_owned())
+        };
+        self.functions
+            .iter()
+            .filter_map(|it| Some((it["name"].as_str()?, declaration(it)?)))
+            .collect()
+    }
+
     #[track_caller]
     pub fn own_cost(&self, name: &str) -> i64 {
         self.find("name", name)["self"][0].as_i64().unwrap()

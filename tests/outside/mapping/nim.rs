@@ -1,6 +1,7 @@
 //! Nim 1.6, which is `nim`, and Nim 2.2, which is `$NIM2`.
 
 use super::{CALLGRIND, built, has_cost_at, report};
+use crate::support::Scratch;
 use crate::tools::shell;
 
 const COMPILERS: [&str; 2] = ["nim", "\"$NIM2\""];
@@ -40,7 +41,9 @@ fn a_release_profile_maps_through_a_twin_until_the_source_changes() {
             &format!("sed -i '3i proc first*(a: Vec): float = a.x' vec.nim\n{twin}"),
         );
         let stale = report(&scratch, "callgrind.out", &["--map", &scratch.path("twin")]);
-        stale.run.says("twin is not used: it is from another build");
+        stale.run.says("vec.nim in");
+        assert!(stale.names().iter().all(|name| !name.starts_with("vec.")));
+        assert_eq!(stale.place("orbit.pull_2d"), scratch.path("orbit.nim:5"));
     }
 }
 
@@ -52,4 +55,72 @@ fn a_debug_builds_c_lines_become_nim_lines() {
         let listing = shell(scratch.root(), "$SYMCONV callgrind.out --to source");
         assert!(has_cost_at(&listing, "a.y += b.y"), "{listing}");
     }
+}
+
+/// A program of several folders with a thread, async procs, closures, generics and hooks.
+fn check_project(compiler: &str) {
+    let scratch = Scratch::new();
+    let script = format!(
+        "cp -r \"$PROJECT\"/tests/outside/mapping/programs/shop src
+        {compiler} --hints:off --warnings:off --threads:on -d:release --debugger:native \\
+            --nimcache:nimcache -o:main src/main.nim
+        {CALLGRIND} ./main"
+    );
+    shell(scratch.root(), &script);
+    let report = report(&scratch, "callgrind.out", &[]);
+    let (server, model) =
+        (scratch.path("src/shop/net/server.nim"), scratch.path("src/shop/core/model.nim"));
+    assert_eq!(report.place("server.parse [async]"), format!("{server}:4"));
+    assert_eq!(report.place("server.handle [async callback]"), format!("{server}:8"));
+    assert_eq!(report.place("server.handle.:anonymous [async]"), format!("{server}:10"));
+    assert_eq!(report.place("model.counter.:anonymous"), format!("{model}:43"));
+    assert_eq!(report.place("model.=destroy"), format!("{model}:19"));
+    assert!(report.place("system.rawAlloc").contains("/alloc.nim:"));
+    assert!(report.place("strutils.toUpperAscii").contains("/strutils.nim:"));
+
+    let declarations = report.declarations(".nim");
+    assert!(declarations.len() > 100);
+    for (name, line) in declarations {
+        let (path, qualifier) = name.split_once(' ').unwrap_or((name, ""));
+        let word = match path.rsplit('.').next().unwrap() {
+            ":anonymous" => {
+                if line.contains("=>") {
+                    "=>"
+                } else {
+                    "proc"
+                }
+            }
+            // A hook that the compiler wrote stands at its type.
+            base if !line.contains(base) && qualifier.starts_with('(') => {
+                let words = qualifier.split(|c: char| !c.is_alphanumeric());
+                words.into_iter().find(|word| !["", "ref"].contains(word)).unwrap()
+            }
+            base => base,
+        };
+        assert!(line.contains(word), "{name} is not at `{line}`");
+    }
+
+    let listing = shell(scratch.root(), "$SYMCONV -q callgrind.out --to source -n 0");
+    assert!(has_cost_at(&listing, "result += j mod id"), "{listing}");
+    let is_bare = |row: &&str| {
+        row.contains("%  ")
+            && row.ends_with(char::is_numeric)
+            && row.split_whitespace().count() == 3
+    };
+    assert_eq!(listing.lines().find(is_bare), None, "a blank line has a cost");
+}
+
+#[test]
+fn a_project_maps_under_nim_1() {
+    check_project("nim c");
+}
+
+#[test]
+fn a_project_maps_under_nim_2() {
+    check_project("\"$NIM2\" c");
+}
+
+#[test]
+fn a_project_maps_under_nim_cpp() {
+    check_project("\"$NIM2\" cpp");
 }

@@ -5,4 +5,4 @@ mod outline;
 pub mod scan;
 mod unit;
 
-pub use unit::{Build, Definition, FileTable, Generator, Marker, Spot, Unit, last_marker};
+pub use unit::{Build, Definition, FileTable, Generator, MadeFor, Marker, Spot, Unit, last_marker};

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
+use crate::demangle::nim::{AsyncPart, TypeName};
 use crate::mapping::names::name::SourceLine;
 
 /// The program that wrote the C.
@@ -43,6 +44,22 @@ pub struct Definition {
     pub lines: Range<u32>,
     /// Nim copies an inline routine into every C file that uses it, as a static function.
     pub is_static: bool,
+    pub made_for: Option<Box<MadeFor>>,
+}
+
+/// The declaration that Nim wrote a function for.
+#[derive(Debug)]
+pub enum MadeFor {
+    /// It is a hook or a marker. The type is `None` if the C does not tell it.
+    Type(Option<TypeName>),
+    /// With the proc's position among the unit's definitions.
+    AsyncProc(AsyncPart, usize),
+}
+
+impl Definition {
+    pub fn is_made_for_type(&self) -> bool {
+        matches!(self.made_for.as_deref(), Some(MadeFor::Type(_)))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -110,6 +127,17 @@ impl Unit {
     pub fn compiler_origin(&self, line: u32) -> Option<Spot> {
         let Marker { at, spot } = *last_marker(&self.directives, line)?;
         spot.map(|spot| Spot { line: spot.line.saturating_add(line - at), ..spot })
+    }
+
+    /// Each `#line` that names a source, with the lines of code up to the next.
+    pub fn code_by_directive(
+        &self,
+    ) -> impl Iterator<Item = (u32, Spot, impl Iterator<Item = u32>)> {
+        let ends = self.directives.iter().skip(1).map(|next| next.at);
+        let spans = self.directives.iter().zip(ends.chain([self.has_code.len() as u32]));
+        spans.filter_map(|(&Marker { at, spot }, end)| {
+            Some((at, spot?, (at..end).filter(|&line| self.has_code(line))))
+        })
     }
 
     /// The markers inside a function.

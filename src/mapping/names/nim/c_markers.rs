@@ -11,14 +11,16 @@ use nom::character::complete::{char, space0, u32 as number};
 use nom::combinator::opt;
 use nom::sequence::{preceded, separated_pair};
 
+use super::made_up;
 use crate::mapping::names::generated_c::scan::{
     self, Dialect, FileName, Parsed, Scan, file, literal, unescape,
 };
 use crate::mapping::names::generated_c::{Definition, Generator, Spot, Unit, last_marker};
 use crate::mapping::names::paths::common_suffix;
+use crate::paths::file_name;
 
 /// Places that Nim gives to code which it made up.
-const STAND_INS: &[&str] = &["generated_not_to_break_here", "iterators.nim", "???"];
+const STAND_INS: &[&str] = &["generated_not_to_break_here", "???"];
 
 /// Whether a file starts as Nim's C does.
 pub fn detect(head: &[u8]) -> bool {
@@ -30,7 +32,24 @@ pub fn read(path: &Path, text: &[u8]) -> Unit {
     let command = text[..text.len().min(4096)].split_once_str("/* Command for C compiler:");
     let command = command.and_then(|(_, rest)| rest.split_once_str("*/"));
     let is_unoptimised = command.is_some_and(|(command, _)| !command.contains_str(" -O"));
-    Unit { is_unoptimised, ..scan::read(path, text, NimC::default()) }
+    let mut unit = Unit { is_unoptimised, ..scan::read(path, text, NimC::default()) };
+    complete_bare_names(&mut unit.files);
+    made_up::classify(&mut unit, text);
+    unit
+}
+
+/// The `line` pragma, which `assert` uses, gives a file without its folder.
+fn complete_bare_names(files: &mut [String]) {
+    for index in 0..files.len() {
+        let name = &files[index];
+        if file_name(name) != name {
+            continue;
+        }
+        let mut paths = files.iter().filter(|path| *path != name && file_name(path) == name);
+        if let (Some(path), None) = (paths.next(), paths.next()) {
+            files[index] = path.clone();
+        }
+    }
 }
 
 /// A `nimfr_` marker, which opens a routine's frame in a stack trace.
@@ -110,10 +129,15 @@ fn declare_routines(unit: &Unit, frames: &[TraceFrame], definitions: &mut [Defin
     }
 }
 
-/// The source of the module that `@mgeo@svec2d.nim.c` was made from.
-fn module_file(unit: &Unit) -> Option<Spot> {
+/// The end of the path of the module that `@mgeo@svec2d.nim.c` was made from: `geo/vec2d.nim`.
+pub fn module_path(unit: &Unit) -> Option<String> {
     let path = unit.generated.strip_prefix('@')?.get(1..)?.rsplit_once('.')?.0.replace("@s", "/");
-    let path = path.trim_start_matches("../");
+    Some(path.trim_start_matches("../").to_owned())
+}
+
+/// That module's source, if the C has code from it.
+pub fn module_file(unit: &Unit) -> Option<Spot> {
+    let path = &module_path(unit)?;
     let fits = |(_, file): &(u32, &String)| common_suffix(file, path) == path.split('/').count();
     let (file, _) = (0..).zip(&unit.files).filter(fits).min_by_key(|(_, file)| file.len())?;
     Some(Spot { file, line: 0 })

@@ -1,160 +1,256 @@
-//! Reading declarations in Nim source, for what a nimcache does not hold: the spelling of a name,
-//! the name behind an `exportc`, and a debug build's declaration lines.
+//! Finding declarations in Nim source, for what a nimcache does not hold: the spelling of a name,
+//! the name behind an `exportc`, the routines around it, a hook's type, and all lines if there is
+//! no `#line`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
-use super::symbol::parse;
-use crate::demangle::is_word_byte;
-use crate::demangle::nim::same_identifier;
+use super::routine::{Kind, Routine};
+use super::source::{self, Outline};
+use super::{is_source, module_of};
+use crate::demangle::nim::{LAMBDA, TypeName, same_identifier};
+use crate::io::files::read_source;
 use crate::mapping::names::generated_c::Generator;
+use crate::mapping::names::name::SourceLine;
+use crate::mapping::names::paths::local;
 use crate::mapping::names::source_files::SourceFiles;
-use crate::mapping::names::subject::{Context, Subject};
+use crate::mapping::names::subject::Context;
 use crate::model::FunctionId;
+use crate::paths::file_name;
 
-const ROUTINE_KEYWORDS: &[&str] = &["proc", "func", "method", "iterator", "converter", "macro"];
-/// How many lines of a declaration are searched for the name that it is exported as.
-const PRAGMA_LINES: usize = 6;
-
+/// What the source says of a function.
+#[derive(Clone)]
 pub struct Declaration {
-    pub name: String,
-    pub line: u32,
+    pub place: SourceLine,
+    /// `None` for the declaration of a type.
+    pub name: Option<String>,
+    /// The routines that it is nested in, outermost first.
+    pub scopes: Vec<String>,
 }
 
-/// What the nimcache says of a routine, for the source to bear out.
+/// That a file declares a function, for the source to bear out.
 struct Claim<'a> {
     function: FunctionId,
-    spelling: Spelling<'a>,
-    line: Line,
+    routine: &'a Routine<'a>,
+    evidence: Evidence<'a>,
 }
 
-enum Spelling<'a> {
-    Exact(&'a str),
-    Escaped(&'a str),
-    Exported(&'a str),
+enum Evidence<'a> {
+    DeclaredAt(u32),
+    /// Lines of the function, some of which may be of code that was inlined into it.
+    Statements(Vec<u32>),
+    Type(&'a TypeName),
 }
 
-enum Line {
-    Declaration(u32),
-    FirstStatement(u32),
-}
+/// By their file.
+type Claims<'a> = BTreeMap<String, Vec<Claim<'a>>>;
 
-pub fn read_declarations(
-    subjects: &[Subject],
-    context: &Context,
+pub fn read<'a>(
+    routines: &'a [(FunctionId, Routine<'a>)],
+    context: &'a Context,
     sources: &mut SourceFiles,
 ) -> HashMap<FunctionId, Declaration> {
-    let mut by_file = BTreeMap::<_, Vec<_>>::new();
-    for subject in subjects.iter().filter(|subject| subject.is_from(Generator::Nim)) {
-        if let Some((file, claim)) = claim(subject, context) {
-            by_file.entry(file).or_default().push(claim);
+    let mut found = HashMap::<_, Vec<Declaration>>::default();
+    for (file, claims) in &claims(routines, context) {
+        if context.bindings.edited_sources.contains(file_name(file)) {
+            continue;
+        }
+        let confirm = |text: &[u8]| {
+            let outline = Outline::of(text);
+            claims.iter().map(|claim| claim.find(&outline, file)).collect::<Vec<_>>()
+        };
+        // Only what a nimcache says can show that a file found elsewhere is the right one.
+        let firm = claims.iter().filter(|claim| claim.is_firm()).count();
+        let confirm_most = |text: &[u8]| {
+            let answers = confirm(text);
+            let confirmed =
+                claims.iter().zip(&answers).filter(|(it, answer)| it.is_firm() && answer.is_some());
+            (2 * confirmed.count() > firm).then_some(answers)
+        };
+        let answers =
+            if firm > 0 { sources.read(file, context.options, confirm_most) } else { None };
+        let answers =
+            answers.or_else(|| Some(confirm(&read_source(&local(file, context.options))?)));
+        for (claim, answer) in claims.iter().zip(answers.unwrap_or_default()) {
+            found.entry(claim.function).or_default().extend(answer);
         }
     }
-    let mut declarations = HashMap::default();
-    for (file, claims) in by_file {
-        let confirm = |text: &[u8]| {
-            let lines: Vec<_> = text.lines().collect();
-            claims
-                .iter()
-                .filter_map(|claim| Some((claim.function, claim.find(&lines)?)))
-                .collect::<Vec<_>>()
-        };
-        // Hooks that the compiler made up have a line, but no declaration there.
-        let written = claims.iter().filter(|claim| !claim.is_hook()).count();
-        let is_right = |text: &[u8]| 2 * confirm(text).len() > written;
-        declarations.extend(
-            sources.read(&file, context.options, is_right).iter().flat_map(|text| confirm(text)),
-        );
-    }
-    declarations
+    found.into_iter().filter_map(|(function, all)| Some((function, sole(all)?))).collect()
 }
 
-fn claim<'a>(subject: &'a Subject, context: &Context) -> Option<(String, Claim<'a>)> {
-    let place = subject.declared()?;
-    let spelling = match (subject.recorded_name(), parse(subject, context)) {
-        (Some(name), _) => Spelling::Exact(name),
-        (None, Some((_, symbol))) => Spelling::Escaped(symbol.stem),
-        (None, None) => Spelling::Exported(subject.symbol),
-    };
-    let line = if place.line > 0 {
-        Line::Declaration(place.line)
-    } else {
-        let found = &subject.matches[0];
-        let is_overloaded =
-            subject.matches.iter().any(|it| it.definition.symbol != found.definition.symbol);
-        if is_overloaded {
-            return None;
+/// A hook that the user wrote comes before its type.
+fn sole(mut declarations: Vec<Declaration>) -> Option<Declaration> {
+    if declarations.iter().any(|it| it.name.is_some()) {
+        declarations.retain(|it| it.name.is_some());
+    }
+    declarations.pop().filter(|_| declarations.is_empty())
+}
+
+fn claims<'a>(routines: &'a [(FunctionId, Routine<'a>)], context: &'a Context) -> Claims<'a> {
+    let (mut claims, mut modules) = (Claims::new(), None);
+    for (function, routine) in routines {
+        let mut add = |file: &str, evidence| {
+            claims.entry(file.into()).or_default().push(Claim {
+                function: *function,
+                routine,
+                evidence,
+            });
+        };
+        if let Kind::ForType(Some(ty)) = &routine.kind
+            && !ty.identifier.is_empty()
+        {
+            let modules = modules.get_or_insert_with(|| files_by_module(context));
+            for file in modules.get(&normalised(&ty.module)).into_iter().flatten() {
+                add(file, Evidence::Type(ty));
+            }
         }
-        let spots = found.unit.markers_in(found.definition).iter().filter_map(|marker| marker.spot);
-        let mut spots =
-            spots.filter(|spot| spot.line > 0 && found.unit.place(*spot).file == place.file);
-        Line::FirstStatement(spots.next()?.line)
-    };
-    let is_unnamed = match spelling {
-        Spelling::Exact(name) => [":anonymous", "<top level>", "<type info setup>"].contains(&name),
-        Spelling::Escaped(stem) => stem == "colonanonymous",
-        Spelling::Exported(_) => false,
-    };
-    (!is_unnamed).then_some((place.file, Claim { function: subject.id, spelling, line }))
+        let given = context.symbols.functions[*function];
+        let given_file = &context.symbols.texts[given.file];
+        match &routine.declared {
+            Some(place) if place.line > 0 => add(&place.file, Evidence::DeclaredAt(place.line)),
+            Some(place) => {
+                if let Some(lines) = marked_lines(routine, &place.file) {
+                    add(&place.file, Evidence::Statements(lines));
+                }
+            }
+            None if routine.kind == Kind::Scaffolding => {}
+            // Debug information has the line of the `#line` above the function.
+            None if given.line > 0
+                && is_source(given_file)
+                && !matches!(routine.kind, Kind::Async(_)) =>
+            {
+                add(given_file, Evidence::DeclaredAt(given.line));
+            }
+            None => {
+                for lines in context.lines()[*function].chunk_by(|a, b| a.0 == b.0) {
+                    let file = &context.symbols.texts[lines[0].0];
+                    // Any lambda in inlined code would pass for this one.
+                    if is_source(file) && (routine.name != LAMBDA || file == given_file) {
+                        add(file, Evidence::Statements(lines.iter().map(|it| it.1).collect()));
+                    }
+                }
+            }
+        }
+    }
+    claims
+}
+
+/// The lines of a file that a debug build marks in a routine, in their order there.
+fn marked_lines(routine: &Routine, file: &str) -> Option<Vec<u32>> {
+    let found = routine.definition?;
+    let spots = found.unit.markers_in(found.definition).iter().filter_map(|marker| marker.spot);
+    let spots = spots.filter(|spot| spot.line > 0 && found.unit.files[spot.file as usize] == file);
+    Some(spots.map(|spot| spot.line).collect())
+}
+
+/// The source files that the nimcache or the profile names, by their normalised module.
+fn files_by_module(context: &Context) -> HashMap<String, BTreeSet<String>> {
+    let builds = context.bindings.accepted.iter().filter(|it| it.generator == Generator::Nim);
+    let mut files: BTreeSet<_> =
+        builds.flat_map(|it| &it.units).flat_map(|it| &it.files).map(String::as_str).collect();
+    if files.is_empty() {
+        let in_profile = context.lines().iter().flatten().map(|&(file, _)| file);
+        let in_profile = in_profile.collect::<BTreeSet<_>>().into_iter();
+        files
+            .extend(in_profile.map(|file| &context.symbols.texts[file]).filter(|it| is_source(it)));
+    }
+    let mut modules = HashMap::<_, BTreeSet<_>>::default();
+    for file in files {
+        let files = modules.entry(normalised(module_of(file))).or_default();
+        files.insert(file.to_owned());
+        // This has `string`, but no code.
+        files.extend(
+            file.strip_suffix("/system.nim").map(|it| format!("{it}/system/basic_types.nim")),
+        );
+    }
+    modules
+}
+
+/// Symbols drop some of a module's underscores.
+fn normalised(module: &str) -> String {
+    module.replace('_', "")
 }
 
 impl Claim<'_> {
-    fn is_hook(&self) -> bool {
-        match self.spelling {
-            Spelling::Exact(name) => name.starts_with('='),
-            Spelling::Escaped(stem) => stem.starts_with("eq"),
-            Spelling::Exported(_) => false,
-        }
+    /// Whether the claim is the nimcache's, and about a name that the user wrote.
+    fn is_firm(&self) -> bool {
+        let Routine { kind, name, declared, .. } = self.routine;
+        *kind == Kind::Written && declared.is_some() && name != LAMBDA && !name.starts_with("<t")
     }
 
-    fn find(&self, lines: &[&[u8]]) -> Option<Declaration> {
-        let declared_at = |line: u32| {
-            let from_here = lines.get(line as usize - 1..)?;
-            let name = routine_name(from_here.first()?)?;
-            self.is_spelled(&name, from_here).then_some(Declaration { name, line })
+    fn find(&self, outline: &Outline, file: &str) -> Option<Declaration> {
+        let place = |line| SourceLine { file: file.into(), line };
+        let is_spelled = |routine: &&source::Routine| self.is_spelled(routine, outline);
+        let found: Vec<_> = match &self.evidence {
+            Evidence::Type(ty) => {
+                let mut types = outline.types.iter().filter(|(name, _)| *name == ty.identifier);
+                let (first, is_sole) = (types.next()?.1, types.next().is_none());
+                let place = place(if is_sole { first } else { 0 });
+                return Some(Declaration { place, name: None, scopes: Vec::new() });
+            }
+            _ if self.routine.name == LAMBDA => {
+                let line = self.lambda_line(outline)?;
+                let scopes = outline.routines_around(line).map(|it| it.name.clone()).collect();
+                return Some(Declaration { place: place(line), name: Some(LAMBDA.into()), scopes });
+            }
+            Evidence::DeclaredAt(line) => {
+                outline.routine_at(*line).filter(is_spelled).into_iter().collect()
+            }
+            Evidence::Statements(lines) => {
+                let around = lines.iter().flat_map(|&line| outline.routines_around(line));
+                let holders: Vec<_> = around.filter(is_spelled).collect();
+                // Where the nimcache names the file, the statements may all be a template's.
+                if holders.is_empty() && self.routine.declared.is_some() {
+                    outline.routines.iter().filter(is_spelled).collect()
+                } else {
+                    holders
+                }
+            }
         };
-        match self.line {
-            Line::Declaration(line) => declared_at(line),
-            Line::FirstStatement(line) => {
-                // The nearest routine above that is indented less holds the statement.
-                let indentation = |line: &[u8]| line.len() - line.trim_ascii_start().len();
-                let statement = lines.get(line as usize - 1)?;
-                let holds = |&above: &u32| {
-                    let text = lines[above as usize - 1];
-                    routine_name(text).is_some() && indentation(text) < indentation(statement)
-                };
-                declared_at(line).or_else(|| declared_at((1..line).rev().find(holds)?))
-            }
+        let (first, others) = found.split_first()?;
+        let line = *first.lines.start();
+        let around =
+            outline.routines_around(line).filter(|it| *it.lines.start() < line && !it.is_template);
+        let scopes = around.map(|it| it.name.clone()).collect();
+        // An overload may have been inlined, or a `#line` may have run on into it.
+        let is_sole = others.iter().all(|it| it.lines == first.lines);
+        Some(Declaration {
+            place: place(if is_sole { line } else { 0 }),
+            name: Some(first.name.clone()),
+            scopes,
+        })
+    }
+
+    fn lambda_line(&self, outline: &Outline) -> Option<u32> {
+        match &self.evidence {
+            Evidence::DeclaredAt(line) => outline.code.contains(*line).then_some(*line),
+            Evidence::Statements(lines) => outline.lambda_above(*lines.first()?),
+            Evidence::Type(_) => None,
         }
     }
 
-    fn is_spelled(&self, name: &str, from_here: &[&[u8]]) -> bool {
-        match self.spelling {
-            Spelling::Exact(exact) => name == exact,
-            Spelling::Escaped(stem) => same_identifier(name, stem),
+    fn is_spelled(&self, found: &source::Routine, outline: &Outline) -> bool {
+        let Routine { name, symbol, .. } = self.routine;
+        if found.is_template {
+            false
+        } else if self.routine.is_name_exact || self.routine.kind != Kind::Written {
+            found.name.replace('_', "").eq_ignore_ascii_case(&name.replace('_', ""))
+        } else if self.routine.is_mangled() {
+            // What looks like static arguments may be part of the name, and the reverse.
+            let whole = [symbol.stem, symbol.statics].concat();
+            let is_generic = || outline.head(found).any(|line| line.contains_str("static"));
+            let mut stems = whole.match_indices("_s").map(|(at, _)| &whole[..at]);
+            same_identifier(&found.name, &whole)
+                || same_identifier(&found.name, symbol.stem)
+                || stems.any(|stem| same_identifier(&found.name, stem)) && is_generic()
+        } else {
             // `exportc` alone, `exportc: "lib_$1"`, or `exportc: "other_name"`.
-            Spelling::Exported(symbol) => {
-                let more = from_here[1..].iter().take_while(|line| routine_name(line).is_none());
-                let pragmas =
-                    [format!("\"{symbol}\""), format!("\"{}\"", symbol.replacen(name, "$1", 1))];
-                let has_pragma =
-                    |line: &&[u8]| pragmas.iter().any(|pragma| line.contains_str(pragma));
-                symbol == name
-                    || from_here[..1].iter().chain(more).take(PRAGMA_LINES).any(has_pragma)
-            }
+            let pragmas =
+                [name.clone(), name.replacen(&found.name, "$1", 1)].map(|it| format!("\"{it}\""));
+            *name == found.name
+                || outline.head(found).any(|line| pragmas.iter().any(|it| line.contains_str(it)))
         }
     }
-}
-
-/// The name that a line declares: `proc mix_32*(`, or ``func `+=`(``.
-fn routine_name(line: &[u8]) -> Option<String> {
-    let (keyword, rest) = line.trim_ascii_start().split_once_str(" ")?;
-    ROUTINE_KEYWORDS.iter().find(|known| known.as_bytes() == keyword)?;
-    let name = match rest.trim_ascii_start() {
-        [b'`', quoted @ ..] => quoted.split_once_str("`")?.0,
-        plain => plain.split(|&byte| byte.is_ascii() && !is_word_byte(byte)).next()?,
-    };
-    (!name.is_empty()).then(|| name.to_str_lossy().replace(' ', ""))
 }

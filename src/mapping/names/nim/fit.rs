@@ -4,11 +4,16 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use crate::demangle::nim::{Scheme, Survey, Symbol};
+use super::c_markers::module_file;
+use crate::demangle::as_exported;
+use crate::demangle::nim::{Scheme, Survey, Symbol, same_identifier};
+use crate::mapping::names::bindings::Match;
 use crate::mapping::names::generated_c::{Build, Definition, Generator, Unit};
+use crate::mapping::names::paths::file_stem;
 use crate::mapping::names::programs::Program;
-use crate::mapping::names::trial::{TOLERANCE, Trial};
+use crate::mapping::names::trial::{Fitting, TOLERANCE, Trial};
 use crate::model::FunctionId;
+use crate::paths::{SEPARATORS, file_name};
 
 /// Enough of a build's symbols to show its scheme.
 const SURVEYED_SYMBOLS: usize = 256;
@@ -33,6 +38,9 @@ pub fn is_defined_by(
     scheme: Option<Scheme>,
     program: &Program,
 ) -> bool {
+    if unit.generated.ends_with(".cpp") {
+        return as_exported(symbol) == definition.symbol;
+    }
     if symbol.contains("::") {
         let [shown, defined] = [symbol, &definition.symbol]
             .map(|symbol| Scheme::Itanium.parse(symbol).map(|parsed| parsed.parameters));
@@ -50,40 +58,123 @@ pub fn is_related(trial: &Trial) -> bool {
         || trial.matches.iter().any(|found| parse(trial, trial.symbol(found.function)).is_some())
 }
 
-/// Fails, with the evidence, if the object's symbols are those of another build.
-pub fn check(trial: &Trial) -> Result<(), String> {
+/// Leaves out the modules that were edited since the profile. Fails, with the evidence, if the
+/// build is of another program, or was made with another compiler or other flags.
+pub fn check<'a>(trial: &Trial<'a, '_>) -> Result<Fitting<'a>, String> {
     let scheme = trial.programs.of(trial.object).nim_scheme.or(trial.scheme);
     let parsed = |function| Some((function, scheme?.parse(trial.symbol(function))?));
     let missing: Vec<_> = trial.missing().filter_map(parsed).collect();
-    if missing.is_empty() {
-        return Ok(());
+    let (renumbered, unknown) = split_renumbered(trial, missing);
+    if let Some(function) = foreign(trial, &unknown) {
+        return Err(trial.lacks(function));
     }
-    let evidence = renumbered(trial, &missing).or_else(|| foreign(trial, &missing));
-    evidence.map_or(Ok(()), |function| Err(trial.lacks(function)))
+    let files = || trial.build.units.iter().flat_map(|unit| &unit.files);
+    let library = files()
+        .find_map(|file| file.strip_suffix("system.nim").filter(|it| it.ends_with(SEPARATORS)));
+    let is_in_library = |file: &str| library.is_some_and(|folder| file.starts_with(folder));
+
+    let mut edited = BTreeMap::new();
+    let renumbered = renumbered_modules(trial, &renumbered);
+    for (&module, &function) in &renumbered {
+        let path = trial.scheme.map(|scheme| scheme.module_path(module)).unwrap_or_default();
+        let is_named_so = |file: &&String| same_identifier(file_stem(file), file_name(&path));
+        let file = files().filter(is_named_so).min_by_key(|file| is_in_library(file));
+        let is_library = match file {
+            Some(file) => is_in_library(file),
+            None => Symbol { tag: module, ..Symbol::default() }.is_in_library(),
+        };
+        let symbol = parse(trial, trial.symbol(function));
+        if !is_library {
+            let name = file.map_or("a module", |file| file_name(file));
+            edited.insert(name, trial.lacks(function));
+        } else if symbol.is_none_or(|it| !it.tag.is_empty()) {
+            // A symbol with no tag may be of a generic that an edited module no longer uses.
+            return Err(trial.lacks(function));
+        }
+    }
+    for (file, evidence) in trial.edited_sources() {
+        if is_in_library(file) {
+            return Err(evidence);
+        }
+        edited.entry(file_name(file)).or_insert(evidence);
+    }
+    // An edit also moves the lines in the C of the modules whose generics it uses.
+    let changed = trial.changed_units();
+    let profiled: HashSet<_> = trial.matches.iter().map(|found| &found.unit.path).collect();
+    if 2 * changed.len() > profiled.len() {
+        return Err(changed[0].1.clone());
+    }
+    for (unit, evidence) in &changed {
+        let source = module_file(unit).map(|spot| &*unit.files[spot.file as usize]);
+        let name = source.filter(|it| !is_in_library(it)).map_or(&*unit.generated, file_name);
+        edited.entry(name).or_insert(evidence.clone());
+    }
+
+    let is_stale = |found: &Match| {
+        let Match { unit, definition, .. } = found;
+        let declared = definition.declared.map(|spot| file_name(&unit.files[spot.file as usize]));
+
+        declared.is_some_and(|file| edited.contains_key(file))
+            || changed.iter().any(|(changed, _)| changed.path == unit.path)
+            || parse(trial, &definition.symbol).is_some_and(|it| renumbered.contains_key(it.tag))
+    };
+    let mut matches = trial.matches.to_vec();
+    if let Some(evidence) = edited.values().next() {
+        matches.retain(|found| !is_stale(found));
+        if matches.is_empty() {
+            return Err(evidence.clone());
+        }
+    }
+    Ok(Fitting { line_tables: trial.line_tables(&matches), matches, edited })
 }
 
-/// An edit renumbers the rest of its module, so the build has a routine under another id.
-fn renumbered(trial: &Trial, missing: &[(FunctionId, Symbol)]) -> Option<FunctionId> {
+/// The module that numbers a symbol or, if it has no number, the one that declares it.
+fn module_of<'s>(symbol: &Symbol<'s>) -> &'s str {
+    if symbol.tag.is_empty() { symbol.owner } else { symbol.tag }
+}
+
+/// Functions that the build lacks.
+type Missing<'s> = Vec<(FunctionId, Symbol<'s>)>;
+
+/// An edit renumbers the rest of its module, so the build has a routine under another id. Returns
+/// those, and then the others.
+fn split_renumbered<'s>(trial: &Trial, missing: Missing<'s>) -> (Missing<'s>, Missing<'s>) {
+    if missing.is_empty() {
+        return Default::default();
+    }
     let defined =
         trial.definitions().filter(|it| !it.is_static).filter_map(|it| parse(trial, &it.symbol));
     let known: HashSet<_> = defined.map(|it| (it.owner, it.tag, it.stem)).collect();
+    missing.into_iter().partition(|(_, it)| known.contains(&(it.owner, it.tag, it.stem)))
+}
+
+/// The modules with too many renumbered functions, each with one of them.
+fn renumbered_modules<'s>(
+    trial: &Trial<'_, 's>,
+    renumbered: &Missing<'s>,
+) -> BTreeMap<&'s str, FunctionId> {
+    if renumbered.is_empty() {
+        return BTreeMap::new();
+    }
     let mut modules = BTreeMap::<_, (usize, Vec<_>)>::new();
     for it in trial.matched().filter_map(|found| parse(trial, trial.symbol(found.function))) {
-        modules.entry((it.owner, it.tag)).or_default().0 += 1;
+        modules.entry(module_of(&it)).or_default().0 += 1;
     }
-    for (function, it) in
-        missing.iter().filter(|(_, it)| known.contains(&(it.owner, it.tag, it.stem)))
-    {
-        modules.entry((it.owner, it.tag)).or_default().1.push(*function);
+    for (function, it) in renumbered {
+        modules.entry(module_of(it)).or_default().1.push(*function);
     }
-    let is_stale = |(matched, renumbered): &(usize, Vec<_>)| {
+    modules.retain(|_, (matched, renumbered)| {
         renumbered.len() * TOLERANCE > *matched || !trial.build.is_named
-    };
-    modules.into_values().filter(is_stale).find_map(|(_, functions)| functions.first().copied())
+    });
+    modules
+        .into_iter()
+        .filter_map(|(module, (_, functions))| Some((module, *functions.first()?)))
+        .collect()
 }
 
 /// Another program shares the library, but has modules of its own.
-fn foreign(trial: &Trial, missing: &[(FunctionId, Symbol)]) -> Option<FunctionId> {
+fn foreign(trial: &Trial, missing: &Missing) -> Option<FunctionId> {
+    let (first_missing, _) = missing.first()?;
     let is_outside_library = |(function, symbol): &&(FunctionId, Symbol)| {
         let file = &trial.symbols.texts[trial.symbols.functions[*function].file];
         !symbol.is_in_library() && !file.contains("/lib/")
@@ -98,7 +189,7 @@ fn foreign(trial: &Trial, missing: &[(FunctionId, Symbol)]) -> Option<FunctionId
         .filter(|(unit, symbol)| !unit.generated.starts_with("@p") && !symbol.is_in_library());
     let is_whole = trial.definitions().any(|it| it.symbol == "NimMainModule");
     let is_foreign = matched.is_empty() || is_whole && strangers.len() > own.count();
-    is_foreign.then(|| strangers.first().map_or(missing[0].0, |stranger| stranger.0))
+    is_foreign.then(|| strangers.first().map_or(*first_missing, |stranger| stranger.0))
 }
 
 fn parse<'s>(trial: &Trial, symbol: &'s str) -> Option<Symbol<'s>> {

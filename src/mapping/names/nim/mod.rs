@@ -3,16 +3,50 @@
 pub mod c_markers;
 mod declarations;
 pub mod fit;
+pub mod lines;
+mod made_up;
 mod name;
 pub mod ndi;
 pub mod nimcache;
-mod symbol;
+mod routine;
+mod source;
 
-pub use self::declarations::{Declaration, read_declarations};
-pub use self::name::name;
-use super::name::Gaps;
+use foldhash::HashMap;
+
+use self::routine::Routine;
+use super::name::{Gaps, Name};
+use super::paths::file_stem;
+use super::source_files::SourceFiles;
+use super::subject::{Context, Subject};
 use crate::demangle::nim::is_generated_file;
 use crate::message::{Message, Setting, message};
+use crate::model::{FunctionId, Id};
+use crate::paths::file_name;
+
+/// The names of Nim's functions. `subjects` has every function, in the order of their ids.
+pub fn names(
+    subjects: &[Subject],
+    context: &Context,
+    sources: &mut SourceFiles,
+) -> HashMap<FunctionId, Name> {
+    let routine = |subject| Routine::of(subject, context).map(|routine| (subject.id, routine));
+    let routines: Vec<_> = subjects.iter().filter_map(routine).collect();
+    let mut declarations = declarations::read(&routines, context, sources);
+    let name = |(id, routine): &(FunctionId, Routine)| {
+        Some((*id, name::name(&subjects[id.index()], routine, declarations.remove(id), context)?))
+    };
+    routines.iter().filter_map(name).collect()
+}
+
+pub fn is_source(path: &str) -> bool {
+    path.ends_with(".nim")
+}
+
+/// A file's module. The files in the library's `system` folder are all reached as `system`.
+fn module_of(file: &str) -> &str {
+    let folder = &file[..file.len() - file_name(file).len()];
+    if folder.replace('\\', "/").ends_with("lib/system/") { "system" } else { file_stem(file) }
+}
 
 /// Whether a file that a routine has cost in is C whose lines are of no use to the user. They are
 /// of some while nothing better is known, if the file's name tells its module.
@@ -23,16 +57,11 @@ pub fn is_opaque_c(file: &str, is_declared: bool) -> bool {
 /// How to get more of a profile mapped.
 pub fn advice(gaps: Gaps) -> Option<Message> {
     let Gaps { lacks_declarations, lacks_lines, has_mapping_file, is_sampled } = gaps;
-    Some(if lacks_declarations && has_mapping_file {
+    // A plain release build's own nimcache has no lines, and a debug build's has other symbols.
+    Some(if lacks_declarations && (has_mapping_file || lacks_lines) {
         message![
             "for more, repeat the build with `-c --lineDir:on --nimcache:twin` and pass `twin` to ",
             Setting::Maps
-        ]
-    } else if lacks_declarations && lacks_lines {
-        message![
-            "for more, pass ",
-            Setting::Maps,
-            " the nimcache of a debug or --debugger:native build"
         ]
     } else if lacks_declarations {
         message!["for the declarations, pass this build's nimcache to ", Setting::Maps]

@@ -1,54 +1,105 @@
 //! Naming a Nim routine.
 
 use super::declarations::Declaration;
-use super::symbol::parse;
-use crate::demangle::nim::{Scheme, Symbol};
-use crate::mapping::names::generated_c::Generator;
-use crate::mapping::names::name::{Language, Name, SourceLine, bracketed, line_qualifier};
+use super::routine::{Kind, Routine};
+use super::{is_source, module_of};
+use crate::demangle::nim::{AsyncPart, is_generated_file, same_identifier};
+use crate::mapping::names::name::{Language, Name, bracketed, line_qualifier};
 use crate::mapping::names::paths::file_stem;
 use crate::mapping::names::subject::{Context, Subject};
-use crate::paths::file_name;
 
 pub fn name(
     subject: &Subject,
-    declaration: Option<&Declaration>,
+    routine: &Routine,
+    declaration: Option<Declaration>,
     context: &Context,
 ) -> Option<Name> {
-    let mut declared = if subject.is_from(Generator::Nim) { subject.declared() } else { None };
-    let (scheme, symbol) = match parse(subject, context) {
-        Some(parsed) => parsed,
-        // An exported routine, or a module's top level.
-        None => {
-            declared.as_ref()?;
-            (
-                Scheme::V2,
-                Symbol { name: subject.symbol.into(), id: subject.symbol, ..Symbol::default() },
-            )
-        }
+    let is_written = declaration.as_ref().is_some_and(|it| it.name.is_some());
+    let kind = match &routine.kind {
+        Kind::ForType(_) if is_written => &Kind::Written,
+        kind => kind,
     };
-    if let (Some(place), Some(declaration)) = (&mut declared, declaration) {
-        place.line = declaration.line;
+    // A hook's `#line` is that of whatever first needed it.
+    let given = routine.declared.clone().filter(|_| !matches!(kind, Kind::ForType(_)));
+    let declared = declaration.as_ref().map(|it| it.place.clone()).or(given);
+    let is_unplaced = declared.is_none() && !is_placed_by_profile(subject, routine, context);
+    if declared.is_none() && !routine.is_mangled() && !matches!(kind, Kind::ForType(Some(_))) {
+        return keep_name(subject, routine, is_unplaced);
     }
-    let name = subject.recorded_name().or(declaration.map(|it| &*it.name)).unwrap_or(&symbol.name);
-    let name = Name::in_module(declared.as_ref().map_or(symbol.owner, module), name, Language::Nim);
-    let signature = symbol.signature();
+
+    let module =
+        match (&declared, kind) {
+            (Some(place), _) => module_of(&place.file).to_owned(),
+            (None, Kind::ForType(Some(ty)))
+                if !ty.identifier.is_empty() && !ty.module.is_empty() =>
+            {
+                if routine.symbol.parameters.is_empty() { String::new() } else { ty.module.clone() }
+            }
+            // The owner of these is the proc itself, or nothing that the user knows.
+            (None, Kind::Async(_) | Kind::ForType(Some(_))) => String::new(),
+            (None, _) => routine.symbol.owner_name(),
+        };
+    let (spelled, scopes) = declaration.map(|it| (it.name, it.scopes)).unwrap_or_default();
+    let module = [module].into_iter().chain(scopes).collect::<Vec<_>>().join(".");
+    let base = match spelled.as_deref().unwrap_or(&routine.name) {
+        marker if marker.starts_with("Marker_ty") => "marker",
+        base => base,
+    };
+    let mut name = Name::in_module(&module, base, Language::Nim);
+    name.text += &role(kind);
+
+    let (symbol, signature) = (&routine.symbol, routine.symbol.signature());
+    let has_signature = *kind == Kind::Written && !signature.is_empty();
     let qualifiers = vec![
-        if signature.is_empty() { signature } else { format!(" ({signature})") },
+        if has_signature { format!(" ({signature})") } else { String::new() },
+        bracketed(&symbol.static_arguments()),
         line_qualifier(declared.as_ref()),
-        bracketed(&scheme.module_path(symbol.tag)),
+        bracketed(&routine.scheme.module_path(symbol.tag)),
         bracketed(symbol.id),
         bracketed(format!("{} {}", symbol.owner, symbol.parameters).trim()),
         bracketed(symbol.tag),
+        bracketed(subject.symbol),
     ];
-    Some(Name { declared, qualifiers, ..name })
+    let has_no_statements = matches!(kind, Kind::ForType(_));
+    Some(Name { declared, is_unplaced, has_no_statements, qualifiers, ..name })
 }
 
-/// A file's module. The files in the library's `system` folder are all reached as `system`.
-fn module(place: &SourceLine) -> &str {
-    let folder = &place.file[..place.file.len() - file_name(&place.file).len()];
-    if folder.replace('\\', "/").ends_with("lib/system/") {
-        "system"
-    } else {
-        file_stem(&place.file)
+/// What always follows the name of a function that was made for another declaration.
+fn role(kind: &Kind) -> String {
+    match kind {
+        Kind::Async(AsyncPart::Body) => bracketed("async"),
+        Kind::Async(AsyncPart::Callback) => bracketed("async callback"),
+        Kind::Async(AsyncPart::Resumption) => bracketed("async resumption"),
+        Kind::ForType(Some(ty)) => format!(" ({})", ty.spelling),
+        Kind::ForType(None) | Kind::Written | Kind::Scaffolding => String::new(),
     }
+}
+
+/// For a function that keeps its C name, but loses a wrong place or gets the usual clone suffix.
+fn keep_name(subject: &Subject, routine: &Routine, is_unplaced: bool) -> Option<Name> {
+    let is_c = routine.name == subject.symbol;
+    let is_changed = is_unplaced || is_c && !subject.clone.is_empty();
+    let has_no_statements = routine.kind != Kind::Written
+        && routine.name != "NimMainModule"
+        && !routine.name.ends_with("Init000");
+    is_changed.then(|| Name {
+        is_unplaced,
+        has_no_statements,
+        ..Name::new(&routine.name, Language::Demangled)
+    })
+}
+
+/// Whether to believe the file that the profile gives for a function. Valgrind gives that of its
+/// first instruction, which may be inlined, or under the `#line` of the function before it.
+fn is_placed_by_profile(subject: &Subject, routine: &Routine, context: &Context) -> bool {
+    if !is_source(subject.file) {
+        return subject.file.contains(".nim.") || !is_generated_file(subject.file);
+    }
+    let lines = &context.lines()[subject.id];
+    let has_no_directive = routine.definition.is_some_and(|it| !it.unit.directives.is_empty());
+    routine.kind == Kind::Written
+        && !has_no_directive
+        && (subject.function.line > 0
+            || lines.iter().all(|&(file, _)| file == subject.function.file)
+            || same_identifier(file_stem(subject.file), routine.symbol.owner))
 }
