@@ -75,8 +75,18 @@ field(value) = replace(string(value), r"[\t\r\n]" => " ")
 row(io, values...) = println(io, join(field.(values), '\t'))
 hex(number) = string(number, base = 16)
 
+"A frame's name or, for C code that has none, its place in its library, which is the same in every run."
+function name(frame, ip)
+    (frame.func === Symbol("") && frame.line < 0 && Sys.isunix()) || return frame.func
+    # Dl_info: the library's path and address, then the symbol's.
+    info = Ref{NTuple{4,UInt}}()
+    @ccall(dladdr(UInt(ip)::UInt, info::Ptr{Cvoid})::Cint) == 0 && return frame.func
+    "$(basename(string(frame.file)))+0x$(hex(ip - info[][2]))"
+end
+
 function write_profile(io::IO, data)
     row(io, "# julia profile")
+    row(io, "# runtime: " * abspath(Libc.Libdl.dlpath("libjulia")))
     files, instances = methods_by_file(), IdDict()
     for (ip, frames) in sort!(collect(Profile.getdict(data)), by = first), frame in frames
         code = frame.linfo
@@ -84,7 +94,7 @@ function write_profile(io::IO, data)
             outer = last(frames).linfo
             code = owner(frame, get!(() -> inlined_instances(outer), instances, outer), files)
         end
-        row(io, "F", hex(ip), frame.func, frame.file, frame.line, Int(frame.inlined), Int(frame.from_c), describe(code)...)
+        row(io, "F", hex(ip), name(frame, ip), frame.file, frame.line, Int(frame.inlined), Int(frame.from_c), describe(code)...)
     end
     start = 1
     for stop in filter(i -> Profile.is_block_end(data, i), eachindex(data))

@@ -8,6 +8,7 @@ use nom::combinator::{all_consuming, opt, rest};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
+use crate::demangle::julia::source_path;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::formats::ReadContext;
 use crate::io::Input;
@@ -21,6 +22,9 @@ use crate::model::{
 
 /// The state of a thread that had nothing to do.
 const SLEEPING: u64 = 1;
+
+/// Starts the comment that names libjulia, beside which the sources of Base lie.
+const RUNTIME: &[u8] = b"# runtime: ";
 
 type Parsed<'a, T> = IResult<&'a [u8], T, ()>;
 
@@ -91,6 +95,9 @@ impl JuliaReader {
     }
 
     fn line(&mut self, Line { text, number, terminated }: Line) -> Result<()> {
+        if let Some(library) = text.strip_prefix(RUNTIME) {
+            self.builder.head.symbols.object(library.trim_ascii());
+        }
         if text.trim_ascii().is_empty() || text.starts_with(b"#") {
             return Ok(());
         }
@@ -112,10 +119,11 @@ impl JuliaReader {
         // C code without debug information has its library in the place of a file, and line -1.
         let (object, file) = match row.line {
             ..0 => (symbols.object(row.file), TextId::EMPTY),
-            _ => (ObjectId::UNKNOWN, symbols.texts.intern_bytes(without_dot(row.file))),
+            _ => (ObjectId::UNKNOWN, symbols.texts.intern_bytes(source_path(row.file))),
         };
         let (module, base) = match row.name {
-            [] => (TextId::EMPTY, symbols.text("[unknown]")),
+            // Nothing tells which addresses are of one function, so each stands for itself.
+            [] => (TextId::EMPTY, symbols.text(format!("{:#x}", row.address))),
             name => (symbols.text(row.module), symbols.text(name)),
         };
         let line = row.declared_at.try_into().unwrap_or(0);
@@ -190,11 +198,6 @@ fn parameters(signature: &str) -> String {
         }
     }
     format!("({signature})")
-}
-
-/// Julia writes the files of `Base` both with and without `./`.
-fn without_dot(file: &[u8]) -> &[u8] {
-    file.strip_prefix(b"./").unwrap_or(file)
 }
 
 fn frame_row(input: &[u8]) -> Parsed<'_, FrameRow<'_>> {

@@ -10,7 +10,7 @@ use nom::number::complete::{le_u32, le_u64};
 use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
-use super::{INJECT_OFFSET, Line, Load};
+use super::{INJECT_OFFSET, Line, Load, julia};
 
 const CODE_LOAD: u32 = 0;
 const CODE_MOVE: u32 = 1;
@@ -63,7 +63,8 @@ impl Dump {
         let lines = self.pending.remove(&start).unwrap_or_default();
         self.numbered.insert(number, self.loads.len());
         let unwind_table = self.unwind_table.take();
-        self.loads.push(Load { time, start, size, name: name.into(), lines, unwind_table });
+        let name = name.into();
+        self.loads.push(Load { time, start, size, name, lines, declaration: None, unwind_table });
         Ok((input, ()))
     }
 
@@ -112,6 +113,7 @@ impl Dump {
             let lines = self.loads.iter_mut().flat_map(|load| &mut load.lines);
             lines.for_each(|line| line.offset -= INJECT_OFFSET);
         }
+        self.loads.iter_mut().for_each(julia::complete);
         self.loads.sort_by_key(|load| load.time);
         self.loads
     }

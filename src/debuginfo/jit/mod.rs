@@ -1,6 +1,7 @@
 //! The names of generated code, from the files that a runtime writes for perf.
 
 pub(super) mod dump;
+mod julia;
 pub(super) mod perf_map;
 
 use std::path::Path;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 use rangemap::RangeMap;
 
-use crate::model::{Address, Frame, FrameId, ObjectKind, Symbols, TextId};
+use crate::model::{Address, Frame, FrameId, Function, ObjectKind, Symbols, TextId};
 use crate::paths::{is_jitdump_name, perf_map_pid};
 
 /// LLVM and V8 add this to the address of every line, because an old `perf inject` put the code
@@ -25,6 +26,8 @@ pub(super) struct Load {
     name: Box<[u8]>,
     /// Sorted by offset.
     lines: Vec<Line>,
+    /// Where the function is declared, if its producer tells.
+    declaration: Option<Line>,
     /// An `.eh_frame` with one function.
     unwind_table: Option<Arc<[u8]>>,
 }
@@ -97,7 +100,11 @@ impl JitCode {
             None => (TextId::EMPTY, 0),
         };
         let object = symbols.object_of_kind(&self.object, "", ObjectKind::Jit);
-        let function = symbols.function(object, &load.name);
+        let mut function = Function::new(object, symbols.text(&load.name), TextId::EMPTY);
+        if let Some(declaration) = &load.declaration {
+            (function.file, function.line) = (symbols.text(&declaration.file), declaration.line);
+        }
+        let function = symbols.add_function(function);
         let address = Address::Runtime(address);
         Some(symbols.frames.intern(Frame {
             function,

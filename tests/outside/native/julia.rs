@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::{pprof, run, share_with};
-use crate::support::Scratch;
+use crate::support::{Scratch, symconv};
 
 const JULIA: &str = "julia --startup-file=no -L $PROJECT/samples/native/twins.jl";
 
@@ -38,6 +40,16 @@ fn inlined_frames_get_their_own_modules() {
     let folded = run(&folder, "$SYMCONV twins.tsv --to folded");
     let nested = regex::Regex::new(r";Main\.Physics\.kernel[^;]*;Main\.Geometry\.kernel").unwrap();
     assert!(nested.is_match(&folded), "{folded}");
+    assert!(!folded.contains(";[unknown]") && folded.contains("libc.so.6+0x"), "{folded}");
+    assert_sources_of_julia_are_found(&folder, "twins.tsv");
+}
+
+#[track_caller]
+fn assert_sources_of_julia_are_found(folder: &Scratch, profile: &str) {
+    let listing = run(folder, &format!("$SYMCONV {profile} --to source -n 0"));
+    let (found, missing) = listing.split_once("Source not found").unwrap_or((&listing, ""));
+    assert!(found.contains("\nfloat.jl: ") && !found.contains("\n./"), "{found}");
+    assert!(!missing.lines().any(|row| row.ends_with(".jl")), "{missing}");
 }
 
 #[test]
@@ -46,6 +58,13 @@ fn a_jitdump_needs_no_injection() {
     let record = "ENABLE_JITPROFILING=1 JITDUMPDIR=$PWD perf record -q -N -o perf.data -k 1 -e cpu-clock:u -g";
     run(&folder, &format!("{record} {JULIA} -e 'simulate(4000)'"));
     assert!(share_with(&run(&folder, "$SYMCONV perf.data --to folded"), "step!") > 0.05);
+
+    let functions = symconv(&[&folder.path("perf.data"), "--to", "json"]).ok().json();
+    let source: Vec<_> = include_str!("../../../samples/native/twins.jl").lines().collect();
+    let is_step = |it: &&Value| it["symbol"].as_str().unwrap().starts_with("julia_step!_");
+    let step = functions["functions"].as_array().unwrap().iter().find(is_step).unwrap();
+    assert!(source[step["line"].as_u64().unwrap() as usize - 1].contains("step!("));
+    assert_sources_of_julia_are_found(&folder, "perf.data");
 
     // The objects that perf makes of the dump must give the same lines.
     run(&folder, "HOME=$PWD perf inject --jit -i perf.data -o injected.data");
