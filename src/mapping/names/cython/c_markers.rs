@@ -8,11 +8,10 @@ use nom::bytes::complete::tag;
 use nom::character::complete::{char, u32 as number};
 use nom::sequence::{preceded, separated_pair};
 
-use crate::demangle::cython::{Role, Scopes};
+use super::declarations::is_source;
+use super::describe::describe;
 use crate::mapping::names::generated_c::scan::{self, Dialect, FileName, Parsed, Scan, literal};
-use crate::mapping::names::generated_c::{Definition, Generator, Spot, Unit, last_marker};
-
-const EXTENSIONS: &[&str] = &[".pyx", ".pxd", ".pxi", ".py"];
+use crate::mapping::names::generated_c::{Definition, Generator, Unit};
 
 /// Whether a file starts as Cython's C does.
 pub fn detect(head: &[u8]) -> bool {
@@ -20,7 +19,9 @@ pub fn detect(head: &[u8]) -> bool {
 }
 
 pub fn read(path: &Path, text: &[u8]) -> Unit {
-    scan::read(path, text, CythonC)
+    let mut unit = scan::read(path, text, CythonC);
+    describe(&mut unit, text);
+    unit
 }
 
 struct CythonC;
@@ -30,7 +31,7 @@ impl Dialect for CythonC {
     const MODULE_MACRO: Option<&[u8]> = Some(b"__Pyx_MODULE_NAME");
 
     fn is_source(path: &str, _: &Unit) -> bool {
-        EXTENSIONS.iter().any(|end| path.ends_with(end))
+        is_source(path)
     }
 
     fn line<'a>(&mut self, scan: &mut Scan<'a>, text: &'a [u8], line: u32) {
@@ -40,38 +41,8 @@ impl Dialect for CythonC {
         }
     }
 
-    fn declare(self, unit: &Unit, definitions: &mut [Definition]) {
-        declare_functions(unit, definitions);
-    }
-}
-
-fn declare_functions(unit: &Unit, definitions: &mut [Definition]) {
-    let mut scopes = Scopes::default();
-    definitions.iter().for_each(|definition| scopes.learn(&definition.symbol));
-    let mut previous = None;
-    let describe = |definition: &Definition| {
-        let symbol = scopes.parse(&definition.symbol)?;
-        let comment = last_marker(&unit.markers, definition.lines.start);
-        let (name, declared) = match symbol.role {
-            Role::Slot(_) => (Some(symbol.name), None),
-            Role::TopLevel => {
-                let first = unit.markers_in(definition).iter().find_map(|marker| marker.spot);
-                let is_own = |spot: &Spot| !unit.files[spot.file as usize].ends_with(".pxd");
-                (
-                    Some(unit.module.clone()),
-                    first.filter(is_own).map(|spot| Spot { line: 0, ..spot }),
-                )
-            }
-            _ if symbol.is_nameless() => (previous.clone(), comment?.spot),
-            _ => (Some(symbol.name), comment?.spot),
-        };
-        previous.clone_from(&name);
-        Some((name, declared))
-    };
-    let described: Vec<_> = definitions.iter().map(describe).collect();
-    for (definition, described) in definitions.iter_mut().zip(described) {
-        (definition.name, definition.declared) = described.unwrap_or_default();
-    }
+    /// Left to [`describe`], which needs the text.
+    fn declare(self, _: &Unit, _: &mut [Definition]) {}
 }
 
 fn cython_comment(text: &[u8]) -> Parsed<'_, (&[u8], u32)> {

@@ -1,13 +1,17 @@
 //! The XML that `cython --gdb` writes. See `grammars/cython-debug.ebnf`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
+use super::declarations::{Sources, is_source};
+use crate::demangle::cython::{Scopes, anonymous_name};
 use crate::error::{Error, Result};
-use crate::mapping::names::generated_c::{Definition, FileTable, Generator, Marker, Unit};
+use crate::mapping::names::generated_c::{Definition, FileTable, Generator, Marker, Spot, Unit};
 use crate::paths::file_name;
 
 /// Functions that Cython adds. Their lines count from the start of a template, not of the module.
@@ -37,7 +41,51 @@ pub fn read(path: &Path, text: &[u8]) -> Result<Unit> {
 
     let Module { mut unit, files, .. } = module;
     unit.markers.sort_by_key(|marker| (marker.at, marker.spot.is_some()));
-    Ok(Unit { files: files.into_paths(), ..unit })
+    unit.files = files.into_paths();
+    find_declaring_files(&mut unit);
+    Ok(unit)
+}
+
+/// The XML gives a function only a line, which may be of a file that the module includes.
+fn find_declaring_files(unit: &mut Unit) {
+    let mut files_with_line = HashMap::<u32, BTreeSet<u32>>::default();
+    for spot in unit.markers.iter().filter_map(|marker| marker.spot) {
+        files_with_line.entry(spot.line).or_default().insert(spot.file);
+    }
+    let sources = Sources::new(unit);
+    let declaration = |definition: &Definition| {
+        let in_module = definition.declared?;
+        let name = definition.name.as_deref().unwrap_or_default();
+        let mut spots = match files_with_line.get(&in_module.line) {
+            Some(files) => files.iter().map(|&file| Spot { file, ..in_module }).collect(),
+            None => vec![in_module],
+        };
+        // The others are cimported, or are Cython's own, whose lines are those of its templates.
+        let is_own = name.strip_prefix(&unit.module).is_some_and(|rest| rest.starts_with('.'));
+        spots.retain(|&spot| {
+            let file = &unit.files[spot.file as usize];
+            (is_own && is_source(file) || file.ends_with(".pxd")) && sources.may_declare(spot, name)
+        });
+        if let [only] = spots[..] { Some(only) } else { None }
+    };
+    let declarations: Vec<_> = unit.definitions.iter().map(declaration).collect();
+    for (definition, declared) in unit.definitions.iter_mut().zip(declarations) {
+        definition.declared = declared;
+    }
+}
+
+/// A function's name as the C would give it. The XML has those that Cython made up.
+fn source_name(qualified: &str, symbol: &str) -> Option<String> {
+    if qualified.contains(".__pyx_fuse") {
+        return Scopes::default().parse(symbol).map(|parsed| parsed.name);
+    }
+    if symbol.contains("lambda_funcdef_") || qualified.ends_with(".genexpr") {
+        return Some(anonymous_name(qualified));
+    }
+    Some(match qualified.strip_suffix(']').and_then(|it| it.split_once('[')) {
+        Some((name, types)) => format!("{name} ({types})"),
+        None => qualified.to_owned(),
+    })
 }
 
 struct Module {
@@ -62,7 +110,8 @@ impl Module {
                 let spot = self.files.spot(&self.source, line_number(&attribute("lineno")?)?);
                 let is_added = ADDED_FUNCTIONS.iter().any(|added| name.contains(added));
                 for symbol in [attribute("cname")?, attribute("pf_cname")?] {
-                    let (name, declared) = (Some(name.clone()), (!is_added).then_some(spot));
+                    let (name, declared) =
+                        (source_name(&name, &symbol), (!is_added).then_some(spot));
                     let definition = Definition { symbol, name, declared, ..Definition::default() };
                     self.unit
                         .definitions

@@ -86,6 +86,7 @@ fn is_in_module(trial: &Trial, symbol: &str) -> bool {
 fn starts_where_declared(found: &Match, lines: &[(TextId, u32)]) -> bool {
     let Some(declared) = found.definition.declared else { return true };
     let others = found.unit.definitions.iter().filter_map(|definition| definition.declared);
+    let others = others.filter(|spot| spot.file == declared.file);
     let next = others.map(|spot| spot.line).filter(|&line| line > declared.line).min();
     let own = declared.line.saturating_sub(1)..next.unwrap_or(u32::MAX);
     let mut origins = lines.iter().filter_map(|(_, line)| found.unit.origin(*line)).peekable();

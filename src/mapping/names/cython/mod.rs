@@ -1,8 +1,12 @@
 //! Cython: its C, the XML of `cython --gdb`, and the names of its functions.
 
 pub mod c_markers;
+mod c_text;
 pub mod debug_xml;
+mod declarations;
+mod describe;
 pub mod fit;
+mod fused;
 mod name;
 
 use std::path::PathBuf;

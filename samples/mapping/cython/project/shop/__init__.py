@@ -1,0 +1,1 @@
+"""Python that calls Cython, which calls Python."""
