@@ -150,6 +150,13 @@ impl Binary {
         self.dwarf_file().is_some()
     }
 
+    /// Whether only the symbols that it exports are left, even with its debug file.
+    pub fn is_stripped(&self) -> bool {
+        !self.symbol_file().has_full_symbol_table()
+            && !self.has_dwarf()
+            && self.main.section(".gnu_debugdata").is_empty()
+    }
+
     /// All its DWARF, unless it has none.
     pub fn all_units(&self) -> Option<Units<'_>> {
         let is_wanted = |id| !matches!(id, SectionId::DebugMacro | SectionId::DebugMacinfo);

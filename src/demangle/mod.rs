@@ -10,6 +10,7 @@ pub mod fortran;
 pub mod julia;
 mod msvc;
 pub mod nim;
+pub mod python;
 mod rust;
 mod short;
 
@@ -17,7 +18,8 @@ use bstr::ByteSlice;
 pub use short::shorten;
 
 /// The words that GCC puts after the symbol of a function's specialised copy or split-off part.
-const CLONE_KINDS: &[&str] = &["part", "constprop", "isra", "cold", "lto_priv", "localalias"];
+const CLONE_KINDS: &[&str] =
+    &["part", "constprop", "isra", "cold", "lto_priv", "localalias", "_omp_fn"];
 
 /// The name behind a symbol whose scheme is evident from the symbol alone.
 pub fn demangle(symbol: &str) -> Option<String> {
@@ -69,7 +71,7 @@ pub fn split_clone(symbol: &str) -> (&str, &str) {
         let is_kind = |kind: &&str| {
             matches!(rest.strip_prefix(kind.as_bytes()), Some([] | [b'.' | b']', ..]))
         };
-        rest.first().is_some_and(u8::is_ascii_lowercase) && CLONE_KINDS.iter().any(is_kind)
+        matches!(rest.first(), Some(b'a'..=b'z' | b'_')) && CLONE_KINDS.iter().any(is_kind)
     };
     let dot = memchr::memchr_iter(b'.', symbol.as_bytes()).find(starts_clone);
     let bare = &symbol[..dot.unwrap_or(symbol.len())];

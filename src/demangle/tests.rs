@@ -156,7 +156,7 @@ fn cython_counters_are_not_lengths() {
         ("__pyx_f_3mod_3get_value", "mod.get.value"),
         ("__pyx_pf_3mod_5Tally_2__iadd__", "mod.Tally.__iadd__"),
         ("__pyx_pf_3mod_5Tally___init__", "mod.Tally.__init__"),
-        ("__pyx_pw_3mod_3run___pyx_lambda_funcdef_lambda", "mod.run.lambda"),
+        ("__pyx_pw_3mod_3run___pyx_lambda_funcdef_lambda", "mod.run.<lambda>"),
         ("__pyx_fuse_1__pyx_f_3mod_clamp", "mod.clamp"),
     ] {
         assert_eq!(scopes.parse(symbol).unwrap().name, name);

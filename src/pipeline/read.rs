@@ -76,6 +76,7 @@ impl Loader<'_> {
         }
         if !self.map.raw {
             mapping::addresses::resolve(profile, self.binaries, self.map)?;
+            mapping::addresses::mention_stripped(profile, self.binaries, self.map);
         }
         if self.map.no_inline { profile.drop_inlined_frames() } else { Ok(()) }
     }

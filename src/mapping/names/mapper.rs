@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::bindings::Bindings;
 use super::files::MappingFiles;
 use super::javascript::Scripts;
+use super::julia;
 use super::name::{self, Names};
 use super::nim::lines::{self as nim_lines, Corrections};
 use super::paths;
@@ -64,6 +65,7 @@ impl Mapper {
         let programs = Programs::survey(symbols, origin);
         files.discover(symbols, &programs, options, remarks)?;
         sources.anchor(&mut files.builds, symbols);
+        julia::find_sources(symbols, options, sources);
         scripts.find_for_functions(symbols, options, remarks);
 
         let lines = &OnceCell::new();

@@ -22,6 +22,7 @@ mod naming;
 mod nim;
 mod paths;
 mod programs;
+mod python;
 mod rules;
 mod source_files;
 mod subject;

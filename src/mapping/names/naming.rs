@@ -6,7 +6,7 @@ use super::programs::SymbolOrigin;
 use super::rules::Rules;
 use super::source_files::SourceFiles;
 use super::subject::{Context, Subject};
-use super::{cython, fortran, julia, nim};
+use super::{cython, fortran, julia, nim, python};
 use crate::demangle::{as_generated_and_clone, d, demangle, shorten, split_clone};
 use crate::io::parallel;
 use crate::model::FunctionId;
@@ -20,8 +20,10 @@ impl Context<'_> {
         let subjects: Vec<_> =
             self.symbols.functions.iter().map(|(id, _)| self.subject(id)).collect();
         let mut nim_names = nim::names(&subjects, self, sources);
+        let python = python::Modules::find(self.symbols, self.options);
         let by_language = |subject: &Subject| {
             let name = scripts.name(&subject.function, &self.symbols.texts, sources);
+            let name = name.or_else(|| python.name(subject));
             name.or_else(|| self.by_language(subject, nim_names.remove(&subject.id)))
         };
         let claimed: Vec<_> = subjects.iter().map(by_language).collect();

@@ -18,6 +18,7 @@ pub struct Program {
     pub nim: Survey,
     pub nim_scheme: Option<Scheme>,
     pub has_fortran: bool,
+    pub has_julia_methods: bool,
 }
 
 pub struct Programs<'a> {
@@ -42,6 +43,7 @@ impl<'a> Programs<'a> {
             let program = &mut by_object[function.object];
             program.nim.add(symbol, file);
             program.has_fortran |= origin == SymbolOrigin::Profile && fortran::is_evidence(symbol);
+            program.has_julia_methods |= julia::is_compiled_method(symbol);
             has_julia |= julia::is_evidence(symbol) || file.ends_with(".jl");
             has_julia |= origin == SymbolOrigin::Text
                 && julia::parse(symbol).is_some_and(|it| it.id.len() > 2);

@@ -12,7 +12,7 @@ use crate::options::MapOptions;
 use crate::paths::file_name;
 
 /// How far above a C file its sources may start, and how many neighbouring folders are tried.
-const MAX_LEVELS: usize = 8;
+pub const MAX_LEVELS: usize = 8;
 const MAX_NEIGHBOURS: usize = 64;
 
 #[derive(Default)]

@@ -1,8 +1,10 @@
 //! Names, files and lines given back by demangling and by mapping files.
 
 mod generated_c;
+mod julia;
 mod mapping_file;
 mod nim;
+mod python;
 mod report;
 mod source_listing;
 mod source_maps;

@@ -2,6 +2,7 @@
 
 mod nim;
 mod others;
+mod python;
 #[path = "../../cli/mapping/report.rs"]
 #[allow(dead_code, reason = "shared with the tests of the command")]
 mod report;

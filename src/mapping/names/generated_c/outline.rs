@@ -82,7 +82,8 @@ impl<'a> Outline<'a> {
                 // Nim writes `N_NIMCALL(void, name)(parameters)`.
                 let before = before.trim_ascii_end();
                 let before = before.strip_suffix(b")").unwrap_or(before);
-                let length = before.iter().rev().take_while(|&&byte| is_word_byte(byte)).count();
+                let is_in_name = |byte: &&u8| is_word_byte(**byte) || !byte.is_ascii();
+                let length = before.iter().rev().take_while(is_in_name).count();
                 if self.parentheses == 0 && length > 0 {
                     let (name, is_static) =
                         (&before[before.len() - length..], before.starts_with(b"static"));

@@ -102,7 +102,8 @@ impl<'a> Scan<'a> {
                 self.directive(directive.trim_ascii_start(), line, dialect);
             }
             self.in_macro = text.ends_with(b"\\");
-            return self.unit.has_code.push(false);
+            // OpenMP starts its threads and shares out its loops at these lines.
+            return self.unit.has_code.push(text.starts_with(b"#pragma omp"));
         }
         dialect.line(self, text, line);
         self.unit.has_code.push(self.outline.line(text, line));
