@@ -11,8 +11,8 @@ use crate::mapping::names::bindings::Match;
 use crate::mapping::names::generated_c::{Build, Definition, Generator, Unit};
 use crate::mapping::names::paths::file_stem;
 use crate::mapping::names::programs::Program;
-use crate::mapping::names::trial::{Fitting, TOLERANCE, Trial};
-use crate::model::FunctionId;
+use crate::mapping::names::trial::{Fitting, TOLERANCE, Trial, no_code};
+use crate::model::{FunctionId, TextId};
 use crate::paths::{SEPARATORS, file_name};
 
 /// Enough of a build's symbols to show its scheme.
@@ -92,7 +92,7 @@ pub fn check<'a>(trial: &Trial<'a, '_>) -> Result<Fitting<'a>, String> {
             return Err(trial.lacks(function));
         }
     }
-    for (file, evidence) in trial.edited_sources() {
+    for (file, evidence) in trial.edited_sources().into_iter().chain(shifted_sources(trial)) {
         if is_in_library(file) {
             return Err(evidence);
         }
@@ -126,6 +126,40 @@ pub fn check<'a>(trial: &Trial<'a, '_>) -> Result<Fitting<'a>, String> {
         }
     }
     Ok(Fitting { line_tables: trial.line_tables(&matches), matches, edited })
+}
+
+/// Lines that are added above a short routine leave it with none of its own in the profile. Returns
+/// each file with too many such routines, and the evidence.
+fn shifted_sources<'a>(trial: &Trial<'a, '_>) -> Vec<(&'a str, String)> {
+    let mut routines = BTreeMap::<(&str, FunctionId), Option<u32>>::new();
+    for Match { function, unit, definition } in trial.matches {
+        let Some(head) = definition.declared.filter(|_| !unit.directives.is_empty()) else {
+            continue;
+        };
+        let file = &*unit.files[head.file as usize];
+        let is_in_file =
+            |it: &&(TextId, u32)| file_name(&trial.symbols.texts[it.0]) == file_name(file);
+        let lines: Vec<_> =
+            trial.lines[*function].iter().filter(is_in_file).map(|it| it.1).collect();
+        // A single line may be a sample in inlined code.
+        if lines.len() < 2 || definition.made_for.is_some() {
+            continue;
+        }
+        let mut own = definition.lines.clone().filter_map(|line| unit.compiler_origin(line));
+        let has_own_line = own.any(|spot| spot.file == head.file && lines.contains(&spot.line));
+        // One definition that fits is enough, as perf merges overloads.
+        let stray = routines.entry((file, *function)).or_insert(Some(lines[0]));
+        if has_own_line {
+            *stray = None;
+        }
+    }
+    let routines: Vec<_> = routines.into_iter().map(|((file, _), stray)| (file, stray)).collect();
+    let shifted = |of_file: &[(&'a str, Option<u32>)]| {
+        let (file, strays) = (of_file[0].0, of_file.iter().filter_map(|it| it.1));
+        let is_shifted = strays.clone().count() * TOLERANCE > of_file.len();
+        Some((file, no_code(file_name(file), strays.min().filter(|_| is_shifted)?)))
+    };
+    routines.chunk_by(|a, b| a.0 == b.0).filter_map(shifted).collect()
 }
 
 /// The module that numbers a symbol or, if it has no number, the one that declares it.

@@ -9,7 +9,7 @@ use memchr::{memchr_iter, memmem};
 
 use crate::demangle::is_word_byte;
 use crate::demangle::nim::{AsyncPart, CType, Composites, TypeName, lookup_key};
-use crate::mapping::names::generated_c::{Definition, MadeFor, Spot, Unit};
+use crate::mapping::names::generated_c::{Definition, MadeFor, Marker, Spot, Unit};
 
 /// The start of the escaped name of each hook.
 const HOOKS: &[&str] =
@@ -19,7 +19,7 @@ const HOOK_PARAMETERS: &[&str] = &["dest", "dest_p0", "src_p0"];
 /// How a closure iterator that yields futures starts, in the standard library's and Chronos' macro.
 const ASYNC_BODY: &str = "N_CLOSURE(tyObject_FutureBase";
 
-/// Sets [`Definition::made_for`].
+/// Sets [`Definition::made_for`], and drops the markers that are a hook's and not a statement's.
 pub fn classify(unit: &mut Unit, text: &[u8]) {
     let code = Code { text, line_starts: OnceCell::new(), composites: OnceCell::new() };
     let has_async = memmem::find(text, ASYNC_BODY.as_bytes()).is_some();
@@ -28,6 +28,28 @@ pub fn classify(unit: &mut Unit, text: &[u8]) {
         let made_for = for_type(unit, &unit.definitions[index], &code).map(MadeFor::Type);
         let made_for = made_for.or_else(|| has_async.then(|| async_part(unit, index, &code))?);
         unit.definitions[index].made_for = made_for.map(Box::new);
+    }
+    unmark_hook_calls(unit, &code);
+}
+
+/// A debug build marks the call of a hook with the line that first needed the hook.
+fn unmark_hook_calls(unit: &mut Unit, code: &Code) {
+    for definition in &unit.definitions {
+        let before = |line| unit.markers.partition_point(|marker| marker.at < line);
+        let inside = before(definition.lines.start)..before(definition.lines.end);
+        let markers = &mut unit.markers[inside];
+        let Some(first) = markers.iter().filter_map(|it| it.spot).find(|it| it.line > 0) else {
+            continue;
+        };
+        let is_elsewhere = |spot: &Spot| spot.file != first.file || spot.line < first.line;
+        let of_hook = |marker: &Marker| {
+            let calls_hook = || HOOKS.iter().any(|hook| code.line(marker.at).contains_str(hook));
+            marker.spot.filter(|spot| is_elsewhere(spot) && calls_hook())
+        };
+        let hooks: Vec<_> = markers.iter().filter_map(of_hook).collect();
+        for marker in markers {
+            marker.spot.take_if(|spot| hooks.contains(spot));
+        }
     }
 }
 
@@ -108,6 +130,11 @@ impl<'a> Code<'a> {
             // Lines count from 1.
             [0, 0].into_iter().chain(later).chain([self.text.len()]).collect()
         })
+    }
+
+    fn line(&self, number: u32) -> &'a [u8] {
+        let starts = self.line_starts();
+        &self.text[starts[number as usize]..starts[number as usize + 1]]
     }
 
     fn bytes_of(&self, definition: &Definition) -> Range<usize> {
