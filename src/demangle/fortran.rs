@@ -3,7 +3,8 @@
 use super::{is_number, is_word_byte};
 
 const MAIN_PROGRAM: &str = "MAIN__";
-const EXTENSIONS: &[&str] = &["f", "for", "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "f18"];
+pub const EXTENSIONS: &[&str] =
+    &["f", "for", "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "f18"];
 
 /// `__solver_MOD_relax`, or `__solver.impl_MOD_relax` in a submodule.
 pub fn module_procedure(symbol: &str) -> Option<String> {
@@ -26,11 +27,6 @@ pub fn other_procedure(symbol: &str) -> Option<&str> {
 /// Whether only Fortran has such a symbol.
 pub fn is_evidence(symbol: &str) -> bool {
     symbol == MAIN_PROGRAM || module_procedure(symbol).is_some()
-}
-
-pub fn is_source(path: &str) -> bool {
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
 }
 
 /// The compiler folds names to lower case.

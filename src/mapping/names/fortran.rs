@@ -1,5 +1,6 @@
 //! Naming Fortran's procedures.
 
+use super::mangled::has_extension;
 use super::name::Name;
 use super::subject::{Context, Subject};
 use crate::demangle::fortran;
@@ -12,7 +13,7 @@ pub fn name(subject: &Subject, context: &Context) -> Option<Name> {
     let text = fortran::other_procedure(subject.symbol)?;
     let is_fortran = match subject.file {
         "" => context.programs.of(subject.function.object).has_fortran,
-        file => fortran::is_source(file),
+        file => has_extension(file, fortran::EXTENSIONS),
     };
     is_fortran.then(|| subject.demangled_as(text.to_owned()))
 }
