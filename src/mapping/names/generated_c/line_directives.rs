@@ -22,6 +22,23 @@ pub fn read(path: &Path, text: &[u8]) -> Unit {
     scan::read(path, text, AnyC)
 }
 
+/// The functions alone, for a generator that writes no `#line` but may copy in C that does.
+pub fn read_functions(path: &Path, text: &[u8]) -> Unit {
+    scan::read(path, text, PlainC)
+}
+
+struct PlainC;
+
+impl Dialect for PlainC {
+    const GENERATOR: Generator = Generator::Other;
+
+    fn is_source(_: &str, _: &Unit) -> bool {
+        false
+    }
+
+    fn declare(self, _: &Unit, _: &mut [Definition]) {}
+}
+
 struct AnyC;
 
 impl Dialect for AnyC {
