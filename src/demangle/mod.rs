@@ -3,16 +3,25 @@
 //! [`demangle`] takes the symbols that give their language away. The others could pass for C, so
 //! their modules also say what counts as evidence, and the caller weighs a whole profile.
 
+pub mod ada;
+pub mod chicken;
 mod cpp;
 pub mod cython;
 pub mod d;
+pub mod decoded;
 pub mod fortran;
+pub mod haskell;
+pub mod jni;
 pub mod julia;
 mod msvc;
+pub mod mypyc;
 pub mod nim;
+pub mod ocaml;
+pub mod pascal;
 pub mod python;
 mod rust;
 mod short;
+pub mod vala;
 
 use bstr::ByteSlice;
 pub use short::shorten;

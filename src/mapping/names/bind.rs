@@ -9,7 +9,7 @@ use super::bindings::{Bindings, Lines, Match, lines};
 use super::generated_c::{Build, Generator};
 use super::programs::{Program, Programs};
 use super::trial::{Fitting, Trial};
-use super::{cython, nim};
+use super::{cython, nim, translators};
 use crate::demangle::nim::{Scheme, lookup_key};
 use crate::demangle::{as_exported, as_generated};
 use crate::model::Remarks;
@@ -31,7 +31,7 @@ fn judge<'a>(trial: &Trial<'a, '_>) -> Fit<'a> {
             cython::fit::check(trial).and_then(|()| trial.check_lines())
         }
         Generator::Nim | Generator::Cython => return Fit::Unrelated,
-        Generator::Other => trial.check_lines(),
+        Generator::Other => translators::check(trial).and_then(|()| trial.check_lines()),
     };
     checked.map_or_else(Fit::Contradicted, Fit::Fits)
 }

@@ -3,7 +3,7 @@
 use super::generated_c::Generator;
 use super::mapper::Mapped;
 use super::name::{Gaps, Language, Name};
-use super::{cython, nim};
+use super::{cython, nim, translators};
 use crate::model::{Body, Cost, Coverage, Frame, FrameId, IdVec, Metric, Texts, add_costs};
 
 const C_EXTENSIONS: &[&str] = &[".c", ".cpp", ".h"];
@@ -68,7 +68,7 @@ pub fn measure(
         let (language, advice) = match generator {
             Generator::Nim => (Some("Nim"), nim::advice(gaps)),
             Generator::Cython => (Some("Cython"), cython::advice(gaps)),
-            Generator::Other => (None, None),
+            Generator::Other => translators::note(&mapped.names, gaps),
         };
         let event = metric.event.name.clone();
         Coverage { event, language, total, named, declared, lined, advice }

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::files::{MappingFiles, files_below};
+use super::files::{HEAD_BYTES, MappingFiles, files_below};
 use super::generated_c::Generator;
-use super::paths::absolute;
+use super::paths::{absolute, read_start};
 use super::programs::Programs;
-use super::{cython, nim};
+use super::{cython, nim, translators};
 use crate::error::Result;
 use crate::model::Remarks;
 use crate::model::Symbols;
 use crate::options::MapOptions;
 
 impl MappingFiles {
-    /// Looks for the C that Nim and Cython wrote, unless the user has named it.
+    /// Looks for the C that the compilers wrote, unless the user has named it.
     pub fn discover(
         &mut self,
         symbols: &Symbols,
@@ -35,6 +35,14 @@ impl MappingFiles {
                 if self.is_first_visit(symbols.object_path(id)) {
                     nimcaches.extend(nim::nimcache::of_program(symbols.object_path(id), options));
                 }
+            }
+        }
+        for file in translators::expected_c(symbols) {
+            if self.is_first_visit(&file)
+                && let Some(path) = cython::unnamed_c_file(&file, &self.builds, options)
+                && read_start(&path, HEAD_BYTES).is_ok_and(|head| translators::detect(&head))
+            {
+                self.add_all(&[path], false, remarks)?;
             }
         }
         for folder in nimcaches.iter().map(|folder| absolute(folder)).collect::<BTreeSet<_>>() {

@@ -148,7 +148,10 @@ fn follow_function(
     let is_nim = name.is_some_and(|name| name.language == Language::Nim || name.is_unplaced);
     let is_declared = new.file != old.file || name.is_some_and(|name| name.declared.is_some());
     let file = &texts[frame.file];
-    if is_nim && nim::is_opaque_c(file, is_declared) {
+    let is_hidden = name.is_some_and(|name| name.language.hides_its_c())
+        && new.file != old.file
+        && frame.file == old.file;
+    if is_hidden || is_nim && nim::is_opaque_c(file, is_declared) {
         (frame.file, frame.line) = (new.file, 0);
     } else if is_declared && (frame.line == 0 && frame.file == old.file || file.is_empty()) {
         frame.file = new.file;
@@ -161,9 +164,15 @@ fn follow_function(
 /// Makes one function of those that are the same: Rust's and C++'s that demangle alike, and the
 /// copies of a Nim routine in several C files.
 fn merge_functions(edit: &mut SymbolEdit, mapped: &Mapped) {
-    let merges = |name: &Name| matches!(name.language, Language::RustOrCpp | Language::Nim);
+    let merges = |name: &Name| {
+        use Language::{Chicken, Continuation, Nim, RustOrCpp};
+        matches!(name.language, RustOrCpp | Nim | Chicken | Continuation)
+    };
     let members = mapped.names.entries().filter(|(_, name)| name.as_ref().is_some_and(merges));
     let mut members: Vec<_> = members.map(|(id, _)| id).collect();
+    members.sort_by_key(|&id| {
+        mapped.names[id].as_ref().map(|it| it.language) == Some(Language::Continuation)
+    });
     members.sort_by_key(|&id| {
         Reverse((edit.functions[id].line > 0, edit.functions[id].file != TextId::EMPTY))
     });

@@ -8,11 +8,12 @@ use foldhash::HashSet;
 use walkdir::{DirEntry, WalkDir};
 
 use super::cython::{self, debug_xml};
-use super::generated_c::{Build, Generator, Unit, line_directives};
+use super::generated_c::{Build, Generator, Translation, Unit, line_directives};
 use super::javascript::source_map::{self, ScriptMap};
 use super::nim::{self, ndi};
 use super::paths::read_start;
 use super::rules::{self, Rules};
+use super::translators;
 use crate::error::{Error, ErrorKind, Result};
 use crate::io::consulted::note_read;
 use crate::io::files::read_file;
@@ -21,7 +22,7 @@ use crate::message::{Setting, message};
 use crate::model::Remarks;
 
 /// How much of a file in a folder is looked at before it is passed over.
-const HEAD_BYTES: u64 = 4096;
+pub const HEAD_BYTES: u64 = 4096;
 /// In a folder, the files that are searched from end to end for `#line`.
 const C_EXTENSIONS: &[&str] = &["c", "cc", "cpp", "cxx", "c++", "m", "mm"];
 /// Fewer files than this are read sooner than threads start.
@@ -86,10 +87,12 @@ impl MappingFiles {
             MappingFile::ScriptMap(map) => return self.script_maps.push(map),
         };
         let generator = unit.generator;
-        // Nim's files belong together by their folder, the nimcache.
+        // Nim's files belong together by their folder, the nimcache, and so do CHICKEN's units.
+        let is_grouped = generator == Generator::Nim
+            || matches!(unit.translation, Some(Translation::Chicken(_)));
         let path = match unit.path.parent() {
-            Some(folder) if generator == Generator::Nim && folder == "" => ".".as_ref(),
-            Some(folder) if generator == Generator::Nim => folder,
+            Some(folder) if is_grouped && folder == "" => ".".as_ref(),
+            Some(folder) if is_grouped => folder,
             _ => &*unit.path,
         };
         match self.builds.iter_mut().rfind(|build| build.path == path) {
@@ -139,8 +142,8 @@ fn read_named(path: &Path) -> Result<MappingFile> {
             message!["this JSON is neither a source map nor has it `\"symconv_mapping\": 1`"]
         }
         Some(_) => message![
-            "not a mapping file: expected C from Nim or Cython or with `#line`, an .ndi table, \
-             the XML of `cython --gdb`, a source map, or symconv's JSON"
+            "not a mapping file: expected C from Nim, Cython, Vala, mypyc or CHICKEN or with `#line`, \
+             an .ndi table, the XML of `cython --gdb`, a source map, or symconv's JSON"
         ],
     }))
 }
@@ -178,6 +181,8 @@ fn parse(path: &Path, text: &[u8]) -> Result<Option<MappingFile>> {
         Some(MappingFile::Unit(nim::c_markers::read(path, text)))
     } else if cython::c_markers::detect(head) {
         Some(MappingFile::Unit(cython::c_markers::read(path, text)))
+    } else if let Some(unit) = translators::read(path, head, text) {
+        Some(MappingFile::Unit(unit))
     } else if line_directives::detect(text) {
         Some(MappingFile::Unit(line_directives::read(path, text)))
     } else {

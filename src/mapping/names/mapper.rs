@@ -14,6 +14,7 @@ use super::programs::{Programs, SymbolOrigin};
 use super::rules::Rules;
 use super::source_files::SourceFiles;
 use super::subject::Context;
+use super::translators;
 use crate::error::Result;
 use crate::model::Remarks;
 use crate::model::{FunctionId, Symbols, TextId, Texts};
@@ -77,6 +78,9 @@ impl Mapper {
         let rules = &files.rules;
         let context = Context { symbols, programs: &programs, bindings: &bindings, options, lines };
         let mut names = context.names(rules, scripts, sources);
+        if origin == SymbolOrigin::Profile && bindings.rejected.is_empty() {
+            translators::advise(symbols, &names, remarks);
+        }
         name::qualify(&mut names, (origin == SymbolOrigin::Profile).then_some(symbols));
         let corrections = nim_lines::corrections(&context, &names);
         Ok(Mapped { names, bindings, corrections, rules, options, scripts })

@@ -7,8 +7,10 @@
 
 mod bind;
 mod bindings;
+mod chicken;
 mod coverage;
 mod cython;
+mod decoded;
 mod discover;
 mod edit;
 mod files;
@@ -16,7 +18,9 @@ mod fortran;
 mod generated_c;
 mod javascript;
 mod julia;
+mod mangled;
 mod mapper;
+mod mypyc;
 mod name;
 mod naming;
 mod nim;
@@ -27,7 +31,9 @@ mod rules;
 mod source_files;
 mod subject;
 mod text;
+mod translators;
 mod trial;
+mod vala;
 
 use self::mapper::Mapper;
 use self::programs::SymbolOrigin;

@@ -21,6 +21,11 @@ pub enum Language {
     RustOrCpp,
     Nim,
     Cython,
+    Vala,
+    Mypyc,
+    Chicken,
+    /// A further piece of a Scheme procedure, which is one function with it.
+    Continuation,
     /// A mapping file for any other language.
     Mapped,
     /// The symbol alone, in any other language.
@@ -42,7 +47,12 @@ pub struct Gaps {
 impl Language {
     /// Whether the code that ran was generated from other source.
     pub fn is_generated(self) -> bool {
-        matches!(self, Self::Nim | Self::Cython | Self::Mapped)
+        matches!(self, Self::Nim | Self::Cython | Self::Mapped) || self.hides_its_c()
+    }
+
+    /// Whether a line of its C that stands for no line of source counts as having no line.
+    pub fn hides_its_c(self) -> bool {
+        matches!(self, Self::Vala | Self::Mypyc | Self::Chicken | Self::Continuation)
     }
 }
 

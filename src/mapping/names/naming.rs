@@ -1,12 +1,13 @@
 //! The name of each function, from whichever language claims it.
 
+use super::decoded::Claims;
 use super::javascript::Scripts;
 use super::name::{Language, Name, Names, bracketed, line_qualifier};
 use super::programs::SymbolOrigin;
 use super::rules::Rules;
 use super::source_files::SourceFiles;
 use super::subject::{Context, Subject};
-use super::{cython, fortran, julia, nim, python};
+use super::{cython, fortran, julia, mangled, nim, python, translators};
 use crate::demangle::{as_generated_and_clone, d, demangle, shorten, split_clone};
 use crate::io::parallel;
 use crate::model::FunctionId;
@@ -19,12 +20,15 @@ impl Context<'_> {
     pub fn names(&self, rules: &[Rules], scripts: &Scripts, sources: &mut SourceFiles) -> Names {
         let subjects: Vec<_> =
             self.symbols.functions.iter().map(|(id, _)| self.subject(id)).collect();
-        let mut nim_names = nim::names(&subjects, self, sources);
+        let mut claims = Claims::default();
+        nim::claim(&subjects, self, sources, &mut claims);
+        translators::claim(&subjects, self, sources, &mut claims);
+        mangled::claim(&subjects, self.programs.origin, &mut claims);
         let python = python::Modules::find(self.symbols, self.options);
         let by_language = |subject: &Subject| {
             let name = scripts.name(&subject.function, &self.symbols.texts, sources);
             let name = name.or_else(|| python.name(subject));
-            name.or_else(|| self.by_language(subject, nim_names.remove(&subject.id)))
+            name.or_else(|| self.by_language(subject, claims.remove(&subject.id)))
         };
         let claimed: Vec<_> = subjects.iter().map(by_language).collect();
 
@@ -53,8 +57,8 @@ impl Context<'_> {
         Subject { id, function, symbol, clone, file: &self.symbols.texts[function.file], matches }
     }
 
-    fn by_language(&self, subject: &Subject, nim_name: Option<Name>) -> Option<Name> {
-        let name = nim_name
+    fn by_language(&self, subject: &Subject, claim: Option<Name>) -> Option<Name> {
+        let name = claim
             .or_else(|| cython::name(subject, self))
             .or_else(|| julia::name(subject, self))
             .or_else(|| d::demangle(subject.symbol).map(|text| subject.demangled_as(text)))

@@ -2,6 +2,7 @@
 
 mod generated_c;
 mod julia;
+mod languages;
 mod mapping_file;
 mod nim;
 mod python;
@@ -10,6 +11,7 @@ mod source_listing;
 mod source_maps;
 mod symbols;
 mod text;
+mod translators;
 
 use self::report::Report;
 use crate::support::{piped, project};

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
+use super::translation::Translation;
 use crate::demangle::nim::{AsyncPart, TypeName};
 use crate::mapping::names::name::SourceLine;
 
@@ -82,6 +83,7 @@ pub struct Unit {
     pub has_code: Vec<bool>,
     /// The C says that it was compiled without optimisation, so nothing in it was inlined.
     pub is_unoptimised: bool,
+    pub translation: Option<Translation>,
 }
 
 impl Unit {
@@ -92,7 +94,15 @@ impl Unit {
     /// Nim's C is all under `#line` or not at all. If it is, a profile with lines of this file's
     /// name is of a twin, which has the same symbols at other lines.
     pub fn can_be_profiled_by_line(&self) -> bool {
+        if self.misnumbers_its_lines() {
+            return false;
+        }
         self.generator != Generator::Nim || !self.markers.is_empty() && self.directives.is_empty()
+    }
+
+    /// Where valac's `#line` returns to the C, it has missed the lines of some comments.
+    pub fn misnumbers_its_lines(&self) -> bool {
+        matches!(self.translation, Some(Translation::Vala)) && !self.directives.is_empty()
     }
 
     pub fn place(&self, spot: Spot) -> SourceLine {

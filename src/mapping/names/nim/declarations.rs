@@ -44,8 +44,7 @@ enum Evidence<'a> {
     Type(&'a TypeName),
 }
 
-/// By their file.
-type Claims<'a> = BTreeMap<String, Vec<Claim<'a>>>;
+type ClaimsByFile<'a> = BTreeMap<String, Vec<Claim<'a>>>;
 
 pub fn read<'a>(
     routines: &'a [(FunctionId, Routine<'a>)],
@@ -88,8 +87,8 @@ fn sole(mut declarations: Vec<Declaration>) -> Option<Declaration> {
     declarations.pop().filter(|_| declarations.is_empty())
 }
 
-fn claims<'a>(routines: &'a [(FunctionId, Routine<'a>)], context: &'a Context) -> Claims<'a> {
-    let (mut claims, mut modules) = (Claims::new(), None);
+fn claims<'a>(routines: &'a [(FunctionId, Routine<'a>)], context: &'a Context) -> ClaimsByFile<'a> {
+    let (mut claims, mut modules) = (ClaimsByFile::new(), None);
     for (function, routine) in routines {
         let mut add = |file: &str, evidence| {
             claims.entry(file.into()).or_default().push(Claim {

@@ -11,10 +11,9 @@ pub mod nimcache;
 mod routine;
 mod source;
 
-use foldhash::HashMap;
-
 use self::routine::Routine;
-use super::name::{Gaps, Name};
+use super::decoded::Claims;
+use super::name::Gaps;
 use super::paths::file_stem;
 use super::source_files::SourceFiles;
 use super::subject::{Context, Subject};
@@ -23,19 +22,20 @@ use crate::message::{Message, Setting, message};
 use crate::model::{FunctionId, Id};
 use crate::paths::file_name;
 
-/// The names of Nim's functions. `subjects` has every function, in the order of their ids.
-pub fn names(
+/// Names Nim's functions. `subjects` has every function, in the order of their ids.
+pub fn claim(
     subjects: &[Subject],
     context: &Context,
     sources: &mut SourceFiles,
-) -> HashMap<FunctionId, Name> {
+    claims: &mut Claims,
+) {
     let routine = |subject| Routine::of(subject, context).map(|routine| (subject.id, routine));
     let routines: Vec<_> = subjects.iter().filter_map(routine).collect();
     let mut declarations = declarations::read(&routines, context, sources);
     let name = |(id, routine): &(FunctionId, Routine)| {
         Some((*id, name::name(&subjects[id.index()], routine, declarations.remove(id), context)?))
     };
-    routines.iter().filter_map(name).collect()
+    claims.extend(routines.iter().filter_map(name));
 }
 
 pub fn is_source(path: &str) -> bool {
