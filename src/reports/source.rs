@@ -1,5 +1,6 @@
 //! `source`: the costliest files, with the cost of each line beside its text.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
@@ -8,12 +9,12 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::numbers::{event_with_unit, grouped, percent};
-use super::source_policy::may_show;
+use super::source_policy::{is_public_or_in_project, may_show};
 use super::table::{self, Cell, Column, Style};
 use crate::error::{ErrorKind, Result};
 use crate::io::files::read_source;
 use crate::io::printable;
-use crate::model::Cost;
+use crate::model::{Cost, EmbeddedSource};
 use crate::reports::Report;
 use crate::views::{FileCosts, LineCosts};
 
@@ -25,6 +26,8 @@ const HOT_PERCENT: f64 = 5.0;
 /// The share below which a line is left out of a listing that has a limit.
 const NEGLIGIBLE_PERCENT: f64 = 0.01;
 const MISSING_FILES_NAMED: usize = 10;
+/// A minified script is all one line.
+const MAX_LINE_CHARACTERS: usize = 500;
 
 const COLUMNS: [(&str, Column); 5] = [
     ("Self", Column::Number),
@@ -64,10 +67,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     for (file, costs) in &files {
         let path = &texts[*file];
         if room == 0 {
-            left_out += usize::from(listing.locate(path).is_file());
-        } else if let Some(text) =
-            listing.may_show(path).then(|| read_source(listing.locate(path))).flatten()
-        {
+            left_out += usize::from(listing.exists(path));
+        } else if let Some(text) = listing.text(path) {
             listing.write_file(path, &text, costs, out)?;
             room -= 1;
         } else if costs.own != 0 {
@@ -83,6 +84,15 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     report.remarks().iter().try_for_each(|remark| Ok(writeln!(out, "\n{}", printable(remark))?))
 }
 
+fn shown_line(text: &[u8]) -> String {
+    let mut characters = text.chars();
+    let mut shown: String = characters.by_ref().take(MAX_LINE_CHARACTERS).collect();
+    if characters.next().is_some() {
+        shown.push('…');
+    }
+    shown.replace('\t', "    ")
+}
+
 struct Listing<'a, 'p> {
     report: &'a Report<'a, 'p>,
     total: Cost,
@@ -95,8 +105,31 @@ impl Listing<'_, '_> {
         copies.iter().find(|(recorded, _)| recorded == path).map_or(path.as_ref(), |(_, copy)| copy)
     }
 
+    fn embedded(&self, path: &str) -> Option<&EmbeddedSource> {
+        self.report.profile.metadata.embedded_sources.get(path)
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        self.embedded(path).is_some() || self.locate(path).is_file()
+    }
+
     fn may_show(&self, path: &str) -> bool {
-        self.report.profile.metadata.mapped_sources.contains(path) || may_show(self.locate(path))
+        let is_allowed = || match self.embedded(path) {
+            Some(source) => is_public_or_in_project(&source.container),
+            None => may_show(self.locate(path)),
+        };
+        self.report.profile.metadata.mapped_sources.contains(path) || is_allowed()
+    }
+
+    /// What was compiled comes before the file, which may have been edited since.
+    fn text(&self, path: &str) -> Option<Cow<'_, [u8]>> {
+        if !self.may_show(path) {
+            return None;
+        }
+        match self.embedded(path) {
+            Some(source) => Some(source.text.trim_start_matches('\u{feff}').as_bytes().into()),
+            None => read_source(self.locate(path)).map(Cow::from),
+        }
     }
 
     fn write_file(
@@ -136,9 +169,7 @@ impl Listing<'_, '_> {
                 ));
             }
             if line > 0 {
-                let text = source
-                    .get(line as usize - 1)
-                    .map(|text| text.to_str_lossy().replace('\t', "    "));
+                let text = source.get(line as usize - 1).copied().map(shown_line);
                 let text = text.unwrap_or_else(|| "(past the end of the file)".into());
                 rows.push(self.row(
                     costs.lines.get(&line).copied().unwrap_or_default(),
@@ -195,7 +226,7 @@ impl Listing<'_, '_> {
         let name = |path: &str| {
             if path.is_empty() {
                 "(code with no file: compile with -g)".into()
-            } else if self.locate(path).is_file() && !self.may_show(path) {
+            } else if self.exists(path) && !self.may_show(path) {
                 format!("{} (withheld: private, or not named like source code)", printable(path))
             } else {
                 printable(path).into_owned()

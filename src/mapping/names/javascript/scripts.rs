@@ -1,246 +1,254 @@
-//! Naming the functions in Node's perf maps by their source maps.
+//! All the scripts of a profile: finding each one's map, and naming its functions and lines.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::path::Path;
+use std::sync::Arc;
 
-use bstr::ByteSlice;
-use sourcemap::Token;
+use foldhash::HashMap;
 
+use super::script::{Fault, Script};
 use super::source_map::ScriptMap;
-use super::v8_symbol::{JitSymbol, Position};
-use crate::io::files::read_source;
-use crate::mapping::names::name::{Language, Name, SourceLine, bracketed, line_qualifier};
-use crate::mapping::names::paths::{common_suffix, file_stem, from_url, local, resolve};
+use super::sources::{Source, Sources};
+use super::syntax::Dialect;
+use super::urls::script_path;
+use super::v8_symbol::{Position, V8Function, WasmFunction};
+use crate::io::parallel;
+use crate::mapping::names::name::{Language, Name, SourceLine, bracketed};
+use crate::mapping::names::paths::common_suffix;
 use crate::mapping::names::source_files::SourceFiles;
-use crate::model::{Function, Remarks, Symbols, Texts};
+use crate::model::{
+    EmbeddedSource, Frame, Function, FunctionId, Metadata, Remarks, Symbols, TextId, Texts,
+};
 use crate::options::MapOptions;
+use crate::paths::file_name;
 
-/// How many tokens before its parameters a function's name may be: `a = class { constructor(`.
-const NAME_DISTANCE: usize = 6;
+/// Fewer scripts than this are read sooner than threads start.
+const PARALLEL_SCRIPTS: usize = 16;
 
-/// The source map of each script that has been met, if it has one that fits.
+#[derive(Default)]
 pub struct Scripts {
-    named: Vec<Rc<ScriptMap>>,
-    by_path: BTreeMap<String, Option<Script>>,
-    accounted_for: Vec<PathBuf>,
+    /// The maps that the user named, by the file names of their scripts.
+    named: HashMap<String, Vec<Arc<ScriptMap>>>,
+    /// By V8's name for each.
+    scripts: BTreeMap<String, Script>,
+    /// These two are for the latest set of symbols. A frame's key is its file, line and column.
+    names: HashMap<FunctionId, Name>,
+    origins: HashMap<(TextId, u32, u32), SourceLine>,
 }
 
-struct Script {
-    map: Rc<ScriptMap>,
-    /// In UTF-16, which columns count. Empty if the script is not on this machine.
-    lines: Vec<Vec<u16>>,
+/// A function that has a symbol of V8's, or that a reader has placed at a column of a script.
+fn v8_function<'a>(function: &Function, texts: &'a Texts) -> Option<V8Function<'a>> {
+    let Function { line, column, .. } = *function;
+    let (name, script) = (&texts[function.symbol], &texts[function.file]);
+    if line > 0 && column > 0 && function.name == function.symbol {
+        let is_script = Dialect::of(script).is_some() || script.contains(':');
+        return is_script
+            .then_some(V8Function { name, position: Position { script, line, column } });
+    }
+    V8Function::parse(name)
 }
 
 impl Scripts {
     pub fn new(named: Vec<ScriptMap>) -> Self {
-        Self {
-            named: named.into_iter().map(Rc::new).collect(),
-            by_path: BTreeMap::new(),
-            accounted_for: Vec::new(),
+        let mut scripts = Self::default();
+        for map in named {
+            let name = file_name(&map.script.to_string_lossy()).to_owned();
+            scripts.named.entry(name).or_default().push(Arc::new(map));
         }
+        scripts
     }
 
     /// The maps that were applied, or reported as unfit.
     pub fn accounted_for(&self) -> impl Iterator<Item = &Path> {
-        self.accounted_for.iter().map(PathBuf::as_path)
+        self.scripts.values().filter_map(|script| script.judged_map.as_deref())
     }
 
-    pub fn find_for_functions(
+    /// Works out the names and origins for a set of symbols.
+    pub fn resolve(
         &mut self,
         symbols: &Symbols,
         options: &MapOptions,
+        files: &mut SourceFiles,
         remarks: &mut Remarks,
     ) {
-        let mut functions = BTreeMap::<_, Vec<_>>::new();
-        for symbol in
-            symbols.functions.iter().filter_map(|(_, it)| JitSymbol::of(it, &symbols.texts))
-        {
-            functions.entry(symbol.position.script).or_default().push(symbol.position);
+        let (functions, texts) = (symbols.functions.iter(), &symbols.texts);
+        let functions: HashMap<_, _> =
+            functions.filter_map(|(id, it)| Some((id, v8_function(it, texts)?))).collect();
+        let mut by_script = BTreeMap::<_, Vec<_>>::new();
+        for &function in functions.values() {
+            by_script.entry(function.position.script).or_default().push(function);
         }
-        let paths: Vec<_> = functions.keys().copied().collect();
-        for (path, positions) in &functions {
-            let Some(script) = self.find(path, &paths, options, remarks) else { continue };
-            let stray: Vec<_> =
-                positions.iter().filter(|position| !script.can_start_function(position)).collect();
-            if stray.len() * 8 > positions.len() {
-                let (map, Position { line, column, .. }) = (script.map.path.display(), stray[0]);
-                let reason = format!("no function starts at {path}:{line}:{column}");
-                remarks.warn(format!(
-                    "{map} is not used: it is from another build than the profile ({reason})"
-                ));
-                self.by_path.insert((*path).into(), None);
+        let mut frames = Vec::<&Frame>::new();
+        if !functions.is_empty() {
+            let has_script_line = |it: &&Frame| it.line > 0 && functions.contains_key(&it.function);
+            frames.extend(symbols.frames.iter().map(|(_, it)| it).filter(has_script_line));
+        }
+        // Code may be inlined from a script that has no function of its own in the profile.
+        frames.iter().for_each(|frame| _ = by_script.entry(&texts[frame.file]).or_default());
+        self.open(by_script, options, remarks);
+
+        self.names = self.names_of(&functions, symbols, options);
+        self.origins.clear();
+        for &&Frame { file, line, column, .. } in &frames {
+            let script = &texts[file];
+            let origin = self.scripts[script].origin(Position { script, line, column }, options);
+            let unmapped = || SourceLine { file: script_path(script), line };
+            let origin = origin.map(|(place, _)| place).unwrap_or_else(unmapped);
+            if origin.file != script {
+                self.origins.insert((file, line, column), origin);
             }
         }
+        self.report_sources(files, remarks);
     }
 
-    /// The source of a position in a stack trace.
+    pub fn name(&self, function: FunctionId) -> Option<Name> {
+        self.names.get(&function).cloned()
+    }
+
+    /// The source line of a frame that has a line of a script, as those from a jitdump do.
+    pub fn origin(&self, frame: &Frame) -> Option<(&str, u32)> {
+        let place = self.origins.get(&(frame.file, frame.line, frame.column))?;
+        Some((&place.file, place.line))
+    }
+
+    /// The source's file, line and column for a position in a stack trace.
     pub fn place(
         &mut self,
         position: Position,
         options: &MapOptions,
         remarks: &mut Remarks,
     ) -> Option<(String, u32, u32)> {
-        let script = self.find(position.script, &[], options, remarks)?;
-        let token = script.token(position)?;
-        let file = script.source_paths(token, position.script)?.0;
-        Some((file, token.get_src_line().checked_add(1)?, token.get_src_col().checked_add(1)?))
+        self.open(BTreeMap::from([(position.script, Vec::new())]), options, remarks);
+        let (place, column) = self.scripts[position.script].origin(position, options)?;
+        Some((place.file, place.line, column))
     }
 
-    pub fn name(
+    /// Gives a profile the texts that the maps hold, and the files that the user's own maps name.
+    pub fn describe_sources(&self, metadata: &mut Metadata, options: &MapOptions) {
+        for sources in self.sources() {
+            let is_named = self
+                .named_like(&sources.map.script.to_string_lossy())
+                .iter()
+                .any(|it| Arc::ptr_eq(it, &sources.map));
+            for (Source { file, .. }, content) in sources.used() {
+                let shown = options.remap_path(file).unwrap_or_else(|| file.clone());
+                if is_named {
+                    metadata.mapped_sources.insert(shown.clone());
+                }
+                if let Some(text) = content {
+                    let container = sources.map.path.clone();
+                    metadata
+                        .embedded_sources
+                        .insert(shown, EmbeddedSource { text: text.into(), container });
+                }
+            }
+        }
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &Sources> {
+        self.scripts.values().filter_map(|script| script.sources.as_ref())
+    }
+
+    fn names_of(
         &self,
-        function: &Function,
-        texts: &Texts,
-        sources: &mut SourceFiles,
-    ) -> Option<Name> {
-        let JitSymbol { tier, name, position } = JitSymbol::of(function, texts)?;
-        let script = self.by_path.get(position.script)?.as_ref()?;
-        let is_top_level = name.is_empty() && (position.line, position.column) == (1, 1);
-        let map = &script.map.map;
-        let (token, line, name) = if is_top_level {
-            (
-                map.tokens().find(|token| token.has_source() && map.get_source_count() == 1)?,
-                0,
-                "<top level>",
-            )
-        } else {
-            let token = script.token(position)?;
-            let name = if name.is_empty() {
-                "<anonymous>"
-            } else {
-                script.original_name(name, position).unwrap_or(name)
+        functions: &HashMap<FunctionId, V8Function>,
+        symbols: &Symbols,
+        options: &MapOptions,
+    ) -> HashMap<FunctionId, Name> {
+        let mut of_any_tier = HashMap::default();
+        let named = symbols.functions.iter().filter_map(|(id, function)| {
+            let name = match functions.get(&id) {
+                Some(&it) => {
+                    let name =
+                        || self.scripts[it.position.script].declaration(it, options).to_name();
+                    of_any_tier.entry(it).or_insert_with(name).clone()
+                }
+                None => {
+                    let wasm = WasmFunction::parse(&symbols.texts[function.symbol])?;
+                    let qualifiers = vec![bracketed(&format!("function {}", wasm.index))];
+                    Name { qualifiers, ..Name::new(wasm.name, Language::JavaScript) }
+                }
             };
-            (token, token.get_src_line().checked_add(1)?, name)
-        };
-        let (file, copy) = script.source_paths(token, position.script)?;
-        let name = Name::in_module(file_stem(&file), name, Language::Mapped);
-        sources.add_copy(&file, copy);
-        let declared = Some(SourceLine { file, line });
-        let column = token.get_src_col().saturating_add(1);
-        let qualifiers = vec![
-            line_qualifier(declared.as_ref()),
-            bracketed(&format!("column {column}")),
-            bracketed(tier),
-            bracketed(&texts[function.symbol]),
-        ];
-        Some(Name { declared, qualifiers, column: if is_top_level { 0 } else { column }, ..name })
+            // An earlier conversion may have had a map that is not here.
+            let may_rename =
+                function.name == function.symbol || name.language == Language::SourceMap;
+            may_rename.then_some((id, name))
+        });
+        named.collect()
     }
 
-    fn find(
+    /// Reads those of these scripts that have not been met.
+    fn open(
         &mut self,
-        path: &str,
-        rivals: &[&str],
+        by_script: BTreeMap<&str, Vec<V8Function>>,
         options: &MapOptions,
         remarks: &mut Remarks,
-    ) -> Option<&Script> {
-        if !self.by_path.contains_key(path) {
-            let local = local(&script_path(path), options);
-            let script = match self.named_map(path, rivals) {
-                Some(map) => {
-                    Some(Script::new(read_source(&map.script).or_else(|| read_source(&local)), map))
-                }
-                None => read_source(&local).and_then(|text| {
-                    let map = ScriptMap::discover(&local, &text, remarks)?;
-                    Some(Script::new(Some(text), map.into()))
-                }),
-            };
-            self.accounted_for.extend(script.iter().map(|script| script.map.path.clone()));
-            self.by_path.insert(path.into(), script);
+    ) {
+        let rivals: Vec<_> = by_script.keys().map(|url| script_path(url)).collect();
+        let mut new = Vec::new();
+        for (url, mut functions) in by_script {
+            if !self.scripts.contains_key(url) {
+                functions.sort_by_key(|it| (it.position.line, it.position.column, it.name));
+                functions.dedup();
+                new.push((url, functions, self.named_map(&script_path(url), &rivals)));
+            }
         }
-        self.by_path[path].as_ref()
+        let files = new.iter().filter(|(url, ..)| !url.starts_with("node:")).count();
+        let opened = parallel::map(&new, files >= PARALLEL_SCRIPTS, |(url, functions, named)| {
+            Script::open(url, functions, named.clone(), options)
+        });
+        let (mut unreadable, mut unfit) = (Vec::new(), Vec::new());
+        for ((url, ..), mut script) in new.iter().zip(opened) {
+            match script.fault.take() {
+                Some(Fault::UnreadableMap(text)) => unreadable.push(text),
+                Some(Fault::OtherBuild(text)) => unfit.push(text),
+                None => {}
+            }
+            self.scripts.insert((*url).into(), script);
+        }
+        warn_once(&unreadable, remarks);
+        warn_once(&unfit, remarks);
+    }
+
+    fn named_like(&self, path: &str) -> &[Arc<ScriptMap>] {
+        self.named.get(file_name(path)).map_or(&[], |maps| maps)
     }
 
     /// The map whose script's path ends most like this one, if no other pair fits as well.
-    fn named_map(&self, path: &str, rivals: &[&str]) -> Option<Rc<ScriptMap>> {
-        let fit = |map: &ScriptMap, path: &str| {
-            common_suffix(&map.script.to_string_lossy(), &script_path(path))
-        };
-        let best = self.named.iter().max_by_key(|map| fit(map, path))?;
-        let score = Some(fit(best, path)).filter(|&score| score > 0)?;
+    fn named_map(&self, path: &str, rivals: &[String]) -> Option<Arc<ScriptMap>> {
+        let fit = |map: &ScriptMap, path: &str| common_suffix(&map.script.to_string_lossy(), path);
+        let maps = self.named_like(path);
+        let best = maps.iter().max_by_key(|map| fit(map, path))?;
+        let score = fit(best, path);
         let is_contested =
-            self.named.iter().any(|map| map.script != best.script && fit(map, path) == score)
-                || rivals.iter().any(|&rival| rival != path && fit(best, rival) >= score);
-        (!is_contested).then(|| Rc::clone(best))
+            maps.iter().any(|map| map.script != best.script && fit(map, path) == score)
+                || rivals.iter().any(|rival| rival != path && fit(best, rival) >= score);
+        (!is_contested).then(|| Arc::clone(best))
     }
-}
 
-impl Script {
-    fn new(text: Option<Vec<u8>>, map: Rc<ScriptMap>) -> Self {
-        let lines = text.iter().flat_map(|text| text.lines());
-        Self {
-            map,
-            lines: lines.map(|line| line.to_str_lossy().encode_utf16().collect()).collect(),
+    /// Says where the sources are on this machine, and which of them have been edited.
+    fn report_sources(&self, files: &mut SourceFiles, remarks: &mut Remarks) {
+        let mut changed = Vec::new();
+        for (source, _) in self.sources().flat_map(Sources::used) {
+            if let Some(copy) = &source.copy {
+                files.add_copy(&source.file, copy.clone());
+            }
+            changed.extend(source.changed_file().map(|path| {
+                format!(
+                    "{} has changed since it was compiled, so its lines are left out",
+                    path.display()
+                )
+            }));
         }
-    }
-
-    /// Whether a position is at a parenthesis or the start of a word, if that can be told.
-    fn can_start_function(&self, position: &Position) -> bool {
-        let Some(line) = self.lines.get(position.line as usize - 1) else {
-            return self.lines.is_empty();
-        };
-        let at = position.column as usize - 1;
-        (position.line, at) == (1, 0)
-            || line.get(at).is_some_and(|&unit| {
-                unit == u16::from(b'(')
-                    || is_word_unit(unit) && !line[..at].last().copied().is_some_and(is_word_unit)
-            })
-    }
-
-    fn token(&self, Position { line, column, .. }: Position) -> Option<Token<'_>> {
-        let token = self.map.map.lookup_token(line - 1, column - 1)?;
-        (token.get_dst_line() == line - 1 && token.has_source()).then_some(token)
-    }
-
-    /// The name before minifying, from the token that spells `name` just before a position.
-    fn original_name(&self, name: &str, position: Position) -> Option<&str> {
-        let name: Vec<_> = name.encode_utf16().collect();
-        let before = |token: &Token| {
-            self.token(Position {
-                column: Some(token.get_dst_col()).filter(|&it| it > 0)?,
-                ..position
-            })
-        };
-        let is_the_name = |token: &Token| {
-            let start = token.get_dst_col() as usize;
-            let Some(line) = self.lines.get(position.line as usize - 1) else {
-                return start + name.len() + 1 == position.column as usize;
-            };
-            let after = line.get(start..).and_then(|text| text.strip_prefix(&*name));
-            start + 1 < position.column as usize
-                && after.is_some_and(|after| !after.first().copied().is_some_and(is_word_unit))
-        };
-        std::iter::successors(self.token(position), before)
-            .take(NAME_DISTANCE)
-            .find(is_the_name)?
-            .get_name()
-    }
-
-    /// A token's source file where the profile was recorded, and where it is on this machine.
-    fn source_paths(&self, token: Token, recorded_script: &str) -> Option<(String, PathBuf)> {
-        let source = token.get_source().filter(|source| !source.is_empty())?;
-        let source = script_path(source);
-        if source.contains("://") || source.starts_with('/') {
-            return Some((source.clone(), source.into()));
-        }
-        let copy = resolve(&self.map.path, &source);
-        let from_script = sourcemap::make_relative_path(
-            &self.map.script.to_string_lossy(),
-            &copy.to_string_lossy(),
-        );
-        Some((
-            resolve(script_path(recorded_script).as_ref(), &from_script)
-                .to_string_lossy()
-                .into_owned(),
-            copy,
-        ))
+        warn_once(&changed, remarks);
     }
 }
 
-/// Node names a module by its URL, and any other script by its path.
-fn script_path(script: &str) -> String {
-    if script.starts_with("file://") { from_url(script) } else { script.to_owned() }
-}
-
-fn is_word_unit(unit: u16) -> bool {
-    char::from_u32(unit.into()).is_none_or(|c| c.is_alphanumeric() || c == '_' || c == '$')
+/// A project has many scripts, and what is wrong with one is often wrong with all.
+fn warn_once(warnings: &[String], remarks: &mut Remarks) {
+    match warnings {
+        [] => {}
+        [only] => remarks.warn(only.clone()),
+        [first, others @ ..] => remarks.warn(format!("{first}; likewise {} more", others.len())),
+    }
 }
