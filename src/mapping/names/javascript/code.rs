@@ -39,7 +39,7 @@ impl Code {
         if !self.outline.may_be_called(definition, name, text) {
             return None;
         }
-        // Since Node 22 an initializer has the name of its class and the place of its first field.
+        // In Node 24 an initializer has the name of its class and the place of its first field.
         let initializer = if offset <= definition.parameters {
             None
         } else if !is_class || offset <= definition.body {
@@ -64,7 +64,7 @@ impl Code {
         file: &str,
         language: Language,
     ) -> Declaration {
-        let name = self.outline.name(definition, self.text.as_str(), |_| None);
+        let name = self.outline.name(definition, self.text.as_str());
         let name_offset = self.outline.name_offset(definition);
         let place = declared_at(definition, name_offset, |offset| Some(self.text.place(offset)));
         Declaration::new(name, file, place, language)

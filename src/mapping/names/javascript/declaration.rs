@@ -7,7 +7,6 @@ use crate::mapping::names::paths::file_stem;
 use crate::paths::{SEPARATORS, file_name};
 
 pub const TOP_LEVEL: &str = "<top level>";
-pub const ANONYMOUS: &str = "<anonymous>";
 
 #[derive(Clone, Debug)]
 pub struct Declaration {
@@ -41,7 +40,11 @@ impl Declaration {
         let folder = self.file.rsplit(SEPARATORS).nth(1).unwrap_or_default();
         let qualifiers = vec![
             bracketed(folder),
-            line_qualifier(Some(&place)),
+            if self.file.is_empty() {
+                bracketed(&format!("line {line}"))
+            } else {
+                line_qualifier(Some(&place))
+            },
             if column > 0 { bracketed(&format!("column {column}")) } else { String::new() },
             bracketed(&self.file),
         ];

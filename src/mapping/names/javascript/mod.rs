@@ -13,6 +13,8 @@ mod scripts;
 pub mod source_map;
 mod sources;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod text;
 mod trace;
 mod urls;

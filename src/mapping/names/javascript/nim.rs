@@ -3,7 +3,8 @@
 //! Their source maps are no help: Nim 1.6's are empty, and Nim 2's names are half mangled. Both are
 //! made from comments such as `/* line 4:5 "hot.nim" */`, which stay in the script.
 
-use super::declaration::{ANONYMOUS, Declaration};
+use super::declaration::Declaration;
+use super::syntax::ANONYMOUS;
 use super::text::{LineColumn, Text};
 use crate::mapping::names::name::{Language, SourceLine};
 use crate::mapping::names::nim::module;

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::code::Code;
-use super::declaration::{ANONYMOUS, Declaration, TOP_LEVEL};
+use super::declaration::{Declaration, TOP_LEVEL};
 use super::nim;
 use super::source_map::{self, ScriptMap};
 use super::sources::Sources;
-use super::syntax::Dialect;
+use super::syntax::{ANONYMOUS, Dialect};
 use super::text::{LineColumn, Text};
 use super::trace::Tracer;
 use super::urls::script_path;
@@ -39,6 +39,8 @@ pub struct Script {
 
 enum Content {
     Parsed(Code),
+    /// The output of `nim js`, which needs no map.
+    Nim(Code),
     /// The file on this machine is not the one that ran.
     Outdated,
     /// It is missing, or cannot be parsed.
@@ -69,7 +71,13 @@ impl Script {
         }
         // The named map may be that of a namesake, such as another `index.js`.
         let own = Self::read(url, &path, None, functions);
-        if own.sources.is_some() { own } else { script }
+        if own.fault.is_none() { own } else { script }
+    }
+
+    /// A script of which only the name is known.
+    pub fn unread(url: &str) -> Self {
+        let (file, content) = (script_path(url), Content::Unknown);
+        Self { file, content, first_line_indent: 0, sources: None, judged_map: None, fault: None }
     }
 
     fn read(
@@ -94,7 +102,11 @@ impl Script {
         let code = bytes.and_then(|bytes| Code::parse(Text::from_bytes(bytes), dialect));
         let counts_mark = code.is_some() && file == url && has_byte_order_mark(path);
         let mut script = Self {
-            content: code.map_or(Content::Unknown, Content::Parsed),
+            content: match code {
+                Some(code) if nim::is_generated(&code.text) => Content::Nim(code),
+                Some(code) => Content::Parsed(code),
+                None => Content::Unknown,
+            },
             first_line_indent: counts_mark.into(),
             judged_map: map.as_ref().map(|map| map.path.clone()),
             sources: map.map(|map| Sources::new(map, &file)),
@@ -107,7 +119,7 @@ impl Script {
 
     /// Drops the text or the map if it is from another build.
     fn check(&mut self, path: &Path, functions: &[V8Function]) {
-        let Content::Parsed(code) = &self.content else { return };
+        let (Content::Parsed(code) | Content::Nim(code)) = &self.content else { return };
         let has_place = |it: &&V8Function| !it.is_top_level() && it.position.column > 0;
         let is_stray =
             |it: &&V8Function| code.compiled_at(self.place(it.position), it.name).is_none();
@@ -120,7 +132,7 @@ impl Script {
                  (no such function starts at {script}:{line}:{column})"
             )));
             (self.content, self.sources) = (Content::Outdated, None);
-        } else if nim::is_generated(&code.text) {
+        } else if matches!(self.content, Content::Nim(_)) {
             self.sources = None;
         } else if self.sources.as_ref().is_some_and(|it| !describes(&it.map, &code.text)) {
             let text =
@@ -144,46 +156,43 @@ impl Script {
         let place = self.place(function.position);
         let name = if function.name.is_empty() { ANONYMOUS } else { function.name };
         let as_given = Declaration::new(name.into(), &self.file, Some(place), Language::JavaScript);
-        match &self.content {
-            _ if function.position.column == 0 => as_given,
-            Content::Outdated => Declaration { is_outdated: true, ..as_given },
+        let (code, is_nim) = match &self.content {
+            _ if function.position.column == 0 => return as_given,
+            Content::Outdated => return Declaration { is_outdated: true, ..as_given },
             Content::Unknown => {
-                tracer.and_then(|it| it.trace_place(place, function.name)).unwrap_or(as_given)
+                return tracer
+                    .and_then(|it| it.trace_place(place, function.name))
+                    .unwrap_or(as_given);
             }
-            Content::Parsed(code) => {
-                let Some(compiled) = code.compiled_at(place, function.name) else {
-                    return Declaration { is_outdated: true, ..as_given };
-                };
-                if nim::is_generated(&code.text) {
-                    let in_script = || Declaration { name: nim::demangle(name), ..as_given };
-                    return nim::declaration(&code.text, place.line, name)
-                        .unwrap_or_else(in_script);
-                }
-                let definition = compiled.definition;
-                match tracer.and_then(|it| it.trace(code, definition)) {
-                    Some(traced) => compiled.declaration(traced),
-                    None if code.outline.name_offset(definition).is_none() && name != ANONYMOUS => {
-                        as_given
-                    }
-                    None => compiled.declaration(code.declaration(
-                        definition,
-                        &self.file,
-                        Language::JavaScript,
-                    )),
-                }
-            }
+            Content::Parsed(code) => (code, false),
+            Content::Nim(code) => (code, true),
+        };
+        let Some(compiled) = code.compiled_at(place, function.name) else {
+            return Declaration { is_outdated: true, ..as_given };
+        };
+        if is_nim {
+            let in_script = || Declaration { name: nim::demangle(name), ..as_given };
+            return nim::declaration(&code.text, place.line, name).unwrap_or_else(in_script);
         }
+        let definition = compiled.definition;
+        if let Some(traced) = tracer.and_then(|it| it.trace(code, definition)) {
+            return compiled.declaration(traced);
+        }
+        // V8 infers a name for some functions that have none.
+        if !function.name.is_empty() && code.outline.name_offset(definition).is_none() {
+            return as_given;
+        }
+        compiled.declaration(code.declaration(definition, &self.file, Language::JavaScript))
     }
 
     /// The source's file and place for a position in the script. Without a column, the whole line
     /// must come from one line.
     pub fn origin(&self, position: Position, options: &MapOptions) -> Option<(SourceLine, u32)> {
         let place = self.place(position);
-        let Some(sources) = &self.sources else {
-            let Content::Parsed(code) = &self.content else { return None };
-            return nim::is_generated(&code.text)
-                .then(|| Some((nim::origin(&code.text, place.line)?, 1)))?;
-        };
+        if let Content::Nim(code) = &self.content {
+            return nim::origin(&code.text, place.line).map(|line| (line, 1));
+        }
+        let sources = self.sources.as_ref()?;
         let mapping = if position.column > 0 {
             sources.map.covering(place)?
         } else {

@@ -1,7 +1,7 @@
 //! All the scripts of a profile: finding each one's map, and naming its functions and lines.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -14,7 +14,7 @@ use super::urls::script_path;
 use super::v8_symbol::{Position, V8Function, WasmFunction};
 use crate::io::parallel;
 use crate::mapping::names::name::{Language, Name, SourceLine, bracketed};
-use crate::mapping::names::paths::common_suffix;
+use crate::mapping::names::paths::{common_suffix, local};
 use crate::mapping::names::source_files::SourceFiles;
 use crate::model::{
     EmbeddedSource, Frame, Function, FunctionId, Metadata, Remarks, Symbols, TextId, Texts,
@@ -24,6 +24,8 @@ use crate::paths::file_name;
 
 /// Fewer scripts than this are read sooner than threads start.
 const PARALLEL_SCRIPTS: usize = 16;
+/// Under how many names one file is read, which bounds the memory that a profile can ask for.
+const MAX_SPELLINGS: usize = 16;
 
 #[derive(Default)]
 pub struct Scripts {
@@ -31,6 +33,7 @@ pub struct Scripts {
     named: HashMap<String, Vec<Arc<ScriptMap>>>,
     /// By V8's name for each.
     scripts: BTreeMap<String, Script>,
+    spellings: HashMap<PathBuf, usize>,
     /// These two are for the latest set of symbols. A frame's key is its file, line and column.
     names: HashMap<FunctionId, Name>,
     origins: HashMap<(TextId, u32, u32), SourceLine>,
@@ -190,7 +193,12 @@ impl Scripts {
             if !self.scripts.contains_key(url) {
                 functions.sort_by_key(|it| (it.position.line, it.position.column, it.name));
                 functions.dedup();
-                new.push((url, functions, self.named_map(&script_path(url), &rivals)));
+                let path = script_path(url);
+                if self.count_spelling(&local(&path, options)) <= MAX_SPELLINGS {
+                    new.push((url, functions, self.named_map(&path, &rivals)));
+                } else {
+                    self.scripts.insert(url.into(), Script::unread(url));
+                }
             }
         }
         let files = new.iter().filter(|(url, ..)| !url.starts_with("node:")).count();
@@ -208,6 +216,12 @@ impl Scripts {
         }
         warn_once(&unreadable, remarks);
         warn_once(&unfit, remarks);
+    }
+
+    /// How many names a file has been met under, with this one.
+    fn count_spelling(&mut self, path: &Path) -> usize {
+        let Ok(file) = path.canonicalize() else { return 1 };
+        *self.spellings.entry(file).and_modify(|count| *count += 1).or_insert(1)
     }
 
     fn named_like(&self, path: &str) -> &[Arc<ScriptMap>] {
@@ -249,6 +263,8 @@ fn warn_once(warnings: &[String], remarks: &mut Remarks) {
     match warnings {
         [] => {}
         [only] => remarks.warn(only.clone()),
-        [first, others @ ..] => remarks.warn(format!("{first}; likewise {} more", others.len())),
+        [first, others @ ..] => {
+            remarks.warn(format!("{first} (and {} more like it)", others.len()))
+        }
     }
 }

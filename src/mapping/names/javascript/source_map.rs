@@ -35,6 +35,13 @@ pub struct Mapping<'a> {
     pub name: Option<&'a str>,
 }
 
+impl Mapping<'_> {
+    /// Bundlers tie what they wrap a module in to that place, whatever stands there.
+    pub fn is_at_source_start(&self) -> bool {
+        self.original == LineColumn::default()
+    }
+}
+
 pub fn detect(text: &[u8]) -> bool {
     let start = text.trim_ascii_start();
     (start.starts_with(b"{") || start.starts_with(b")]}"))
@@ -62,7 +69,7 @@ pub fn read_from_script(script: &Path, text: &[u8]) -> Result<Option<ScriptMap>>
     } else {
         let found =
             linked_file(script, url).and_then(|path| Some((path.clone(), read_source(&path)?)));
-        let cause = || format!("its source map {url} is not on this machine");
+        let cause = || format!("its source map {url} is not found");
         found.ok_or_else(|| Error::new(cause()).in_file(script))?
     };
     let map = decode(&text).map_err(|error| error.in_file(&path))?;

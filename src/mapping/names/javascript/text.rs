@@ -82,3 +82,20 @@ impl Text {
         last.units + (offset - last.bytes)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{LineColumn, Text};
+
+    #[test]
+    fn columns_count_utf16_units_and_lines_end_as_in_javascript() {
+        let text = Text::new("é😀a\r\nb\rc\u{2028}€d\n".into());
+        for (letter, line, column) in [('a', 0, 3), ('b', 1, 0), ('c', 2, 0), ('d', 3, 1)] {
+            let (offset, place) =
+                (text.as_str().find(letter).unwrap(), LineColumn { line, column });
+            assert_eq!((text.place(offset), text.offset(place)), (place, Some(offset)));
+        }
+        assert_eq!(text.offset(LineColumn { line: 0, column: 5 }), None);
+        assert_eq!(text.offset(LineColumn { line: 5, column: 0 }), None);
+    }
+}

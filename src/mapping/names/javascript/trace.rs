@@ -4,6 +4,8 @@
 //! be its neighbour's. So only mappings inside the function count, and where the source can be
 //! read, it has the last word on the name.
 
+use std::ops::Range;
+
 use super::code::{Code, initializer_named};
 use super::declaration::{Declaration, TOP_LEVEL, declared_at};
 use super::source_map::Mapping;
@@ -91,16 +93,16 @@ impl<'a> Tracer<'a> {
         self.anchors(script, generated).find_map(|mapping| {
             let code = self.sources.code(mapping.source, self.options)?;
             let definition = code.head_at(mapping.original)?;
-            if generated.kind == DefinitionKind::Class && definition.kind != DefinitionKind::Class {
+            // Compilers make plain functions of all kinds, and getters of exports.
+            if generated.kind != DefinitionKind::Function && generated.kind != definition.kind {
                 return None;
             }
-            // Bundlers tie what they wrap a module in to its very start.
+
             let is_in_body = |it: Mapping| {
                 let offset = code.text.offset(it.original).filter(|_| it.source == mapping.source);
                 offset.is_some_and(|it| (definition.body..definition.end).contains(&it))
             };
-            if mapping.original == LineColumn::default()
-                && !self.own_mappings(script, generated).any(is_in_body)
+            if mapping.is_at_source_start() && !self.own_mappings(script, generated).any(is_in_body)
             {
                 return None;
             }
@@ -143,7 +145,10 @@ impl<'a> Tracer<'a> {
             return Some(enclosing);
         }
         let first = *mappings.first()?;
-        if mappings.iter().any(|it| it.source != first.source) {
+        // One place is too little: the getter of an export has that of the exported name.
+        if mappings.iter().any(|it| it.source != first.source)
+            || mappings.iter().all(|it| it.original == first.original)
+        {
             return None;
         }
         self.owner(first).filter(|owner| count_in(owner) == mappings.len())
@@ -185,15 +190,25 @@ impl<'a> Tracer<'a> {
 
     /// For a source that cannot be read: the generated name, with the map's word for each part.
     fn by_names(self, script: &'a Code, generated: &'a Definition) -> Option<Declaration> {
-        let anchor = self.anchors(script, generated).next()?;
+        let is_anchor = |it: &Mapping| {
+            !it.is_at_source_start()
+                || self.own_mappings(script, generated).any(|it| !it.is_at_source_start())
+        };
+        let anchor = self.anchors(script, generated).find(is_anchor)?;
         if self.sources.code(anchor.source, self.options).is_some() {
             return None;
         }
-        let at = |offset| self.sources.map.at(script.text.place(offset));
-        let name = script.outline.name(generated, script.text.as_str(), |it| at(it)?.name);
-        let place_of = |offset| at(offset).filter(|it| it.source == anchor.source);
+        let at = |offset| {
+            self.sources.map.at(script.text.place(offset)).filter(|it| it.source == anchor.source)
+        };
+        // A word that the map passes over may be the compiler's own.
+        let spelling = |span: Range<usize>| {
+            Some(at(span.start)?.name.unwrap_or(without_counter(&script.text.as_str()[span])))
+        };
+        let name = script.outline.name_with(generated, spelling)?;
+
         let name_offset = script.outline.name_offset(generated);
-        let place = declared_at(generated, name_offset, |offset| Some(place_of(offset)?.original));
+        let place = declared_at(generated, name_offset, |offset| Some(at(offset)?.original));
         self.declared(name, anchor.source, place.or(Some(anchor.original)))
     }
 
@@ -212,5 +227,13 @@ impl<'a> Tracer<'a> {
             is_outdated,
             ..Declaration::new(name, &source.file, place, Language::SourceMap)
         })
+    }
+}
+
+/// Rollup tells namesakes apart as in `Path$1`.
+fn without_counter(name: &str) -> &str {
+    match name.rsplit_once('$') {
+        Some((stem, counter)) if !stem.is_empty() && counter.parse::<u32>().is_ok() => stem,
+        _ => name,
     }
 }

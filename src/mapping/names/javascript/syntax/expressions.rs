@@ -84,7 +84,8 @@ impl Parser<'_> {
     /// Whether the parentheses here hold one value, which is not used on the spot.
     fn is_sole_value(&self) -> bool {
         let after = self.after(self.at);
-        let inside = std::iter::successors(Some(self.at + 1), |&it| Some(self.after(it)));
+        let next = |&it: &usize| Some(self.after_type_arguments(it).unwrap_or(self.after(it)));
+        let inside = std::iter::successors(Some(self.at + 1), next);
         !self.is_used_at(after)
             && inside.take_while(|&it| it < after).all(|it| self.kind(it) != Kind::Sign(b','))
     }

@@ -11,7 +11,7 @@ mod tests;
 mod tokens;
 mod types;
 
-pub use outline::{Definition, DefinitionKind, Outline};
+pub use outline::{ANONYMOUS, Definition, DefinitionKind, Outline};
 pub use tokens::Dialect;
 
 /// The functions and classes in a text, unless its brackets, strings or comments do not close.

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub const ANONYMOUS: &str = "<anonymous>";
+
 /// How many parts of a name such as `a.b.c` are shown, from its end.
 const MAX_PARTS: usize = 6;
 /// A longer key, as a computed one may be, is cut.
@@ -82,24 +84,25 @@ impl Outline {
         name.is_empty() || !is_verbatim || is_number || name.ends_with(unquoted(key))
     }
 
-    /// A name such as `Circle.get area` or `draw.<anonymous>`. `renamed` gives the name that the
-    /// identifier at an offset once had.
-    pub fn name<'t>(
+    /// A name such as `Circle.get area` or `draw.<anonymous>`.
+    pub fn name(&self, definition: &Definition, text: &str) -> String {
+        self.name_with(definition, |span| Some(&text[span])).unwrap_or_else(|| ANONYMOUS.into())
+    }
+
+    /// The same in another spelling. A name ends before a part that has none.
+    pub fn name_with<'t>(
         &self,
         definition: &Definition,
-        text: &'t str,
-        renamed: impl Fn(usize) -> Option<&'t str>,
-    ) -> String {
+        spelling: impl Fn(Range<usize>) -> Option<&'t str>,
+    ) -> Option<String> {
         let mut outwards = std::iter::successors(Some(definition), |it| self.parent(it));
-        let Some(named) = outwards.find(|it| it.name.is_some()) else {
-            return "<anonymous>".into();
-        };
+        let named = outwards.find(|it| it.name.is_some()).unwrap_or(definition);
         let parts = std::iter::successors(named.name, |&part| self.parts[part].owner);
-        let spell = |part: usize| {
-            let span = self.parts[part].span.clone();
-            shown(renamed(span.start).unwrap_or(&text[span]))
-        };
-        let mut parts: Vec<_> = parts.take(MAX_PARTS).map(spell).collect();
+        let spell = |part: usize| spelling(self.parts[part].span.clone()).map(shown);
+        let mut parts: Vec<_> = parts.take(MAX_PARTS).map_while(spell).collect();
+        if parts.is_empty() {
+            return definition.name.is_none().then(|| ANONYMOUS.into());
+        }
         match named.kind {
             DefinitionKind::Getter => parts[0].to_mut().insert_str(0, "get "),
             DefinitionKind::Setter => parts[0].to_mut().insert_str(0, "set "),
@@ -110,7 +113,7 @@ impl Outline {
             parts.truncate(exports.max(1));
         }
         if definition.name.is_none() {
-            parts.insert(0, "<anonymous>".into());
+            parts.insert(0, ANONYMOUS.into());
         }
         let mut name = String::new();
         for part in parts.iter().rev() {
@@ -119,7 +122,7 @@ impl Outline {
             }
             name += part;
         }
-        name
+        Some(name)
     }
 }
 

@@ -270,12 +270,19 @@ impl<'a> Lexer<'a> {
         if !self.dialect.has_jsx || follows_less || !self.expects_value() {
             return false;
         }
-        let name = self.rest()[1..].iter().take_while(|it| it.is_ascii_alphanumeric()).count();
-        let (name, after) = self.rest()[1..].split_at(name);
-        let is_type_parameter = self.dialect.has_types
-            && name.first().is_some_and(u8::is_ascii_uppercase)
-            && [&b","[..], b" extends ", b" =", b">("].iter().any(|it| after.starts_with(it));
-        !is_type_parameter && name != b"const"
+        let is_in_name = |it: &&u8| it.is_ascii_alphanumeric() || b"_$".contains(it);
+        let rest = &self.rest()[1..];
+        let (name, after) = rest.split_at(rest.iter().take_while(is_in_name).count());
+        let after = after.trim_ascii_start();
+        match name {
+            [] => rest.first().is_some_and(|&it| it == b'>' || !it.is_ascii()),
+            b"const" => false,
+            // A type parameter, as in `<T,>(x: T) => x`.
+            [b'A'..=b'Z', ..] if self.dialect.has_types => {
+                ![&b","[..], b"extends", b"=", b">("].iter().any(|it| after.starts_with(it))
+            }
+            _ => true,
+        }
     }
 
     /// Goes on to the end of the outermost open element, or into its next expression.
