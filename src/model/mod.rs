@@ -50,7 +50,7 @@ pub(crate) use object::is_kernel_address;
 pub use object::{Mapping, MappingId, Object, ObjectId, ObjectKind};
 pub use origin::{Origin, OriginId};
 pub(crate) use prefix_cache::{PrefixCache, check_depth};
-pub use profile::{Body, Ending, Metadata, Profile};
+pub use profile::{Body, EmbeddedSource, Ending, Metadata, Profile};
 pub use remarks::Remarks;
 pub(crate) use remarks::{Caveat, Coverage, Deviation, Inference, Remark};
 pub use stacks::{Sample, StackId, Stacks};

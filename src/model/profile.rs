@@ -86,6 +86,17 @@ pub struct Metadata {
     pub source_copies: Vec<(String, std::path::PathBuf)>,
     /// Source files that the user's own mapping files name. They may be shown whatever their names.
     pub mapped_sources: std::collections::BTreeSet<String>,
+    /// The texts of source files as they were compiled, by path, where mapping files hold them.
+    pub embedded_sources: std::collections::BTreeMap<String, EmbeddedSource>,
+}
+
+/// The text of a source file, from inside another file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EmbeddedSource {
+    /// The whole text.
+    pub text: std::sync::Arc<str>,
+    /// The file that holds it, such as a source map.
+    pub container: std::path::PathBuf,
 }
 
 /// A profile of any origin.

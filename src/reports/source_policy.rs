@@ -21,8 +21,13 @@ pub fn may_show(path: &Path) -> bool {
         // As the headers of C++ are, and scripts that are commands.
         None => path.iter().any(|folder| folder == "include") || is_script(&path),
     };
+    is_source && is_public_or_in_project(&path)
+}
+
+pub fn is_public_or_in_project(path: &Path) -> bool {
+    let Ok(path) = path.canonicalize() else { return false };
     let is_in_project = std::env::current_dir().is_ok_and(|here| path.starts_with(here));
-    is_source && (is_in_project || path.metadata().is_ok_and(|file| is_public(&file)))
+    is_in_project || path.metadata().is_ok_and(|file| is_public(&file))
 }
 
 fn is_script(path: &Path) -> bool {

@@ -20,6 +20,9 @@ const UNWINDING_INFO: u32 = 4;
 /// Stands for the file of the entry before.
 const SAME_FILE: &[u8] = &[0xff];
 
+/// How the names of V8's functions start. It puts a column where others put a discriminator.
+const V8_PREFIXES: &[&[u8]] = &[b"JS:", b"Script:", b"Eval:"];
+
 const RECORD_HEADER_BYTES: u32 = 16;
 
 /// The flag that says that times are those of the processor's counter, which samples do not use.
@@ -60,7 +63,10 @@ impl Dump {
     fn load<'a>(&mut self, time: u64, input: &'a [u8]) -> Parsed<'a, ()> {
         let (input, (_task, _, start, size, number, name)) =
             (le_u64, le_u64, le_u64, le_u64, le_u64, text).parse(input)?;
-        let lines = self.pending.remove(&start).unwrap_or_default();
+        let mut lines = self.pending.remove(&start).unwrap_or_default();
+        if !V8_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+            lines.iter_mut().for_each(|line| line.column = 0);
+        }
         self.numbered.insert(number, self.loads.len());
         let unwind_table = self.unwind_table.take();
         let name = name.into();
@@ -95,11 +101,12 @@ impl Dump {
         let (input, (start, entries, _)) = (le_u64, entries, padding).parse(input)?;
         let mut file: Arc<[u8]> = Arc::default();
         let mut lines = Vec::new();
-        for (address, line, _column, name) in entries {
+        for (address, line, column, name) in entries {
             if name != SAME_FILE && name != &*file {
                 file = name.into();
             }
-            lines.push(Line { offset: address.wrapping_sub(start), file: file.clone(), line });
+            let offset = address.wrapping_sub(start);
+            lines.push(Line { offset, file: file.clone(), line, column });
         }
         lines.sort_by_key(|line| line.offset);
         self.pending.insert(start, lines);

@@ -38,6 +38,8 @@ struct Line {
     offset: u64,
     file: Arc<[u8]>,
     line: u32,
+    /// 0 if not known.
+    column: u32,
 }
 
 /// The generated code of one process, as it is at one time. New code replaces what it overlaps.
@@ -95,9 +97,9 @@ impl JitCode {
         let instruction = address.wrapping_sub(is_return_address.into());
         let load = &self.loads[*self.current.get(&instruction)?];
         let passed = load.lines.partition_point(|line| line.offset <= instruction - load.start);
-        let (file, line) = match load.lines[..passed].last() {
-            Some(line) => (symbols.texts.intern_bytes(&line.file), line.line),
-            None => (TextId::EMPTY, 0),
+        let (file, line, column) = match load.lines[..passed].last() {
+            Some(line) => (symbols.texts.intern_bytes(&line.file), line.line, line.column),
+            None => (TextId::EMPTY, 0, 0),
         };
         let object = symbols.object_of_kind(&self.object, "", ObjectKind::Jit);
         let mut function = Function::new(object, symbols.text(&load.name), TextId::EMPTY);
@@ -110,6 +112,7 @@ impl JitCode {
             function,
             file,
             line,
+            column,
             address,
             is_return_address,
             ..Frame::default()

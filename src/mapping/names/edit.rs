@@ -24,6 +24,7 @@ pub fn apply(profile: &mut Profile, mapped: &Mapped) -> Result<()> {
     if names.clone().next().is_none() && !moves_lines && mapped.options.path_prefixes.is_empty() {
         return Ok(());
     }
+    let declares = names.clone().any(|name| name.declared.is_some());
     let maps_source = moves_lines || names.into_iter().any(|name| name.language.is_generated());
     if !mapped.options.maps.is_empty() {
         let files = mapped_sources(&profile.symbols, mapped);
@@ -35,12 +36,12 @@ pub fn apply(profile: &mut Profile, mapped: &Mapped) -> Result<()> {
     let coverage = profile.edit_symbols(|edit| {
         let before = edit.functions.clone();
         rename_functions(edit, mapped);
-        let reach = maps_source.then(|| move_frames(edit, &before, mapped));
+        let reach = (maps_source || declares).then(|| move_frames(edit, &before, mapped));
         merge_functions(edit, mapped);
         remap_paths(edit, mapped);
         reach.map(|reach| coverage::measure(edit.body, &metrics, &reach, mapped))
     })?;
-    if let Some(coverage) = coverage {
+    if maps_source && let Some(coverage) = coverage {
         profile.remarks.add(Remark::Coverage(coverage));
     }
     Ok(())
@@ -104,6 +105,7 @@ fn move_frames(
         let name = mapped.names[frame.function].as_ref();
         let was_at_home = frame.file == old.file && frame.line > 0;
         let origin = mapped.origin(frame.function, frame.file, frame.line, edit.texts);
+        let origin = origin.or_else(|| mapped.scripts.origin(frame));
         let origin = origin.map(|(file, line)| (edit.texts.intern(file), line));
         match (origin, mapped.corrections.get(&(frame.function, frame.file, frame.line))) {
             (Some((file, 0)), _) if file == new.file => (frame.file, frame.line) = (file, new.line),
@@ -161,12 +163,12 @@ fn follow_function(
     }
 }
 
-/// Makes one function of those that are the same: Rust's and C++'s that demangle alike, and the
-/// copies of a Nim routine in several C files.
+/// Makes one function of those that are the same: Rust's and C++'s that demangle alike, the
+/// copies of a Nim routine in several C files, and the tiers of a JavaScript function.
 fn merge_functions(edit: &mut SymbolEdit, mapped: &Mapped) {
     let merges = |name: &Name| {
-        use Language::{Chicken, Continuation, Nim, RustOrCpp};
-        matches!(name.language, RustOrCpp | Nim | Chicken | Continuation)
+        use Language::{Chicken, Continuation, JavaScript, Nim, RustOrCpp, SourceMap};
+        matches!(name.language, RustOrCpp | Nim | Chicken | Continuation | JavaScript | SourceMap)
     };
     let members = mapped.names.entries().filter(|(_, name)| name.as_ref().is_some_and(merges));
     let mut members: Vec<_> = members.map(|(id, _)| id).collect();

@@ -17,7 +17,7 @@ use super::subject::Context;
 use super::translators;
 use crate::error::Result;
 use crate::model::Remarks;
-use crate::model::{FunctionId, Symbols, TextId, Texts};
+use crate::model::{FunctionId, Metadata, Symbols, TextId, Texts};
 use crate::options::MapOptions;
 
 /// All that is known apart from the symbols to be mapped.
@@ -67,7 +67,7 @@ impl Mapper {
         files.discover(symbols, &programs, options, remarks)?;
         sources.anchor(&mut files.builds, symbols);
         julia::find_sources(symbols, options, sources);
-        scripts.find_for_functions(symbols, options, remarks);
+        scripts.resolve(symbols, options, sources, remarks);
 
         let lines = &OnceCell::new();
         let bindings = Bindings::new(&files.builds, symbols, &programs, lines, remarks);
@@ -84,6 +84,10 @@ impl Mapper {
         name::qualify(&mut names, (origin == SymbolOrigin::Profile).then_some(symbols));
         let corrections = nim_lines::corrections(&context, &names);
         Ok(Mapped { names, bindings, corrections, rules, options, scripts })
+    }
+
+    pub fn describe_sources(&self, metadata: &mut Metadata) {
+        self.scripts.describe_sources(metadata, &self.options);
     }
 
     /// Warns of each path that the user named in vain. Returns the source files that were found

@@ -50,6 +50,7 @@ pub fn apply(profile: &mut Profile, options: &MapOptions) -> Result<()> {
         let mapped = mapper.map(&profile.symbols, SymbolOrigin::Profile, &mut profile.remarks)?;
         edit::apply(profile, &mapped)?;
     }
+    mapper.describe_sources(&mut profile.metadata);
     profile.metadata.source_copies.extend(mapper.finish(&mut profile.remarks));
     Ok(())
 }

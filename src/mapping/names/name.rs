@@ -26,6 +26,10 @@ pub enum Language {
     Chicken,
     /// A further piece of a Scheme procedure, which is one function with it.
     Continuation,
+    /// V8's symbol, and the script if it is there.
+    JavaScript,
+    /// A source that a script was compiled from.
+    SourceMap,
     /// A mapping file for any other language.
     Mapped,
     /// The symbol alone, in any other language.
@@ -47,7 +51,8 @@ pub struct Gaps {
 impl Language {
     /// Whether the code that ran was generated from other source.
     pub fn is_generated(self) -> bool {
-        matches!(self, Self::Nim | Self::Cython | Self::Mapped) || self.hides_its_c()
+        matches!(self, Self::Nim | Self::Cython | Self::SourceMap | Self::Mapped)
+            || self.hides_its_c()
     }
 
     /// Whether a line of its C that stands for no line of source counts as having no line.

@@ -26,8 +26,7 @@ impl Context<'_> {
         mangled::claim(&subjects, self.programs.origin, &mut claims);
         let python = python::Modules::find(self.symbols, self.options);
         let by_language = |subject: &Subject| {
-            let name = scripts.name(&subject.function, &self.symbols.texts, sources);
-            let name = name.or_else(|| python.name(subject));
+            let name = scripts.name(subject.id).or_else(|| python.name(subject));
             name.or_else(|| self.by_language(subject, claims.remove(&subject.id)))
         };
         let claimed: Vec<_> = subjects.iter().map(by_language).collect();

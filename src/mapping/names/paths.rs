@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
-use bstr::ByteSlice;
-
 use crate::io::files::decoded;
 use crate::options::MapOptions;
 use crate::paths::{SEPARATORS, file_name};
@@ -39,19 +37,6 @@ pub fn absolute(relative: &Path) -> PathBuf {
         if component == Component::ParentDir { _ = path.pop() } else { path.push(component) }
     }
     path
-}
-
-/// The path in a `file://` or relative URL.
-pub fn from_url(url: &str) -> String {
-    let mut pieces = url.strip_prefix("file://").unwrap_or(url).split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(piece.bytes().skip(2))),
-            None => bytes.extend(b"%".iter().copied().chain(piece.bytes())),
-        }
-    }
-    bytes.to_str_lossy().into_owned()
 }
 
 /// Where a recorded path leads on this machine.

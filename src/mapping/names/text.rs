@@ -7,8 +7,9 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
-use super::javascript::{JitSymbol, Position};
+use super::javascript::{Position, V8Function};
 use super::mapper::{Mapped, Mapper};
+use super::name::Language;
 use super::programs::SymbolOrigin;
 use crate::demangle::is_word_byte;
 use crate::demangle::nim::Scheme;
@@ -50,7 +51,10 @@ pub fn rewrite_text(
         for (range, token) in tokens {
             let replacement = match token {
                 Token::Symbol(function) => {
-                    mapped.names[function].as_ref().map(|name| Cow::from(&name.text))
+                    // With no map, V8's symbol says more than a name: it has the place too.
+                    let name = mapped.names[function].as_ref();
+                    let name = name.filter(|name| name.language != Language::JavaScript);
+                    name.map(|name| Cow::from(&name.text))
                 }
                 Token::Place => place(&block[range.clone()].to_str_lossy(), &mut mapped, remarks)
                     .map(|place| harmless(&place).into()),
@@ -184,11 +188,11 @@ fn nim_signature_length(text: &[u8]) -> Option<usize> {
 
 /// The length of `JS:*distance /srv/app.js:17:18`.
 fn jit_symbol_length(text: &[u8], kind_length: usize) -> Option<usize> {
-    text.get(kind_length + 1).filter(|mark| b"*^~+".contains(mark))?;
+    text.get(kind_length + 1).filter(|mark| b"*^~+o".contains(mark))?;
     let line = ByteSlice::lines(&text[..text.len().min(MAX_REACH)]).next()?;
     let path = line.find(" file://").or_else(|| line.find(" /"))? + 1;
     let length = path + place_length(&line[path..]).ok()?;
-    JitSymbol::parse(text[..length].to_str().ok()?).map(|_| length)
+    V8Function::parse(text[..length].to_str().ok()?).map(|_| length)
 }
 
 /// The source of a generated place.

@@ -1,5 +1,6 @@
 //! Programs built by the real compilers, profiled, and mapped back to their sources.
 
+mod javascript;
 mod languages;
 mod nim;
 mod others;

@@ -1,4 +1,4 @@
-//! Cython, bison, gfortran, Node and `c++filt`.
+//! Cython, bison, gfortran and `c++filt`.
 
 use super::{CALLGRIND, built, has_cost_at, report};
 use crate::support::Scratch;
@@ -66,18 +66,6 @@ fn gfortrans_procedures_get_their_names() {
     let report = report(&scratch, "callgrind.out", &[]);
     for name in ["solver.relax", "inner", "setup", "<main program>"] {
         assert!(report.place(name).starts_with(&scratch.path("heat.f90")));
-    }
-}
-
-#[test]
-fn every_function_that_node_compiles_maps_into_typescript() {
-    let script = "node --perf-basic-prof app.js & wait $!
-        grep app.js /tmp/perf-$!.map | cut -d' ' -f3- | sed 's/$/ 1/' >jit.folded; rm /tmp/perf-$!.map";
-    let scratch = built("typescript/app.*", script);
-    let report = report(&scratch, "jit.folded", &["--from", "folded"]);
-    for (name, line) in [("app.distance", 18), ("app.spiral", 22), ("app.Path", 7)] {
-        let shown = report.names().into_iter().find(|shown| shown.starts_with(name)).expect(name);
-        assert_eq!(report.place(shown), scratch.path(&format!("app.ts:{line}")));
     }
 }
 

@@ -79,6 +79,10 @@ fn check_lines(folder: &Scratch, samples: &[Sample]) {
 /// A name that is the same for the symbols that symconv shows as one function, and for all
 /// addresses with no symbol.
 pub fn comparable(symbol: &str) -> String {
+    // The tiers of a JavaScript function have its place in common.
+    if ["JS:", "Eval:", "Script:"].iter().any(|kind| symbol.starts_with(kind)) {
+        return symbol.rsplit(' ').next().unwrap().to_owned();
+    }
     let is_unknown = symbol.contains("+0x") || symbol.starts_with('[');
     let rust = rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
     let cpp = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();

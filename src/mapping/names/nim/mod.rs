@@ -43,7 +43,7 @@ pub fn is_source(path: &str) -> bool {
 }
 
 /// A file's module. The files in the library's `system` folder are all reached as `system`.
-fn module_of(file: &str) -> &str {
+pub fn module_of(file: &str) -> &str {
     let folder = &file[..file.len() - file_name(file).len()];
     if folder.replace('\\', "/").ends_with("lib/system/") { "system" } else { file_stem(file) }
 }
