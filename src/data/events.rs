@@ -1,4 +1,9 @@
-//! The names that data profiles of any origin share.
+//! The names and bounds that data profiles of any origin share.
+
+use crate::model::Cost;
+
+/// Nothing is to be gained from fewer accesses than this.
+pub const FEW: Cost = 100;
 
 /// The first frame of the stacks of accesses that could not be named. The second says why.
 pub const UNRESOLVED: &str = "[unresolved]";

@@ -2,10 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 use iced_x86::Instruction;
+use object::{Object, ObjectSymbol};
 
 use super::program::{DataSlice, Program};
 use super::target::Unresolved;
-use super::x86::{self, Operands};
+use super::x86::{self, Operands, Tracked};
 use crate::debuginfo::{Binary, Die};
 use crate::demangle::readable;
 
@@ -21,6 +22,13 @@ pub fn is_users_own(path: &str) -> bool {
     is_file && !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
 }
 
+/// Whether a function is one by which the C library, C++ or OpenMP starts or runs a thread.
+pub fn starts_threads(function: &str) -> bool {
+    const MARKS: [&str; 5] =
+        ["pthread_create", "thrd_create", "start_thread", "GOMP_parallel", "__kmpc_fork_call"];
+    MARKS.iter().any(|mark| function.contains(mark))
+}
+
 /// A binary's code, and its types if they are needed.
 pub struct Module<'a> {
     pub binary: &'a Binary,
@@ -34,7 +42,7 @@ pub struct Module<'a> {
     functions: HashMap<u64, Vec<Instruction>>,
     /// The functions whose instructions are in `accesses`.
     tracked: HashSet<Die>,
-    accesses: HashMap<u64, Accessed>,
+    accesses: HashMap<u64, Tracked>,
 }
 
 impl<'a> Module<'a> {
@@ -77,7 +85,19 @@ impl<'a> Module<'a> {
         if self.tracked.insert(function) {
             self.accesses.extend(x86::track(program, function));
         }
-        self.accesses.get(&instruction).copied().unwrap_or(unknown(Unresolved::NoType))
+        self.accesses.get(&instruction).map_or(unknown(Unresolved::NoType), |it| it.places)
+    }
+
+    /// The step of the index in the address of an instruction that [`Self::accessed_by`] has met.
+    pub(super) fn stride_of(&self, instruction: u64) -> u64 {
+        self.accesses.get(&instruction).map_or(0, |it| it.stride)
+    }
+
+    /// Whether it takes a function that starts threads from a library.
+    pub(super) fn imports_threads(&self) -> bool {
+        let file = self.binary.main.file();
+        let imports = file.dynamic_symbols().filter(|symbol| symbol.is_undefined());
+        imports.filter_map(|symbol| symbol.name().ok()).any(starts_threads)
     }
 
     /// The addresses that it takes up when it is loaded `bias` above its linked ones.
@@ -113,6 +133,6 @@ impl<'a> Module<'a> {
 
     /// The address at which it starts to run.
     pub fn entry_point(&self) -> u64 {
-        object::Object::entry(&self.binary.main.file())
+        self.binary.main.file().entry()
     }
 }

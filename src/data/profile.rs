@@ -1,11 +1,13 @@
 //! From resolved accesses to a profile whose stacks are paths to data.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::events::{UNRESOLVED, names};
+use super::module::starts_threads;
 use super::program::Root;
 use super::resolver::Resolver;
 use super::target::{ModuleId, Target};
@@ -13,8 +15,9 @@ use super::types::{PathStep, Spot};
 use crate::demangle::readable;
 use crate::error::Result;
 use crate::model::{
-    CacheLineWrite, Caveat, Cost, DataProfile, Field, IdVec, Label, LabelSetId, LabelValue, Layout,
-    Origin, Profile, Sample, StackId, StacksBuilder, Texts, TypeId, Types,
+    Caveat, Cost, DataProfile, Field, IdVec, Label, LabelSetId, LabelValue, Layout, Origin,
+    ProcessAccesses, Profile, Sample, StackId, StacksBuilder, Texts, ThreadAccess, Touch, TypeId,
+    Types,
 };
 
 /// The accesses of one instruction to one target.
@@ -26,17 +29,9 @@ pub struct Access<'a> {
     /// What the input calls its function, for want of a binary.
     pub function: &'a str,
     pub origin: Origin,
-    /// Those that may show false sharing.
-    pub writes: Option<Writes>,
+    /// What it tells of the sharing of cache lines.
+    pub touch: Option<Touch>,
     pub costs: Vec<Cost>,
-}
-
-/// Writes to a known address.
-#[derive(Clone, Copy, Debug)]
-pub struct Writes {
-    pub address: u64,
-    pub size: u64,
-    pub count: Cost,
 }
 
 /// An object as it is shown.
@@ -69,21 +64,24 @@ impl Resolver<'_> {
                 &*functions.entry((access.instruction, access.function)).or_insert_with(|| {
                     let name =
                         access.instruction.and_then(|(module, at)| self[module].function_name(at));
-                    name.unwrap_or_else(|| readable(access.function.as_bytes()))
+                    Arc::<str>::from(name.unwrap_or_else(|| readable(access.function.as_bytes())))
                 });
             let labels = labels_of(access, function, &mut builder);
             let origin = access.origin.map_texts(|text| builder.head.symbols.text(&texts[text]));
             let origin = builder.origin(origin);
             builder.add(Sample { stack: *stack, origin, labels }, &access.costs)?;
-            if let (Some(Writes { address, size, count }), Some(thread)) =
-                (access.writes, access.origin.thread)
-            {
-                let [object, path, function] = [object, path, function].map(String::clone);
-                let write = CacheLineWrite { address, size, thread, object, path, function, count };
-                processes.entry(access.origin.pid).or_default().push(write);
+            if let (Some(touch), Some(thread)) = (access.touch.clone(), access.origin.thread) {
+                let [object, path, function] = [object, path, function].map(Arc::clone);
+                let used = ThreadAccess { thread, object, path, function, touch };
+                processes.entry(access.origin.pid).or_default().push(used);
             }
         }
-        data.processes = processes.into_values().collect();
+        data.processes = processes
+            .into_iter()
+            .map(|(pid, accesses)| ProcessAccesses { pid, accesses })
+            .collect();
+        data.is_threaded = functions.values().any(|function| starts_threads(function))
+            || self.modules.iter().any(|module| module.is_users_own && module.imports_threads());
 
         let remarks = &mut builder.head.remarks;
         for access in accesses {
@@ -99,7 +97,11 @@ impl Resolver<'_> {
     }
 
     /// A name for each object, qualified where several have the same.
-    fn name_objects(&self, accesses: &[Access], data: &mut DataProfile) -> HashMap<Target, String> {
+    fn name_objects(
+        &self,
+        accesses: &[Access],
+        data: &mut DataProfile,
+    ) -> HashMap<Target, Arc<str>> {
         let no_types = Types::default();
         let modules =
             self.modules.iter().map(|it| it.loaded().map_or(&no_types, |it| &it.catalog.types));
@@ -124,7 +126,7 @@ impl Resolver<'_> {
         }
         found
             .into_iter()
-            .map(|(target, (group, at))| (target, homonyms[group][at].name.clone()))
+            .map(|(target, (group, at))| (target, homonyms[group][at].name.as_str().into()))
             .collect()
     }
 
@@ -139,7 +141,11 @@ impl Resolver<'_> {
                 Named {
                     name,
                     file,
-                    layout: Some(Layout { ty: moved(module, place.spot.ty), address }),
+                    layout: Some(Layout {
+                        ty: moved(module, place.spot.ty),
+                        address,
+                        is_users_own: self[module].is_users_own,
+                    }),
                 }
             }
             Target::Block(type_name) => plain(format!("heap:{}", &self.type_names[type_name])),
@@ -209,7 +215,7 @@ fn add_path(
     path: &[PathStep],
     is_unresolved: bool,
     builder: &mut StacksBuilder,
-) -> (StackId, String) {
+) -> (StackId, Arc<str>) {
     let symbols = &mut builder.head.symbols;
     let (mut stack, mut owner) = (StackId::ROOT, None);
     for step in path {
@@ -219,7 +225,7 @@ fn add_path(
         stack = builder.stacks.child(stack, symbols.field_frame(field));
         owner = Some(field);
     }
-    (stack, owner.map(|field| symbols.field_path(field).join(".")).unwrap_or_default())
+    (stack, owner.map(|field| symbols.field_path(field).join(".")).unwrap_or_default().into())
 }
 
 fn labels_of(access: &Access, function: &str, builder: &mut StacksBuilder) -> LabelSetId {

@@ -2,8 +2,10 @@
 
 use super::events::names;
 use super::instructions::Instructions;
+use super::phases;
 use super::profile::Access;
 use super::resolver::Resolver;
+use super::threads::{self, Executions};
 use crate::error::{ErrorKind, Result};
 use crate::model::{CallGraph, Origin, Profile, ProfileHead, Tally};
 
@@ -34,11 +36,16 @@ pub fn accesses<'p>(
     events.add_sum(names::MISSES, &["D1mr", "D1mw"]);
     events.main = events.derived.first().map(|sum| sum.event.name.clone());
 
-    let mut sums = Tally::default();
+    let column = |name: &str| profile.events.iter().position(|event| event.name == name);
+    let (mut sums, mut executed) = (Tally::default(), Vec::new());
     for part in &graph.parts {
-        let origin =
-            Origin { thread: part.origin.thread, part: part.origin.part, ..Origin::default() };
+        let Origin { pid, thread, part: number, .. } = part.origin;
+        let origin = Origin { pid, thread, part: number, ..Origin::default() };
+        let executions = thread.zip(column("Ir"));
         for (site, costs) in part.costs.iter() {
+            if let Some((thread, column)) = executions {
+                executed.extend(costs.get(column).map(|&count| (thread, site.frame, count)));
+            }
             for (new, &(old, event)) in kept.iter().enumerate() {
                 if let Some(&cost) = costs.get(old).filter(|&&cost| cost != 0) {
                     sums.add_one(
@@ -51,7 +58,8 @@ pub fn accesses<'p>(
         }
     }
     let symbols = &profile.symbols;
-    let instructions = Instructions::find(symbols, sums.rows().iter().map(|row| row.0.0), resolver);
+    let frames = sums.rows().iter().map(|row| row.0.0).chain(executed.iter().map(|row| row.1));
+    let instructions = Instructions::find(symbols, frames, resolver);
     resolver.require_types(&mut resolved.remarks)?;
     let accesses = sums.rows().iter().map(|(&(frame, origin, is_write), costs)| {
         let instruction = instructions.of(frame).map(|it| (it.module, it.linked));
@@ -61,9 +69,15 @@ pub fn accesses<'p>(
             instruction,
             function: symbols.name(symbols.frames[frame].function),
             origin,
-            writes: None,
+            touch: None,
             costs: costs.to_vec(),
         }
     });
-    Ok(accesses.collect())
+    let mut accesses: Vec<_> = accesses.collect();
+    if !executed.is_empty() {
+        let executions = Executions::new(&executed, &instructions, resolver);
+        let alone = phases::run_alone(graph, symbols, &instructions, resolver);
+        threads::describe(&mut accesses, &resolved.events.columns, &executions, &alone, resolver);
+    }
+    Ok(accesses)
 }

@@ -163,7 +163,8 @@ mod tests {
     /// `struct { int tag; struct { int x, y; } pts[4]; /* a hole of 4 */ long last; }`
     fn shape() -> (Types, TypeId) {
         let mut types = Types::default();
-        let mut add = |size, shape| types.add(Type { name: String::new(), size, shape });
+        let mut add =
+            |size, shape| types.add(Type { name: String::new(), size, alignment: 0, shape });
         let member = |name: &str, ty, offset, size| Member {
             name: name.into(),
             type_name: String::new(),
@@ -171,6 +172,7 @@ mod tests {
             offset,
             size,
             bits: None,
+            alignment: 0,
         };
         let (int, long) = (add(4, Shape::Scalar), add(8, Shape::Scalar));
         let point = add(8, Shape::Record(vec![member("x", int, 0, 4), member("y", int, 4, 4)]));

@@ -93,18 +93,19 @@ fn split_version(symbol: &str) -> (&str, &str) {
     symbol.split_at(at.unwrap_or(symbol.len()))
 }
 
-/// Drops the `.llvm.4711` that link-time optimisation adds, also as a C++ demangler prints it.
+/// Drops the `.llvm.4711` that link-time optimisation adds, also as C++ demanglers print it.
 fn without_llvm_suffix(symbol: &str) -> &str {
-    if !symbol.ends_with(|c| matches!(c, '0'..='9' | 'A'..='F' | ']')) {
+    if !symbol.ends_with(|c| matches!(c, '0'..='9' | 'A'..='F' | ']' | ')')) {
         return symbol;
     }
     let strip = |text, marker| {
         let before = str::trim_end_matches(text, |c| matches!(c, '0'..='9' | 'A'..='F'));
         before.strip_suffix(marker).filter(|name| before != text && !name.is_empty())
     };
-    let stripped = match symbol.strip_suffix(']') {
-        Some(text) => strip(text, " [clone .llvm."),
-        None => strip(symbol, ".llvm."),
+    let stripped = match (symbol.strip_suffix(']'), symbol.strip_suffix(')')) {
+        (Some(text), _) => strip(text, " [clone .llvm."),
+        (_, Some(text)) => strip(text, " (.llvm."),
+        _ => strip(symbol, ".llvm."),
     };
     stripped.unwrap_or(symbol)
 }

@@ -1,10 +1,10 @@
-//! What a data profile knows beyond its stacks: the objects' layouts, and who wrote where.
+//! What a data profile knows beyond its stacks: the objects' layouts, and which thread used what.
 //!
 //! The costs are in the profile's stacks, which are paths such as `g_cfg;box;max;x`.
 
 use std::collections::BTreeMap;
-
 use std::ops::Index;
+use std::sync::Arc;
 
 use super::{Cost, Id, IdVec, typed_id};
 
@@ -13,14 +13,18 @@ typed_id! {
     pub(crate) TypeId
 }
 
-/// The layouts of a data profile's objects, and the writes to them.
+/// Valgrind's number for the main thread.
+pub(crate) const MAIN_THREAD: i64 = 1;
+
+/// The layouts of a data profile's objects, and each thread's accesses to them.
 #[derive(Clone, Debug, Default)]
 pub struct DataProfile {
     pub(crate) types: Types,
     /// By the first name in their paths.
     pub(crate) objects: BTreeMap<String, Layout>,
-    /// The writes of each process whose samples have both an address and a thread.
-    pub(crate) processes: Vec<Vec<CacheLineWrite>>,
+    pub(crate) processes: Vec<ProcessAccesses>,
+    /// The program can start threads, whether or not the profile tells them apart.
+    pub(crate) is_threaded: bool,
 }
 
 /// How a variable, or each value of a type, lies in memory.
@@ -29,34 +33,104 @@ pub(crate) struct Layout {
     pub ty: TypeId,
     /// A global variable's address in its binary, which fixes where its cache lines begin.
     pub address: Option<u64>,
+    /// It is not of a system library, so the user can change it.
+    pub is_users_own: bool,
 }
 
-/// The writes of one thread to one address from one function.
+/// The accesses in one process whose threads are known.
 #[derive(Clone, Debug)]
-pub(crate) struct CacheLineWrite {
-    pub address: u64,
-    pub size: u64,
+pub(crate) struct ProcessAccesses {
+    /// Joins the files that callgrind writes for the threads of one run.
+    pub pid: Option<i64>,
+    pub accesses: Vec<ThreadAccess>,
+}
+
+/// The accesses of one thread to one place by one instruction.
+#[derive(Clone, Debug)]
+pub(crate) struct ThreadAccess {
     pub thread: i64,
-    /// The name of the object that holds the address, and the whole path to its field.
-    pub object: String,
-    pub path: String,
-    pub function: String,
+    /// The name of the object, and the whole path to its field.
+    pub object: Arc<str>,
+    pub path: Arc<str>,
+    pub function: Arc<str>,
+    pub touch: Touch,
+}
+
+/// Where some accesses went, and how many there were.
+#[derive(Clone, Debug)]
+pub(crate) struct Touch {
+    pub reach: Reach,
+    /// From the start of the object, where it is inferred. With an index, that in some element.
+    pub offset: u64,
+    pub size: u64,
     pub count: Cost,
+    pub is_write: bool,
+    pub guard: Guard,
+}
+
+/// What is known of an address. All but the first are inferred from an instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Recorded(u64),
+    /// A fixed place in a global variable, by its binary's path and its address there.
+    Global {
+        binary: Arc<str>,
+        address: u64,
+    },
+    /// A fixed place in a local variable.
+    Local,
+    /// Some element of a local array, of which each thread has its own.
+    LocalElement,
+    /// A fixed place in whichever value a pointer leads to.
+    Pointer(Motion),
+    /// One of several places that are a multiple of `stride` bytes apart.
+    Index {
+        stride: u64,
+        motion: Motion,
+    },
+}
+
+/// How the address of an instruction's accesses changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Motion {
+    /// It stays the same throughout a loop.
+    Steady,
+    /// The thread misses the cache on this type too often to be using a few values of it.
+    Sweeping,
+    Unknown,
+}
+
+/// What may keep an access from racing with those of other threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Guard {
+    /// Nothing, as far as is known.
+    None,
+    Atomic,
+    /// The thread takes locks often enough to hold one each time.
+    Lock,
+    /// The main thread makes it before it starts the others, or after it has joined them.
+    Alone,
 }
 
 impl DataProfile {
     /// Adds what another profile knows. Where the two disagree on a layout, neither is kept.
     pub(crate) fn absorb(&mut self, other: Self) {
         let moved = self.types.append(&other.types);
-        for (name, Layout { ty, address }) in other.objects {
-            let layout = self.objects.entry(name).or_insert(Layout { ty: moved(ty), address });
-            if !self.types.are_alike(layout.ty, moved(ty)) {
-                let name = "several layouts".to_owned();
-                *layout =
-                    Layout { ty: self.types.add(Type { name, ..Type::default() }), address: None };
+        for (name, theirs) in other.objects {
+            let theirs = Layout { ty: moved(theirs.ty), ..theirs };
+            let layout = self.objects.entry(name).or_insert(theirs);
+            if !self.types.are_alike(layout.ty, theirs.ty) {
+                let ty = self.types.add(Type { name: "several layouts".into(), ..Type::default() });
+                *layout = Layout { ty, address: None, ..theirs };
             }
         }
-        self.processes.extend(other.processes);
+        self.is_threaded |= other.is_threaded;
+        for process in other.processes {
+            match self.processes.iter_mut().find(|it| it.pid.is_some() && it.pid == process.pid) {
+                Some(known) => known.accesses.extend(process.accesses),
+                None => self.processes.push(process),
+            }
+        }
     }
 }
 
@@ -66,6 +140,8 @@ pub(crate) struct Type {
     pub name: String,
     /// 0 if it is not known, as for a flexible array.
     pub size: u64,
+    /// The alignment that it or a part of it is declared with, or 0.
+    pub alignment: u64,
     pub shape: Shape,
 }
 
@@ -92,6 +168,8 @@ pub(crate) struct Member {
     pub size: u64,
     /// A bitfield's first bit within the byte at `offset`, and its number of bits.
     pub bits: Option<(u8, u64)>,
+    /// The alignment that it or its type is declared with, or 0.
+    pub alignment: u64,
 }
 
 /// Types, each after those that it contains.

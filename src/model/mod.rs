@@ -45,7 +45,10 @@ pub(crate) use identity::{Identity, Presence};
 pub(crate) use inputs::Inputs;
 pub use labels::{Label, LabelSetId, LabelValue};
 pub use layout::DataProfile;
-pub(crate) use layout::{CacheLineWrite, Layout, Member, Shape, Type, TypeId, Types};
+pub(crate) use layout::{
+    Guard, Layout, MAIN_THREAD, Member, Motion, ProcessAccesses, Reach, Shape, ThreadAccess, Touch,
+    Type, TypeId, Types,
+};
 pub(crate) use object::is_kernel_address;
 pub use object::{Mapping, MappingId, Object, ObjectId, ObjectKind};
 pub use origin::{Origin, OriginId};

@@ -2,14 +2,15 @@
 
 mod layout;
 mod sharing;
+mod spread;
 mod usage;
 
-use std::collections::BTreeMap;
 use std::io::Write;
 
 use self::layout::{Row, Sheet};
-use self::sharing::WrittenLine;
-use self::usage::Usage;
+use self::sharing::Sharing;
+use self::spread::Spread;
+use self::usage::{NEGLIGIBLE, Usage};
 use crate::data::events::{UNRESOLVED, names};
 use crate::error::{ErrorKind, Result};
 use crate::io::printable;
@@ -37,7 +38,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let columns: Vec<_> = [report.metric.clone()].into_iter().chain(others).collect();
     let whole = Usage::of(profile, stacks, &columns);
     let line_bytes = report.options.cache_line.unwrap_or(DEFAULT_LINE_BYTES).max(1);
-    let shared = sharing::falsely_shared(data, line_bytes);
+    let shared = sharing::find(data, line_bytes);
     let page = Page { report, data, columns, total: whole.costs[0], line_bytes, shared };
 
     page.write_heading(&whole, out)?;
@@ -66,7 +67,7 @@ struct Page<'r, 'p> {
     columns: Vec<Metric>,
     total: Cost,
     line_bytes: u64,
-    shared: Vec<WrittenLine<'r>>,
+    shared: Vec<Sharing<'r>>,
 }
 
 impl Page<'_, '_> {
@@ -116,7 +117,12 @@ impl Page<'_, '_> {
         table::write(&columns, &rows, self.report.options, out)?;
 
         self.write_sharing(name, out)?;
-        sheet.map_or(Ok(()), |sheet| self.write_spread(name, &sheet, out))
+        match sheet {
+            Some(sheet) if usage.weight() >= self.total / NEGLIGIBLE => {
+                self.write_spread(name, &sheet, out)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn describe(&self, layout: Layout, sheet: &Sheet) -> String {
@@ -186,37 +192,15 @@ impl Page<'_, '_> {
         styled.map(|(text, style)| Cell(printable(&text).into_owned().into(), style)).collect()
     }
 
-    fn lines_shared_by<'s>(&'s self, object: &'s str) -> impl Iterator<Item = &'s WrittenLine<'s>> {
-        self.shared
-            .iter()
-            .filter(move |line| line.writes.iter().any(|write| write.object == object))
+    fn lines_shared_by<'s>(&'s self, object: &'s str) -> impl Iterator<Item = &'s Sharing<'s>> {
+        self.shared.iter().filter(move |it| it.accesses.iter().any(|it| &*it.object == object))
     }
 
     fn write_sharing(&self, object: &str, out: &mut dyn Write) -> Result<()> {
-        for line in self.lines_shared_by(object).take(MOST_LISTED) {
-            let flag = format!(
-                "! false sharing in {}, in the cache line at {:#x}:",
-                printable(object),
-                line.address
-            );
-            self.write_line(&flag, Style::Red, out)?;
-            let mut sums = BTreeMap::<_, Cost>::new();
-            for write in &line.writes {
-                *sums
-                    .entry((
-                        write.address - line.address,
-                        write.thread,
-                        &write.path,
-                        &write.function,
-                    ))
-                    .or_default() += write.count;
-            }
-            for ((byte, thread, path, function), count) in sums {
-                let count = grouped(count);
-                let text = format!(
-                    "{count} writes to {path} (byte {byte}) by thread {thread} in {function}"
-                );
-                writeln!(out, "    {}", printable(&text))?;
+        for sharing in self.lines_shared_by(object).take(MOST_LISTED) {
+            self.write_line(&printable(&sharing.headline(object)), Style::Red, out)?;
+            for evidence in sharing.evidence() {
+                writeln!(out, "    {}", printable(&evidence))?;
             }
         }
         match self.lines_shared_by(object).skip(MOST_LISTED).count() {
@@ -225,13 +209,16 @@ impl Page<'_, '_> {
         }
     }
 
-    /// Fields that different threads write are best left apart.
     fn write_spread(&self, object: &str, sheet: &Sheet, out: &mut dyn Write) -> Result<()> {
-        let Some((fields, bytes, lines)) = sheet.spread() else { return Ok(()) };
-        if sharing::is_divided_among_threads(self.data, object) {
+        if self.lines_shared_by(object).next().is_some() {
             return Ok(());
         }
-        let (fields, enough) = (fields.join(", "), bytes.div_ceil(self.line_bytes));
+        let Some(Spread { fields, bytes, lines, enough }) =
+            spread::find(self.data, object, sheet, self.line_bytes)
+        else {
+            return Ok(());
+        };
+        let fields = fields.join(", ");
         let flag = format!(
             "! hot fields spread over {lines} cache lines: {fields} take {bytes} bytes and would fit in {enough}"
         );

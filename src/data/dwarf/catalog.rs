@@ -111,7 +111,7 @@ impl<'a> Catalog<'a> {
             gimli::DW_TAG_array_type => return Some(self.read_array(die)),
             tag if is_pointer(tag) => {
                 let size = size.unwrap_or(self.index.unit(die).encoding().address_size.into());
-                let ty = self.types.add(Type { name: self.spell(die), size, shape: Shape::Scalar });
+                let ty = self.types.add(Type { name: self.spell(die), size, ..Type::default() });
                 self.pointers.insert(ty, self.index.type_of(die));
                 return Some(ty);
             }
@@ -128,7 +128,11 @@ impl<'a> Catalog<'a> {
             }
             _ => (size?, Shape::Scalar),
         };
-        Some(self.types.add(Type { name: self.spell(die), size, shape }))
+        let mut alignment = number(&entry, gimli::DW_AT_alignment).unwrap_or(0);
+        if let Shape::Record(members) = &shape {
+            alignment = members.iter().map(|member| member.alignment).fold(alignment, u64::max);
+        }
+        Some(self.types.add(Type { name: self.spell(die), size, alignment, shape }))
     }
 
     /// A typedef names a struct that has no name of its own, and is otherwise looked through.
@@ -149,7 +153,8 @@ impl<'a> Catalog<'a> {
             brackets.insert_str(0, &bracketed(length));
             let size = self.types[ty].size.saturating_mul(length);
             let name = format!("{element_name}{brackets}");
-            ty = self.types.add(Type { name, size, shape: Shape::Array(ty) });
+            let alignment = self.types[ty].alignment;
+            ty = self.types.add(Type { name, size, alignment, shape: Shape::Array(ty) });
         }
         ty
     }
@@ -196,7 +201,9 @@ impl<'a> Catalog<'a> {
     fn read_member(&mut self, die: Die, entry: &Entry<'a>) -> Option<Vec<Member>> {
         let (ty, type_name) = (self.type_of(die), self.spell(self.index.type_of(die)?));
         let (offset, size) = (self.member_offset(die, entry)?, self.types[ty].size);
-        let mut member = Member { name: String::new(), type_name, ty, offset, size, bits: None };
+        let alignment = self.declared_alignment(die).max(self.types[ty].alignment);
+        let mut member =
+            Member { name: String::new(), type_name, ty, offset, size, bits: None, alignment };
         match self.index.name(die, entry) {
             Some(name) => member.name = name,
             None if entry.tag() == gimli::DW_TAG_inheritance => {
@@ -208,6 +215,7 @@ impl<'a> Catalog<'a> {
             None => {
                 let shifted = |inner: &Member| Member {
                     offset: offset.saturating_add(inner.offset),
+                    alignment: inner.alignment.max(if inner.offset == 0 { alignment } else { 0 }),
                     ..inner.clone()
                 };
                 return Some(self.types.members(ty).iter().map(shifted).collect());
@@ -220,6 +228,14 @@ impl<'a> Catalog<'a> {
             member.bits = Some(((first % 8) as u8, count));
         }
         Some(vec![member])
+    }
+
+    /// The alignment that is written on a member, or on a typedef that it is declared with.
+    fn declared_alignment(&self, member: Die) -> u64 {
+        let declarations = std::iter::successors(Some(member), |&die| self.index.type_of(die));
+        let entries = declarations.take(MAX_LINKS).map_while(|die| self.index.entry(die));
+        let entries = entries.take_while(|entry| !is_pointer(entry.tag()));
+        entries.filter_map(|entry| number(&entry, gimli::DW_AT_alignment)).max().unwrap_or(0)
     }
 
     fn member_offset(&self, die: Die, entry: &Entry<'a>) -> Option<u64> {

@@ -10,12 +10,14 @@ use self::finder::Finder;
 use self::placement::Placements;
 use super::heap::Heap;
 use super::instructions::Instructions;
-use super::profile::{Access, Writes};
+use super::profile::Access;
 use super::resolver::Resolver;
 use super::x86::Operands;
 use crate::data::events::names;
 use crate::error::{ErrorKind, Result};
-use crate::model::{Event, EventsBuilder, Profile, ProfileHead, Stacks, overflow};
+use crate::model::{
+    Event, EventsBuilder, Guard, Profile, ProfileHead, Reach, Stacks, Touch, overflow,
+};
 
 /// The events that symconv adds to the recorded ones, where any sample has them.
 const ADDED: [&str; 6] =
@@ -61,10 +63,15 @@ pub fn accesses<'p>(
         costs[sample.column] = sample.cost;
         costs.extend(shares.map(|share| if share && is_counted { sample.cost } else { 0 }));
         costs.push(sample.cost.checked_mul(sample.latency).ok_or_else(overflow)?);
-        let writes = match sample.address {
-            Some(address) if writes && is_counted => {
-                Some(Writes { address, size: written.max(1), count: sample.cost })
-            }
+        let touch = match sample.address {
+            Some(address) if (reads || writes) && is_counted => Some(Touch {
+                reach: Reach::Recorded(address),
+                offset: 0,
+                size: if writes { written } else { read }.max(1),
+                count: sample.cost,
+                is_write: writes,
+                guard: Guard::None,
+            }),
             _ => None,
         };
         accesses.push(Access {
@@ -72,7 +79,7 @@ pub fn accesses<'p>(
             instruction: found.instruction.map(|it| (it.module, it.linked)),
             function: symbols.name(frame.function),
             origin: sample.origin,
-            writes,
+            touch,
             costs,
         });
     }

@@ -103,7 +103,7 @@ impl Counts {
                     instruction,
                     function: "",
                     origin: Origin::default(),
-                    writes: None,
+                    touch: None,
                     costs,
                 });
             }

@@ -49,7 +49,7 @@ impl Flow {
         before(range.start)..before(range.end)
     }
 
-    fn position(&self, address: u64) -> Option<usize> {
+    pub fn position(&self, address: u64) -> Option<usize> {
         self.instructions.binary_search_by_key(&address, Instruction::ip).ok()
     }
 

@@ -1,5 +1,6 @@
 //! What an x86-64 instruction accesses, from its operands and the types of its function's variables.
 
+mod code;
 mod flow;
 mod machine;
 mod tracker;
@@ -8,11 +9,13 @@ mod variables;
 
 use std::ops::Range;
 
+pub use code::{Code, Direction};
 use iced_x86::{
-    Decoder, DecoderOptions, Instruction, InstructionInfoFactory, OpAccess, UsedMemory,
+    Decoder, DecoderOptions, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind,
+    UsedMemory,
 };
 use object::Architecture;
-pub use tracker::track;
+pub use tracker::{Tracked, track};
 
 use crate::debuginfo::Binary;
 
@@ -41,6 +44,16 @@ pub fn memory_operands(instruction: &Instruction) -> Operands<Vec<UsedMemory>> {
     let those =
         |does: fn(OpAccess) -> bool| used.iter().filter(|it| does(it.access())).copied().collect();
     Operands { read: those(reads), written: those(writes) }
+}
+
+pub fn is_atomic(instruction: &Instruction) -> bool {
+    let uses_memory = instruction.op_kinds().any(|kind| kind == OpKind::Memory);
+    instruction.has_lock_prefix() || (instruction.mnemonic() == Mnemonic::Xchg && uses_memory)
+}
+
+/// Whether an instruction is of the kind that takes a lock. Counters add instead.
+pub fn is_atomic_exchange(instruction: &Instruction) -> bool {
+    is_atomic(instruction) && matches!(instruction.mnemonic(), Mnemonic::Xchg | Mnemonic::Cmpxchg)
 }
 
 fn reads(access: OpAccess) -> bool {

@@ -19,11 +19,16 @@ use crate::model::TypeId;
 /// Passes over a function, after which it is given up. Nested loops take a few each.
 const MAX_ROUNDS: usize = 64;
 
+/// What an instruction accesses.
+#[derive(Clone, Copy)]
+pub struct Tracked {
+    pub places: Operands<Result<DataSlice, Unresolved>>,
+    /// The step of the index in its address, or 0 if there is none.
+    pub stride: u64,
+}
+
 /// What each instruction of a function accesses, by address. Those that use no memory are left out.
-pub fn track(
-    program: &mut Program,
-    function: Die,
-) -> Vec<(u64, Operands<Result<DataSlice, Unresolved>>)> {
+pub fn track(program: &mut Program, function: Die) -> Vec<(u64, Tracked)> {
     let index = &program.catalog.index;
     let code = index.entry(function).map(|entry| index.ranges(function, &entry));
     let flow =
@@ -45,9 +50,15 @@ pub fn track(
         tracker.run(block, start, |tracker, instruction, machine| {
             let Operands { read, written } = memory_operands(instruction);
             if !(read.is_empty() && written.is_empty()) {
+                let addresses =
+                    read.iter().chain(&written).map(|it| machine.address(instruction, it, tracker));
+                let stride = addresses.map(|it| it.stride.unsigned_abs()).max().unwrap_or(0);
                 let [read, written] =
                     [read, written].map(|it| tracker.accessed(instruction, &it, machine));
-                accesses.push((instruction.ip(), Operands { read, written }));
+                accesses.push((
+                    instruction.ip(),
+                    Tracked { places: Operands { read, written }, stride },
+                ));
             }
         });
     }

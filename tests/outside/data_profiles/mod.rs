@@ -1,6 +1,7 @@
 //! Data profiles of fresh recordings by Valgrind and perf.
 
 mod accuracy;
+mod advice;
 
 use std::collections::BTreeMap;
 

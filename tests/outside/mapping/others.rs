@@ -1,4 +1,4 @@
-//! Cython, bison, gfortran, Node and `c++filt`.
+//! Cython, bison, gfortran and Node.
 
 use super::{CALLGRIND, built, has_cost_at, report};
 use crate::support::Scratch;
@@ -79,16 +79,4 @@ fn every_function_that_node_compiles_maps_into_typescript() {
         let shown = report.names().into_iter().find(|shown| shown.starts_with(name)).expect(name);
         assert_eq!(report.place(shown), scratch.path(&format!("app.ts:{line}")));
     }
-}
-
-#[test]
-fn the_cpp_library_reads_as_cppfilt_reads_it() {
-    let scratch = Scratch::new();
-    let script = "nm -D --defined-only \"$(g++ -print-file-name=libstdc++.so)\" | awk '$2 ~ /[TW]/ { print $3 }' >symbols
-        paste <(c++filt -i <symbols) <($SYMCONV --rewrite-text <symbols)";
-    let pairs = shell(scratch.root(), script);
-    let differs = |line: &&str| line.split_once('\t').is_some_and(|(theirs, ours)| theirs != ours);
-    let different: Vec<_> = pairs.lines().filter(differs).collect();
-    assert!(different.len() * 10 < pairs.lines().count(), "{}", different.join("\n"));
-    assert!(!pairs.contains("\t_Z"));
 }

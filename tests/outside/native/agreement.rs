@@ -81,7 +81,7 @@ fn check_lines(folder: &Scratch, samples: &[Sample]) {
 pub fn comparable(symbol: &str) -> String {
     let is_unknown = symbol.contains("+0x") || symbol.starts_with('[');
     let rust = rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
-    let cpp = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
+    let cpp = || symbol.starts_with("_Z").then(|| symconv::demangle(symbol)).flatten();
     rust.or_else(cpp).unwrap_or_else(|| if is_unknown { "" } else { symbol }.to_owned())
 }
 

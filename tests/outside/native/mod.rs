@@ -2,6 +2,7 @@
 
 mod agreement;
 mod binaries;
+mod demangling;
 mod julia;
 mod modes;
 mod pprof;
