@@ -10,12 +10,16 @@ mod events;
 mod heap;
 mod instructions;
 mod module;
+mod nim_types;
+mod phases;
 mod profile;
 mod program;
 mod resolver;
 mod samples;
 mod simulation;
+mod source_names;
 mod target;
+mod threads;
 mod trace;
 mod types;
 mod x86;
@@ -28,10 +32,15 @@ pub use self::trace::{Action, Trace, Traced};
 use crate::debuginfo::Binaries;
 use crate::error::Result;
 use crate::model::{Body, Metadata, Profile, StacksBuilder};
-use crate::options::ReadOptions;
+use crate::options::{MapOptions, ReadOptions};
 
 /// Makes a profile of code one of data. Fails if it has no data accesses, or its program no types.
-pub fn resolve(profile: &mut Profile, binaries: &Binaries, options: &ReadOptions) -> Result<()> {
+pub fn resolve(
+    profile: &mut Profile,
+    binaries: &Binaries,
+    options: &ReadOptions,
+    map: &MapOptions,
+) -> Result<()> {
     let arena = BinaryArena::new();
     let mut resolver = Resolver::new(binaries, &arena);
     let mut builder = StacksBuilder::default();
@@ -53,7 +62,7 @@ pub fn resolve(profile: &mut Profile, binaries: &Binaries, options: &ReadOptions
             samples::accesses(profile, stacks, &heap, &mut resolver, head)?
         }
     };
-    let resolved = resolver.build_profile(&accesses, &profile.symbols.texts, builder)?;
+    let resolved = resolver.build_profile(&accesses, &profile.symbols.texts, map, builder)?;
     *profile = Profile { ending: profile.ending, ..resolved };
     Ok(())
 }

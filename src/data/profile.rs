@@ -1,43 +1,25 @@
 //! From resolved accesses to a profile whose stacks are paths to data.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::events::{UNRESOLVED, names};
+use super::module::starts_threads;
 use super::program::Root;
 use super::resolver::Resolver;
-use super::target::{ModuleId, Target};
+use super::source_names::SourceNames;
+use super::target::{Access, ModuleId, Target};
 use super::types::{PathStep, Spot};
 use crate::demangle::readable;
 use crate::error::Result;
 use crate::model::{
-    CacheLineWrite, Caveat, Cost, DataProfile, Field, IdVec, Label, LabelSetId, LabelValue, Layout,
-    Origin, Profile, Sample, StackId, StacksBuilder, Texts, TypeId, Types,
+    Caveat, DataProfile, Field, IdVec, Label, LabelSetId, LabelValue, Layout, ProcessAccesses,
+    Profile, Sample, StackId, StacksBuilder, Texts, ThreadAccess, TypeId, Types,
 };
-
-/// The accesses of one instruction to one target.
-#[derive(Clone, Debug)]
-pub struct Access<'a> {
-    pub target: Target,
-    /// Its binary and linked address.
-    pub instruction: Option<(ModuleId, u64)>,
-    /// What the input calls its function, for want of a binary.
-    pub function: &'a str,
-    pub origin: Origin,
-    /// Those that may show false sharing.
-    pub writes: Option<Writes>,
-    pub costs: Vec<Cost>,
-}
-
-/// Writes to a known address.
-#[derive(Clone, Copy, Debug)]
-pub struct Writes {
-    pub address: u64,
-    pub size: u64,
-    pub count: Cost,
-}
+use crate::options::MapOptions;
 
 /// An object as it is shown.
 struct Named {
@@ -53,11 +35,13 @@ impl Resolver<'_> {
         &self,
         accesses: &[Access],
         texts: &Texts,
+        options: &MapOptions,
         mut builder: StacksBuilder,
     ) -> Result<Profile> {
+        let names = SourceNames::find(self, accesses, options, &mut builder.head.remarks)?;
         let mut data = DataProfile::default();
-        let objects = self.name_objects(accesses, &mut data);
-        let (mut stacks, mut functions) = (HashMap::default(), HashMap::default());
+        let objects = self.name_objects(accesses, &names, &mut data);
+        let mut stacks = HashMap::default();
         let mut processes = BTreeMap::<_, Vec<_>>::new();
         for access in accesses.iter().filter(|access| access.costs.iter().any(|&cost| cost != 0)) {
             let object = &objects[&whole(access.target)];
@@ -65,25 +49,23 @@ impl Resolver<'_> {
                 let is_unresolved = matches!(access.target, Target::Unresolved(_));
                 add_path(&self.path(access.target, object), is_unresolved, &mut builder)
             });
-            let function =
-                &*functions.entry((access.instruction, access.function)).or_insert_with(|| {
-                    let name =
-                        access.instruction.and_then(|(module, at)| self[module].function_name(at));
-                    name.unwrap_or_else(|| readable(access.function.as_bytes()))
-                });
+            let function = names.function(access);
             let labels = labels_of(access, function, &mut builder);
             let origin = access.origin.map_texts(|text| builder.head.symbols.text(&texts[text]));
             let origin = builder.origin(origin);
             builder.add(Sample { stack: *stack, origin, labels }, &access.costs)?;
-            if let (Some(Writes { address, size, count }), Some(thread)) =
-                (access.writes, access.origin.thread)
-            {
-                let [object, path, function] = [object, path, function].map(String::clone);
-                let write = CacheLineWrite { address, size, thread, object, path, function, count };
-                processes.entry(access.origin.pid).or_default().push(write);
+            if let (Some(touch), Some(thread)) = (access.touch.clone(), access.origin.thread) {
+                let [object, path, function] = [object, path, function].map(Arc::clone);
+                let used = ThreadAccess { thread, object, path, function, touch };
+                processes.entry(access.origin.pid).or_default().push(used);
             }
         }
-        data.processes = processes.into_values().collect();
+        data.processes = processes
+            .into_iter()
+            .map(|(pid, accesses)| ProcessAccesses { pid, accesses })
+            .collect();
+        data.is_threaded = names.functions().any(starts_threads)
+            || self.modules.iter().any(|module| module.is_users_own && module.imports_threads());
 
         let remarks = &mut builder.head.remarks;
         for access in accesses {
@@ -99,7 +81,12 @@ impl Resolver<'_> {
     }
 
     /// A name for each object, qualified where several have the same.
-    fn name_objects(&self, accesses: &[Access], data: &mut DataProfile) -> HashMap<Target, String> {
+    fn name_objects(
+        &self,
+        accesses: &[Access],
+        names: &SourceNames,
+        data: &mut DataProfile,
+    ) -> HashMap<Target, Arc<str>> {
         let no_types = Types::default();
         let modules =
             self.modules.iter().map(|it| it.loaded().map_or(&no_types, |it| &it.catalog.types));
@@ -107,7 +94,7 @@ impl Resolver<'_> {
         let (mut homonyms, mut found) = (IndexMap::<_, Vec<Named>>::new(), HashMap::default());
         for target in accesses.iter().map(|access| whole(access.target)) {
             found.entry(target).or_insert_with(|| {
-                let named = self.name(target, |module, ty| moved[module](ty));
+                let named = self.name(target, names, |module, ty| moved[module](ty));
                 let entry = homonyms.entry(named.name.clone());
                 let (group, known) = (entry.index(), entry.or_default());
                 let same = known.iter().position(|other| is_same(other, &named, &data.types));
@@ -122,24 +109,36 @@ impl Resolver<'_> {
             qualify(group);
             data.objects.extend(group.iter().filter_map(|it| Some((it.name.clone(), it.layout?))));
         }
+        names.respell(&mut data.types);
         found
             .into_iter()
-            .map(|(target, (group, at))| (target, homonyms[group][at].name.clone()))
+            .map(|(target, (group, at))| (target, homonyms[group][at].name.as_str().into()))
             .collect()
     }
 
-    fn name(&self, target: Target, moved: impl Fn(ModuleId, TypeId) -> TypeId) -> Named {
+    fn name(
+        &self,
+        target: Target,
+        names: &SourceNames,
+        moved: impl Fn(ModuleId, TypeId) -> TypeId,
+    ) -> Named {
         let plain = |name| Named { name, file: String::new(), layout: None };
         match target {
             Target::Typed(module, place) => {
-                let (name, file) =
-                    self[module].loaded().map(|it| it.name(place.root)).unwrap_or_default();
+                let (name, file) = self[module]
+                    .loaded()
+                    .map(|it| names.root(module, it, place.root))
+                    .unwrap_or_default();
                 let address =
                     if let Root::Global(address) = place.root { Some(address) } else { None };
                 Named {
                     name,
                     file,
-                    layout: Some(Layout { ty: moved(module, place.spot.ty), address }),
+                    layout: Some(Layout {
+                        ty: moved(module, place.spot.ty),
+                        address,
+                        is_users_own: self[module].is_users_own,
+                    }),
                 }
             }
             Target::Block(type_name) => plain(format!("heap:{}", &self.type_names[type_name])),
@@ -209,7 +208,7 @@ fn add_path(
     path: &[PathStep],
     is_unresolved: bool,
     builder: &mut StacksBuilder,
-) -> (StackId, String) {
+) -> (StackId, Arc<str>) {
     let symbols = &mut builder.head.symbols;
     let (mut stack, mut owner) = (StackId::ROOT, None);
     for step in path {
@@ -219,7 +218,7 @@ fn add_path(
         stack = builder.stacks.child(stack, symbols.field_frame(field));
         owner = Some(field);
     }
-    (stack, owner.map(|field| symbols.field_path(field).join(".")).unwrap_or_default())
+    (stack, owner.map(|field| symbols.field_path(field).join(".")).unwrap_or_default().into())
 }
 
 fn labels_of(access: &Access, function: &str, builder: &mut StacksBuilder) -> LabelSetId {

@@ -83,21 +83,14 @@ impl<'a> Program<'a> {
         starts.filter_map(|start| self.global(start)).find(|it| address - it.address < it.size)
     }
 
-    /// What a root is called, and the source file that tells it from others of that name.
-    pub fn name(&self, root: Root) -> (String, String) {
-        let (index, types) = (&self.catalog.index, &self.catalog.types);
-        match root {
-            Root::Global(address) => {
-                let die = self.globals.get(&address).and_then(|global| (*global)?.die);
-                let symbol = || Some(readable(self.binary.data_objects().at(address)?.name));
-                let name = die.and_then(|die| index.qualified_name(die)).or_else(symbol);
-                let name = name.unwrap_or_else(|| format!("[constant at {address:#x}]"));
-                (name, die.map(|die| index.unit_name(die)).unwrap_or_default())
-            }
-            Root::Local(die) => (format!("stack:{}", index.local_name(die)), index.unit_name(die)),
-            Root::Pointee(ty) => (format!("type:{}", types[ty].name), String::new()),
-            Root::Block(ty) => (format!("heap:{}", types[ty].name), String::new()),
-        }
+    /// What a global variable is called, and the source file that defines it.
+    pub fn global_name(&self, address: u64) -> (String, String) {
+        let index = &self.catalog.index;
+        let die = self.globals.get(&address).and_then(|global| (*global)?.die);
+        let symbol = || Some(readable(self.binary.data_objects().at(address)?.name));
+        let name = die.and_then(|die| index.qualified_name(die)).or_else(symbol);
+        let name = name.unwrap_or_else(|| format!("[constant at {address:#x}]"));
+        (name, die.map(|die| index.unit_name(die)).unwrap_or_default())
     }
 
     /// False for a function that is declared never to return.

@@ -1,7 +1,7 @@
 //! What an access went to.
 
 use super::program::DataSlice;
-use crate::model::{TextId, typed_id};
+use crate::model::{Cost, Origin, TextId, Touch, typed_id};
 
 typed_id! {
     /// A binary that took part in the run.
@@ -39,4 +39,18 @@ impl Unresolved {
             Self::InstructionFetch => "[instruction fetch]",
         }
     }
+}
+
+/// The accesses of one instruction to one target.
+#[derive(Clone, Debug)]
+pub struct Access<'a> {
+    pub target: Target,
+    /// Its binary and linked address.
+    pub instruction: Option<(ModuleId, u64)>,
+    /// What the input calls its function, for want of a binary.
+    pub function: &'a str,
+    pub origin: Origin,
+    /// What it tells of the sharing of cache lines.
+    pub touch: Option<Touch>,
+    pub costs: Vec<Cost>,
 }

@@ -1,7 +1,7 @@
 //! What a reader is given beside its input.
 
 use crate::debuginfo::Binaries;
-use crate::options::{Needs, ReadOptions, View};
+use crate::options::{MapOptions, Needs, ReadOptions, View};
 
 /// What a reader may consult.
 #[derive(Clone, Copy)]
@@ -11,13 +11,12 @@ pub struct ReadContext<'a> {
     pub needs: Needs,
     /// For what can only be looked up in step with the recording: unwinding, and generated code.
     pub binaries: &'a Binaries,
-    /// Whether frames are to get names that the input lacks.
-    pub wants_names: bool,
+    pub map: &'a MapOptions,
 }
 
 impl ReadContext<'_> {
     /// Whether addresses will be looked up, so that binaries are worth preparing during the reading.
     pub fn will_look_up(&self) -> bool {
-        self.wants_names && self.options.by == View::Code
+        !self.map.raw && self.options.by == View::Code
     }
 }

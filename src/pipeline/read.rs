@@ -67,7 +67,7 @@ impl Loader<'_> {
             return Ok(());
         }
         if self.read.by == View::Data {
-            return data::resolve(profile, self.binaries, self.read);
+            return data::resolve(profile, self.binaries, self.read, self.map);
         }
         if self.read.allocation_log.is_some() {
             profile
@@ -95,7 +95,7 @@ impl Loader<'_> {
         }
         let format = self.format.map_or_else(|| InputFormat::detect(input.head()), Ok)?;
         let Self { read: options, needs, binaries, .. } = *self;
-        let context = ReadContext { options, needs, binaries, wants_names: !self.map.raw };
+        let context = ReadContext { options, needs, binaries, map: self.map };
         let mut profile = format.read(&mut input, context)?;
         if input.is_cut_short() {
             profile.ending = Ending::CutShort;

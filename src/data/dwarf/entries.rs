@@ -117,16 +117,23 @@ impl<'a> Entries<'a> {
         Some(names.join("::"))
     }
 
-    /// A local variable's name after that of the function that declares it: `main::count`.
-    pub fn local_name(&self, die: Die) -> String {
-        let named = self.inherited(die, |die, entry| Some((die, self.name(die, entry)?)));
-        let Some((die, name)) = named else { return "[unnamed]".to_owned() };
+    pub fn variable_name(&self, die: Die) -> Option<String> {
+        self.inherited(die, |die, entry| self.name(die, entry))
+    }
+
+    /// The name of the function that declares a local variable, wherever it is inlined.
+    pub fn owner_of(&self, variable: Die) -> Option<String> {
+        let die = self.inherited(variable, |die, entry| self.raw_name(die, entry).map(|_| die))?;
         let before = self.scopes[..self.scopes.partition_point(|scope| scope.die < die)].last();
         let around = std::iter::successors(before, |scope| Some(&self.scopes[scope.parent?]));
         let mut functions =
             around.filter(|scope| scope.kind == ScopeKind::Function && scope.end > die.offset);
-        let function = functions.next().and_then(|scope| self.qualified_name(scope.die));
-        function.map_or(name.clone(), |function| format!("{function}::{name}"))
+        self.qualified_name(functions.next()?.die)
+    }
+
+    /// The source files that were compiled.
+    pub fn unit_names(&self) -> impl Iterator<Item = String> {
+        self.units.iter().filter_map(|unit| unit.gimli().unit.name.map(text))
     }
 
     /// The name of the source file that was compiled into an entry's unit.

@@ -5,8 +5,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::traced::{Action, Traced};
-use crate::data::profile::Access;
 use crate::data::resolver::Resolver;
+use crate::data::target::Access;
 use crate::data::target::{ModuleId, Target};
 use crate::error::Result;
 use crate::mapping::addresses::InstructionFit;
@@ -103,7 +103,7 @@ impl Counts {
                     instruction,
                     function: "",
                     origin: Origin::default(),
-                    writes: None,
+                    touch: None,
                     costs,
                 });
             }

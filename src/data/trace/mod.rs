@@ -17,12 +17,13 @@ use super::target::Target;
 use crate::debuginfo::Binaries;
 use crate::error::Result;
 use crate::model::{Event, Profile, Remarks, StacksBuilder, Texts, Unit};
-use crate::options::{ReadOptions, View};
+use crate::options::{MapOptions, ReadOptions, View};
 
 pub struct Trace<'a> {
     /// The command line of the traced process.
     pub command: String,
     by: View,
+    map: &'a MapOptions,
     uses_binaries: bool,
     /// The trace's own file, beside which its program may lie.
     path: Option<PathBuf>,
@@ -40,7 +41,7 @@ pub struct Trace<'a> {
 impl<'a> Trace<'a> {
     pub fn new(
         options: &ReadOptions,
-        wants_names: bool,
+        map: &'a MapOptions,
         binaries: &'a Binaries,
         arena: &'a BinaryArena,
         path: Option<&Path>,
@@ -54,7 +55,8 @@ impl<'a> Trace<'a> {
         Ok(Self {
             command: String::new(),
             by: options.by,
-            uses_binaries: wants_names || options.by == View::Data,
+            map,
+            uses_binaries: !map.raw || options.by == View::Data,
             path: path.map(Path::to_owned),
             has_load_addresses: false,
             resolver,
@@ -123,7 +125,7 @@ impl<'a> Trace<'a> {
                 .note("to resolve the accesses in libraries too, record with `valgrind -v -v`");
         }
         let accesses = self.counts.accesses(&mut self.resolver);
-        self.resolver.build_profile(&accesses, &Texts::default(), builder)
+        self.resolver.build_profile(&accesses, &Texts::default(), self.map, builder)
     }
 
     /// Finds the program, if no message has told where it lies. Returns a stand-in for the

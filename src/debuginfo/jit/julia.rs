@@ -25,7 +25,12 @@ mod tests {
     use super::*;
 
     fn completed(name: &str, first_offset: u64) -> Load {
-        let line = |offset, file: &str, line| Line { offset, file: file.as_bytes().into(), line };
+        let line = |offset, file: &str, line| Line {
+            offset,
+            file: file.as_bytes().into(),
+            line,
+            column: 0,
+        };
         let lines = vec![line(first_offset, "/app.jl", 8), line(20, "./float.jl", 495)];
         let mut load = Load { name: name.as_bytes().into(), lines, ..Load::default() };
         complete(&mut load);

@@ -6,6 +6,7 @@ mod itanium;
 mod survey;
 mod symbol;
 mod types;
+mod variables;
 
 pub use c_types::{CType, Composites};
 pub use escape::{is_hook, same_identifier};
@@ -13,3 +14,4 @@ pub use itanium::lookup_key;
 pub use survey::{Survey, is_generated_file, is_scaffolding};
 pub use symbol::{AsyncPart, LAMBDA, Scheme, Symbol};
 pub use types::TypeName;
+pub use variables::{global_name, local_name};

@@ -22,11 +22,10 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
-    let ReadContext { options, binaries, wants_names, .. } = context;
+    let ReadContext { options, binaries, map, .. } = context;
     let (arena, mut builder) = (BinaryArena::new(), StacksBuilder::default());
     let head = &mut builder.head;
-    let trace =
-        Trace::new(options, wants_names, binaries, &arena, input.path(), &mut head.remarks)?;
+    let trace = Trace::new(options, map, binaries, &arena, input.path(), &mut head.remarks)?;
     let (pid, loading, skipped) = Default::default();
     let mut reader = LackeyReader { trace, pid, loading, skipped, is_cut_short: false };
     let mut lines_read = 0;

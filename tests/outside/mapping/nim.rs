@@ -124,3 +124,40 @@ fn a_project_maps_under_nim_2() {
 fn a_project_maps_under_nim_cpp() {
     check_project("\"$NIM2\" cpp");
 }
+
+#[test]
+fn a_data_profile_has_nims_names() {
+    let program = "type Item = object
+  name: string
+  stock: int
+var shelf: array[4, Item]
+proc restock(items: var seq[Item], count_2d: int) {.noinline.} =
+  var tally: array[8, int]
+  for i in 0 ..< count_2d:
+    items[i mod 8].stock += i
+    tally[items[i mod 7].stock mod 8] += 1
+    shelf[i mod 4].stock = tally[i mod 8]
+var items = newSeq[Item](8)
+restock(items, 1000)
+echo shelf[1].stock";
+    for nim in ["nim c", "\"$NIM2\" c", "\"$NIM2\" cpp"] {
+        let scratch = Scratch::new();
+        scratch.write("store.nim", program);
+        let script = format!(
+            "{nim} --hints:off -d:danger --debugger:native --nimcache:nimcache store.nim
+            {CALLGRIND} --dump-instr=yes --cache-sim=yes ./store
+            $SYMCONV callgrind.out --map nimcache --by data --to folded --event writes 2>&1
+            $SYMCONV callgrind.out --to cachelines"
+        );
+        let said = shell(scratch.root(), &script);
+        for expected in [
+            "\nstore.shelf[];stock 1000\n",
+            "\nstack:store.restock::tally[] 10",
+            "\ntype:seq[Item]",
+            " store.restock",
+        ] {
+            assert!(said.contains(expected), "{nim}: {expected} in {said}");
+        }
+        assert!(!said.contains("tyObject") && !said.contains("is not used"), "{said}");
+    }
+}

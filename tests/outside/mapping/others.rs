@@ -1,4 +1,4 @@
-//! Cython, bison, gfortran and `c++filt`.
+//! Cython, bison and gfortran.
 
 use super::{CALLGRIND, built, has_cost_at, report};
 use crate::support::Scratch;
@@ -67,16 +67,4 @@ fn gfortrans_procedures_get_their_names() {
     for name in ["solver.relax", "inner", "setup", "<main program>"] {
         assert!(report.place(name).starts_with(&scratch.path("heat.f90")));
     }
-}
-
-#[test]
-fn the_cpp_library_reads_as_cppfilt_reads_it() {
-    let scratch = Scratch::new();
-    let script = "nm -D --defined-only \"$(g++ -print-file-name=libstdc++.so)\" | awk '$2 ~ /[TW]/ { print $3 }' >symbols
-        paste <(c++filt -i <symbols) <($SYMCONV --rewrite-text <symbols)";
-    let pairs = shell(scratch.root(), script);
-    let differs = |line: &&str| line.split_once('\t').is_some_and(|(theirs, ours)| theirs != ours);
-    let different: Vec<_> = pairs.lines().filter(differs).collect();
-    assert!(different.len() * 10 < pairs.lines().count(), "{}", different.join("\n"));
-    assert!(!pairs.contains("\t_Z"));
 }

@@ -61,7 +61,7 @@ pub struct Frames<'a> {
 
 impl<'a> Frames<'a> {
     pub fn new(context: ReadContext<'a>, profile_path: Option<&'a Path>) -> Self {
-        let ReadContext { binaries, wants_names, .. } = context;
+        let ReadContext { binaries, map, .. } = context;
         Self {
             machine: Machine::default(),
             objects: Objects::new(binaries, context.will_look_up(), profile_path),
@@ -69,7 +69,7 @@ impl<'a> Frames<'a> {
             without_jit_names: BTreeSet::new(),
             generated: GeneratedCode::new(binaries, profile_path),
             cut_stacks: CutStacks::default(),
-            wants_names,
+            wants_names: !map.raw,
             unwinder: Unwinder::default(),
             cache: HashMap::default(),
             steps: Vec::new(),

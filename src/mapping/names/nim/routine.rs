@@ -5,7 +5,7 @@ use crate::demangle::nim::{
     AsyncPart, CType, Composites, Scheme, Symbol, TypeName, is_generated_file, is_hook,
     is_scaffolding,
 };
-use crate::demangle::{as_exported, readable};
+use crate::demangle::{as_exported, is_word_byte, readable};
 use crate::mapping::names::bindings::Match;
 use crate::mapping::names::generated_c::{Generator, MadeFor};
 use crate::mapping::names::name::SourceLine;
@@ -49,6 +49,10 @@ impl<'a> Routine<'a> {
             Some(parsed) => parsed,
             None if is_nim => {
                 let name = as_exported(subject.symbol);
+                // Anything but a C name is one that an earlier conversion has mapped.
+                if !is_matched && !name.bytes().all(is_word_byte) {
+                    return None;
+                }
                 (Scheme::V2, Symbol { name: name.into(), id: name, ..Symbol::default() })
             }
             None => return None,
