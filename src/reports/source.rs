@@ -1,20 +1,18 @@
 //! `source`: the costliest files, with the cost of each line beside its text.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
-use std::path::Path;
 
 use bstr::ByteSlice;
 
 use super::numbers::{event_with_unit, grouped, percent};
-use super::source_policy::{is_public_or_in_project, may_show};
+use super::source_text::{SourceTexts, shown_line};
 use super::table::{self, Cell, Column, Style};
 use crate::error::{ErrorKind, Result};
-use crate::io::files::read_source;
+
 use crate::io::printable;
-use crate::model::{Cost, EmbeddedSource};
+use crate::model::Cost;
 use crate::reports::Report;
 use crate::views::{FileCosts, LineCosts};
 
@@ -26,8 +24,6 @@ const HOT_PERCENT: f64 = 5.0;
 /// The share below which a line is left out of a listing that has a limit.
 const NEGLIGIBLE_PERCENT: f64 = 0.01;
 const MISSING_FILES_NAMED: usize = 10;
-/// A minified script is all one line.
-const MAX_LINE_CHARACTERS: usize = 500;
 
 const COLUMNS: [(&str, Column); 5] = [
     ("Self", Column::Number),
@@ -43,10 +39,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
         return Err(ErrorKind::Unsupported.because(cause));
     }
     let texts = &report.profile.symbols.texts;
-    let mut files: Vec<_> = report.views.lines(report.metric, "source")?.into_iter().collect();
+    report.views.refuse_difference("source")?;
+    let mut files: Vec<_> = report.views.lines(report.metric)?.current.into_iter().collect();
     files.sort_by_key(|(file, costs)| (Reverse(costs.own.unsigned_abs()), &texts[*file]));
     let total = files.iter().map(|(_, costs)| costs.own).sum();
-    let listing = Listing { report, total };
+    let listing = Listing { sources: SourceTexts(&report.profile.metadata), report, total };
     let limit = report.options.limit.unwrap_or(usize::MAX);
     if limit < usize::MAX {
         let matters = |cost: Cost| percent(cost, total).abs() >= NEGLIGIBLE_PERCENT;
@@ -67,8 +64,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     for (file, costs) in &files {
         let path = &texts[*file];
         if room == 0 {
-            left_out += usize::from(listing.exists(path));
-        } else if let Some(text) = listing.text(path) {
+            left_out += usize::from(listing.sources.exists(path));
+        } else if let Some(text) = listing.sources.text(path) {
             listing.write_file(path, &text, costs, out)?;
             room -= 1;
         } else if costs.own != 0 {
@@ -84,54 +81,13 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     report.remarks().iter().try_for_each(|remark| Ok(writeln!(out, "\n{}", printable(remark))?))
 }
 
-fn shown_line(text: &[u8]) -> String {
-    let mut characters = text.chars();
-    let mut shown: String = characters.by_ref().take(MAX_LINE_CHARACTERS).collect();
-    if characters.next().is_some() {
-        shown.push('…');
-    }
-    shown.replace('\t', "    ")
-}
-
 struct Listing<'a, 'p> {
+    sources: SourceTexts<'a>,
     report: &'a Report<'a, 'p>,
     total: Cost,
 }
 
 impl Listing<'_, '_> {
-    /// Where a file is on this machine.
-    fn locate<'p>(&'p self, path: &'p str) -> &'p Path {
-        let copies = &self.report.profile.metadata.source_copies;
-        copies.iter().find(|(recorded, _)| recorded == path).map_or(path.as_ref(), |(_, copy)| copy)
-    }
-
-    fn embedded(&self, path: &str) -> Option<&EmbeddedSource> {
-        self.report.profile.metadata.embedded_sources.get(path)
-    }
-
-    fn exists(&self, path: &str) -> bool {
-        self.embedded(path).is_some() || self.locate(path).is_file()
-    }
-
-    fn may_show(&self, path: &str) -> bool {
-        let is_allowed = || match self.embedded(path) {
-            Some(source) => is_public_or_in_project(&source.container),
-            None => may_show(self.locate(path)),
-        };
-        self.report.profile.metadata.mapped_sources.contains(path) || is_allowed()
-    }
-
-    /// What was compiled comes before the file, which may have been edited since.
-    fn text(&self, path: &str) -> Option<Cow<'_, [u8]>> {
-        if !self.may_show(path) {
-            return None;
-        }
-        match self.embedded(path) {
-            Some(source) => Some(source.text.trim_start_matches('\u{feff}').as_bytes().into()),
-            None => read_source(self.locate(path)).map(Cow::from),
-        }
-    }
-
     fn write_file(
         &self,
         path: &str,
@@ -226,7 +182,7 @@ impl Listing<'_, '_> {
         let name = |path: &str| {
             if path.is_empty() {
                 "(code with no file: compile with -g)".into()
-            } else if self.exists(path) && !self.may_show(path) {
+            } else if self.sources.is_withheld(path) {
                 format!("{} (withheld: private, or not named like source code)", printable(path))
             } else {
                 printable(path).into_owned()

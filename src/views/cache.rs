@@ -1,20 +1,24 @@
 //! Deriving each view once, for all the outputs of a run.
 
 use std::cell::{OnceCell, RefCell};
+use std::hash::Hash;
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::bounds::{Bounds, Direction};
 use super::graph::{GraphView, graph_of};
+use super::groups::{Extent, GroupCosts, group_frames};
 use super::lines::{FileCosts, lines_of};
 use super::locations::{Location, locations};
+use super::neighbours::{Neighbours, neighbours};
 use super::side::{Derived, Sides, cached};
 use super::stacks::BodyStacks;
 use super::summary::{Summary, summarize};
 use super::tree::{CallTree, call_tree};
 use super::wording::caveat_text;
 use crate::error::{ErrorKind, Result};
-use crate::model::{FunctionId, IdVec, Metric, Profile, Remarks, Stacks, TextId};
+use crate::model::{Frame, FunctionId, IdVec, Metric, Profile, Remarks, Stacks, TextId};
 
 /// The views of one profile.
 pub struct Views<'a> {
@@ -118,21 +122,38 @@ impl<'a> Views<'a> {
     }
 
     /// The costs of each file's lines.
-    pub(crate) fn lines(
+    pub(crate) fn lines(&self, metric: &Metric) -> Result<Sides<HashMap<TextId, FileCosts>>> {
+        self.afresh(|stacks| lines_of(stacks, metric))
+    }
+
+    /// The self and inclusive cost of each group of frames. `extent` must be true of the keys.
+    pub(crate) fn groups<K: Copy + Eq + Hash>(
         &self,
         metric: &Metric,
-        output: &str,
-    ) -> Result<HashMap<TextId, FileCosts>> {
-        self.refuse_difference(output)?;
-        let Derived { value, remarks } = lines_of(&self.current.stacks, metric)?;
-        self.caveats.borrow_mut().append(remarks);
-        Ok(value)
+        extent: Extent,
+        key_of: impl Fn(&Frame) -> Option<K>,
+    ) -> Result<Sides<IndexMap<K, GroupCosts>>> {
+        self.afresh(|stacks| group_frames(stacks, metric, extent, &key_of))
+    }
+
+    /// The calls to and from some functions, each counted once in a stack.
+    pub(crate) fn neighbours(
+        &self,
+        metric: &Metric,
+        is_wanted: &IdVec<FunctionId, bool>,
+    ) -> Result<Sides<Neighbours>> {
+        let summaries = self.functions()?;
+        let mut summaries = std::iter::once(summaries.current).chain(summaries.base);
+        self.afresh(|stacks| {
+            let summary = summaries.next().expect("each side has a summary");
+            neighbours(stacks, summary, metric, is_wanted)
+        })
     }
 
     pub(crate) fn refuse_difference(&self, output: &str) -> Result<()> {
         if self.base.is_some() {
             return Err(ErrorKind::Unsupported.because(format!(
-                "{output} cannot show a difference; write top, svg, folded, pprof or json"
+                "{output} cannot show a difference; write top, markdown, html, svg, folded, pprof or json"
             )));
         }
         Ok(())
@@ -150,16 +171,29 @@ impl<'a> Views<'a> {
         self.caveats.take();
     }
 
+    /// A view of each side that is not kept.
+    fn afresh<T>(
+        &self,
+        mut derive: impl FnMut(&BodyStacks<'a>) -> Result<Derived<T>>,
+    ) -> Result<Sides<T>> {
+        let current = derive(&self.current.stacks)?;
+        let base = self.base.as_ref().map(|side| derive(&side.stacks)).transpose()?;
+        self.add_caveats(&current.remarks, base.as_ref().map(|base| &base.remarks));
+        Ok(Sides { current: current.value, base: base.map(|base| base.value) })
+    }
+
+    fn add_caveats(&self, of_current: &Remarks, of_base: Option<&Remarks>) {
+        let mut caveats = self.caveats.borrow_mut();
+        caveats.append(of_current.clone());
+        of_base.into_iter().for_each(|remarks| caveats.append_of_base(remarks));
+    }
+
     fn on_each_side<'s, T>(
         &'s self,
         view: impl Fn(&'s Side<'a>) -> Result<&'s Derived<T>>,
     ) -> Result<Sides<&'s T>> {
         let (current, base) = (view(&self.current)?, self.base.as_ref().map(view).transpose()?);
-        let mut caveats = self.caveats.borrow_mut();
-        caveats.append(current.remarks.clone());
-        if let Some(base) = base {
-            caveats.append_of_base(&base.remarks);
-        }
+        self.add_caveats(&current.remarks, base.map(|base| &base.remarks));
         Ok(Sides { current: &current.value, base: base.map(|base| &base.value) })
     }
 }

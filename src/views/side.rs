@@ -14,6 +14,17 @@ pub struct Sides<T> {
     pub base: Option<T>,
 }
 
+impl<T> Sides<T> {
+    pub(crate) fn map<'a, U>(&'a self, mut change: impl FnMut(&'a T) -> U) -> Sides<U> {
+        Sides { current: change(&self.current), base: self.base.as_ref().map(change) }
+    }
+
+    /// The profile's, and then the base's.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
+        std::iter::once(&self.current).chain(&self.base)
+    }
+}
+
 /// A view, with the caveats that come from how it was derived.
 pub struct Derived<T> {
     pub value: T,

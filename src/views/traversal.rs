@@ -68,3 +68,33 @@ impl<K: Id> Inclusive<K> {
         }
     }
 }
+
+/// Like [`Inclusive`] for one event. It also tells which keys were on a stack more than once.
+pub struct Nesting<K> {
+    inclusive: Inclusive<K>,
+    is_nested: Vec<bool>,
+}
+
+impl<K: Id> Nesting<K> {
+    pub fn new(keys: usize) -> Self {
+        Self { inclusive: Inclusive::new(keys, 1), is_nested: vec![false; keys] }
+    }
+
+    pub fn enter(&mut self, key: K, so_far: &[Cost]) {
+        self.inclusive.enter(key, so_far);
+        self.is_nested.resize(self.inclusive.depths.len(), false);
+        self.is_nested[key.index()] |= self.inclusive.depths[key.index()] > 1;
+    }
+
+    pub fn leave(&mut self, key: K, so_far: &[Cost]) {
+        self.inclusive.leave(key, so_far);
+    }
+
+    pub fn cost(&self, key: K) -> Cost {
+        self.inclusive.costs[key][0]
+    }
+
+    pub fn is_nested(&self, key: K) -> bool {
+        self.is_nested[key.index()]
+    }
+}

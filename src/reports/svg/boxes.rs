@@ -6,13 +6,13 @@ use std::io::Write;
 use quick_xml::escape::escape;
 
 use super::color::{Color, NEUTRAL};
-use super::label::{fitted, parts};
 use super::layout::{Layout, Placed};
 use super::style::{MARGIN, ROW_HEIGHT, WIDTH, amount, text};
 use crate::error::Result;
 use crate::io::printable;
 use crate::model::Cost;
 use crate::reports::Report;
+use crate::reports::label::{fitted, parts};
 use crate::reports::numbers::{Hundredths, grouped, percent};
 use crate::views::{Bounds, CallTree, Direction, Range, TreeNode};
 

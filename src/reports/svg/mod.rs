@@ -4,7 +4,6 @@
 mod boxes;
 mod color;
 mod header;
-mod label;
 mod layout;
 mod style;
 
