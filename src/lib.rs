@@ -46,6 +46,7 @@ mod options;
 mod paths;
 mod pipeline;
 mod reports;
+mod time_range;
 mod transform;
 pub mod views;
 
@@ -60,3 +61,4 @@ pub use options::{
     Detail, FilterOptions, MapOptions, Needs, Options, ReadOptions, View, WriteOptions,
 };
 pub use pipeline::{Comparison, Converter};
+pub use time_range::{Excerpt, TimePoint, TimeRange};

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use regex::Regex;
 
+use crate::time_range::TimeRange;
+
 /// Everything that steers a conversion. Start from the default and set what you need.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -38,6 +40,8 @@ pub enum Detail {
     /// Lines and addresses too.
     #[default]
     Everything,
+    /// All that, and the [slot of time](crate::model::TimeSlot) of each sample that has a time.
+    Timeline,
 }
 
 /// What a reader may leave out to save time and memory, unless a later step needs it.
@@ -47,18 +51,21 @@ pub struct Needs {
     pub callers: bool,
     /// The line and address of each cost, and jumps.
     pub positions: bool,
+    /// When each sample was taken. An output does without, so this is never counted as left out.
+    pub times: bool,
 }
 
 impl Needs {
-    pub(crate) const NONE: Self = Self { callers: false, positions: false };
-    pub(crate) const CALLERS: Self = Self { callers: true, positions: false };
-    pub(crate) const ALL: Self = Self { callers: true, positions: true };
+    pub(crate) const NONE: Self = Self { callers: false, positions: false, times: false };
+    pub(crate) const CALLERS: Self = Self { callers: true, ..Self::NONE };
+    pub(crate) const ALL: Self = Self { positions: true, ..Self::CALLERS };
 
     /// What either needs.
     pub(crate) fn and(self, other: Self) -> Self {
         Self {
             callers: self.callers || other.callers,
             positions: self.positions || other.positions,
+            times: self.times || other.times,
         }
     }
 
@@ -73,6 +80,7 @@ impl Detail {
             Self::Functions => Needs::NONE,
             Self::Stacks => Needs::CALLERS,
             Self::Everything => Needs::ALL,
+            Self::Timeline => Needs { times: true, ..Needs::ALL },
         }
     }
 }
@@ -111,6 +119,8 @@ pub struct ReadOptions {
     pub keep_sleeping: bool,
     /// A log of the heap blocks that the program allocated, for [`View::Data`].
     pub allocation_log: Option<PathBuf>,
+    /// Keep only this part of each input's run.
+    pub time: Option<TimeRange>,
 }
 
 /// Options of the step that gives back names and lines.

@@ -53,7 +53,10 @@ impl Resolver<'_> {
             let labels = labels_of(access, function, &mut builder);
             let origin = access.origin.map_texts(|text| builder.head.symbols.text(&texts[text]));
             let origin = builder.origin(origin);
-            builder.add(Sample { stack: *stack, origin, labels }, &access.costs)?;
+            builder.add(
+                Sample { stack: *stack, origin, labels, ..Sample::default() },
+                &access.costs,
+            )?;
             if let (Some(touch), Some(thread)) = (access.touch.clone(), access.origin.thread) {
                 let [object, path, function] = [object, path, function].map(Arc::clone);
                 let used = ThreadAccess { thread, object, path, function, touch };

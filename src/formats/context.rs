@@ -1,6 +1,7 @@
 //! What a reader is given beside its input.
 
 use crate::debuginfo::Binaries;
+use crate::model::StacksBuilder;
 use crate::options::{MapOptions, Needs, ReadOptions, View};
 
 /// What a reader may consult.
@@ -15,6 +16,11 @@ pub struct ReadContext<'a> {
 }
 
 impl ReadContext<'_> {
+    /// The builder for an input whose samples have times. It keeps of them what is asked for.
+    pub fn timed_builder(&self) -> StacksBuilder {
+        StacksBuilder::with_times(self.options.time, self.needs.times)
+    }
+
     /// Whether addresses will be looked up, so that binaries are worth preparing during the reading.
     pub fn will_look_up(&self) -> bool {
         !self.map.raw && self.options.by == View::Code

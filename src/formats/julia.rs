@@ -89,8 +89,9 @@ impl JuliaReader {
         if self.sleeping > 0 {
             head.remarks.note(message![sleeping, " are left out; see ", Setting::KeepSleeping]);
         }
-        head.events.add(Event::new("samples", Unit::Count))?;
+        let column = head.events.add(Event::new("samples", Unit::Count))?;
         head.metadata.creator = "Julia".to_owned();
+        self.builder.stacks.count_samples(column, 1);
         self.builder.finish()
     }
 
@@ -160,7 +161,7 @@ impl JuliaReader {
         let task =
             Label { key: symbols.text("task"), value: LabelValue::Text(symbols.text(row.task)) };
         let labels = self.builder.labels([task]);
-        self.builder.add(Sample { stack, origin, labels }, &[1])
+        self.builder.add(Sample { stack, origin, labels, ..Sample::default() }, &[1])
     }
 }
 

@@ -11,6 +11,7 @@ pub mod parsers;
 mod printable;
 pub mod repeated_lines;
 pub mod skipped;
+pub mod spill;
 
 pub use input::Input;
 pub use printable::printable;

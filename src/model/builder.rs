@@ -1,16 +1,20 @@
 //! Putting a profile together. Every reader does it through these, and so may any other program.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use super::prefix_cache::check_depth;
+use super::sample_log::{Entry, Nature, SampleLog};
 use super::{
     Body, Call, CallGraph, Cost, Ending, EventsBuilder, FrameId, Label, LabelSetId, Metadata, Node,
     NodeId, ObjectId, Origin, OriginId, Part, Profile, Remarks, Sample, Site, StackId, Stacks,
-    Symbols, Table, TextId,
+    Symbols, Table, TextId, overflow,
 };
 use crate::error::Result;
 use crate::io::skipped::SkippedLines;
 use crate::message::Message;
+use crate::time_range::{Excerpt, TimeRange};
 
 /// What a profile has apart from its costs. Each builder has one.
 #[derive(Debug, Default)]
@@ -106,9 +110,20 @@ pub struct StacksBuilder {
     pub(crate) stacks: Stacks,
     /// The times of the first and the last sample.
     times: Option<(u64, u64)>,
+    /// The time of the samples that are added next.
+    now: Option<u64>,
+    /// Where samples wait for the end of the run, if their times matter.
+    log: Option<SampleLog>,
 }
 
 impl StacksBuilder {
+    /// A builder that keeps only a `range` of the run, and with `keeps_slots` gives the samples a
+    /// [timeline](Stacks::timeline). For either, samples wait in a temporary file until the end.
+    pub fn with_times(range: Option<TimeRange>, keeps_slots: bool) -> Self {
+        let log = (range.is_some() || keeps_slots).then(|| SampleLog::new(range, keeps_slots));
+        Self { log, ..Self::default() }
+    }
+
     /// The stack of these frames, outermost first.
     pub fn stack(&mut self, frames: &[FrameId]) -> Result<StackId> {
         check_depth(frames.len())?;
@@ -132,15 +147,26 @@ impl StacksBuilder {
     }
 
     /// Gives the time, in nanoseconds on any one clock, of the samples that are added next.
+    /// Times may come in any order.
     #[inline]
     pub fn set_time(&mut self, time: u64) {
-        let (first, last) = self.times.unwrap_or((time, time));
-        self.times = Some((first.min(time), last.max(time)));
+        self.extend_run(time);
+        self.now = Some(time);
+    }
+
+    /// Says that the samples that are added next have no time.
+    #[inline]
+    pub fn clear_time(&mut self) {
+        self.now = None;
     }
 
     /// Adds a cost for each event. A sample with no frames gets the frame `[unknown]`.
     #[inline]
     pub fn add(&mut self, sample: Sample, costs: &[Cost]) -> Result<()> {
+        if self.log.is_some() {
+            let mut costs = costs.iter().enumerate();
+            return costs.try_for_each(|(column, &cost)| self.add_one(sample, column, cost));
+        }
         let sample = self.with_frame(sample);
         self.stacks.samples.add(sample, costs).map(drop)
     }
@@ -148,22 +174,68 @@ impl StacksBuilder {
     /// Like [`Self::add`], for the cost of the event in one column.
     #[inline]
     pub fn add_one(&mut self, sample: Sample, column: usize, cost: Cost) -> Result<()> {
-        let sample = self.with_frame(sample);
-        self.stacks.samples.add_one(sample, column, cost).map(drop)
+        self.enter(Entry { sample, column, cost, nature: Nature::Amount, time: self.now })
+    }
+
+    /// Like [`Self::add_one`], for one sample of a sampled event. [`Profile::sampling`] counts these.
+    #[inline]
+    pub fn add_sampled(&mut self, sample: Sample, column: usize, weight: Cost) -> Result<()> {
+        self.enter(Entry { sample, column, cost: weight, nature: Nature::Sampled, time: self.now })
+    }
+
+    /// Adds the nanoseconds between two times as a cost. It is divided among the slots that it spans,
+    /// and the run lasts at least as long.
+    pub fn add_wait(&mut self, sample: Sample, column: usize, times: Range<u64>) -> Result<()> {
+        if times.is_empty() {
+            return Ok(());
+        }
+        let cost = Cost::try_from(times.end - times.start).map_err(|_| overflow())?;
+        self.extend_run(times.start);
+        self.extend_run(times.end);
+        self.enter(Entry { sample, column, cost, nature: Nature::Wait, time: Some(times.start) })
     }
 
     /// Whether no sample has been added.
     pub fn is_empty(&self) -> bool {
-        self.stacks.rows().is_empty()
+        self.stacks.rows().is_empty() && self.log.as_ref().is_none_or(SampleLog::is_empty)
     }
 
     /// The profile. A thread whose process has no name gets that of the process's main thread.
     pub fn finish(mut self) -> Result<Profile> {
-        if let Some((first, last)) = self.times {
-            self.head.metadata.duration_nanos = (last - first).try_into().unwrap_or(0);
-        }
+        self.settle_times()?;
         self.name_processes()?;
         self.head.with_body(Body::Stacks(self.stacks))
+    }
+
+    fn settle_times(&mut self) -> Result<()> {
+        let metadata = &mut self.head.metadata;
+        if let Some((first, last)) = self.times {
+            let range = self.log.as_ref().and_then(|log| log.range);
+            metadata.excerpt = range.map(|range| Excerpt::of(range, last - first));
+            let kept = metadata.excerpt.as_ref().map_or(first..last, |it| it.nanos.clone());
+            metadata.duration_nanos = (kept.end - kept.start).try_into().unwrap_or(0);
+        }
+        let Some(log) = self.log.take() else { return Ok(()) };
+        if let untimed @ 1.. = log.replay(self.times, &mut self.stacks)? {
+            let warning = format!("{untimed} samples have no time, and are left out of the range");
+            self.head.remarks.warn(warning);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn extend_run(&mut self, time: u64) {
+        let (first, last) = self.times.unwrap_or((time, time));
+        self.times = Some((first.min(time), last.max(time)));
+    }
+
+    #[inline]
+    fn enter(&mut self, entry: Entry) -> Result<()> {
+        let entry = Entry { sample: self.with_frame(entry.sample), ..entry };
+        match &mut self.log {
+            Some(log) => log.push(entry),
+            None => entry.add_to(&mut self.stacks),
+        }
     }
 
     #[inline]

@@ -31,6 +31,10 @@ impl Profile {
         if keeps_rows {
             return Ok(());
         }
+        for stacks in self.stacks_mut() {
+            stacks.settle_counts();
+            stacks.counts.set_columns(columns);
+        }
         let rewriter = || |costs: &[Cost]| columns.iter().map(|metric| metric.of(costs)).collect();
         self.bodies_mut().try_for_each(|body| body.rewrite_costs(rewriter))
     }

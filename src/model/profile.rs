@@ -6,6 +6,7 @@ use super::{CallGraph, Cost, DataProfile, Event, FrameId, Metric, Remarks, Stack
 use crate::error::{ErrorKind, Result};
 use crate::message::{Setting, message};
 use crate::options::Needs;
+use crate::time_range::Excerpt;
 
 /// The costs of a profile, in the shape that its input had.
 #[derive(Clone, Debug)]
@@ -72,8 +73,10 @@ pub struct Metadata {
     pub comments: Vec<String>,
     /// Nanoseconds since 1970.
     pub start_nanos: i64,
-    /// From the first sample to the last.
+    /// From the first sample to the last, or the length of the excerpt.
     pub duration_nanos: i64,
+    /// The part of the run that was chosen, if one was. A sum has that of its first input.
+    pub excerpt: Option<Excerpt>,
     /// The event that triggered sampling, and how much of it lay between samples.
     pub period: Option<(Event, i64)>,
     /// pprof's expression for frames that a viewer drops, with all that they call.
@@ -164,6 +167,14 @@ impl Profile {
 
     pub(crate) fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
         std::iter::once(&mut self.body).chain(&mut self.base)
+    }
+
+    /// Those of the bodies that are stacks.
+    pub(crate) fn stacks_mut(&mut self) -> impl Iterator<Item = &mut Stacks> {
+        self.bodies_mut().filter_map(|body| match body {
+            Body::Stacks(stacks) => Some(stacks),
+            Body::Graph(_) => None,
+        })
     }
 
     /// Fails if a sum of a metric's costs could overflow, as that of a graph's parts can.

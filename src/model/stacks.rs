@@ -3,8 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 use super::{
-    Cost, FrameId, Label, LabelSetId, LabelValue, Origin, OriginId, Rows, Table, Tally, TextId,
-    Trie, typed_id,
+    Cost, FrameId, Label, LabelSetId, LabelValue, Origin, OriginId, Rows, SampleCounts, Table,
+    Tally, TextId, TimeSlot, Timeline, Trie, typed_id,
 };
 use crate::error::Result;
 
@@ -27,6 +27,8 @@ pub struct Sample {
     pub origin: OriginId,
     /// Whatever else tells it from other samples.
     pub labels: LabelSetId,
+    /// When the cost arose, in the [`Stacks::timeline`].
+    pub slot: TimeSlot,
 }
 
 /// Samples and their stacks.
@@ -40,7 +42,11 @@ pub struct Stacks {
     pub origins: Table<OriginId, Origin>,
     /// The labels behind each sample's id.
     pub label_sets: Table<LabelSetId, Box<[Label]>>,
+    /// What the samples' slots mean. It is there if the input has times, and
+    /// [`Detail::Timeline`](crate::Detail::Timeline) asked for them. Some samples may still have none.
+    pub timeline: Option<Timeline>,
     pub(crate) samples: Tally<Sample>,
+    pub(crate) counts: SampleCounts,
 }
 
 impl Default for Stacks {
@@ -48,7 +54,8 @@ impl Default for Stacks {
         let (mut origins, mut label_sets) = (Table::default(), Table::default());
         origins.intern(Origin::default());
         label_sets.intern(Box::default());
-        Self { trie: Trie::default(), origins, label_sets, samples: Tally::default() }
+        let (trie, samples, counts) = Default::default();
+        Self { trie, origins, label_sets, timeline: None, samples, counts }
     }
 }
 
@@ -90,11 +97,13 @@ impl Stacks {
         self.label_sets[labels].iter().find(|label| label.key == key).map(|label| label.value)
     }
 
-    /// No stacks and no samples, but these origins and labels under the same ids.
+    /// No stacks and no samples, but these origins, labels and slots under the same ids.
     pub(crate) fn empty_like(&self) -> Self {
         Self {
             origins: self.origins.clone(),
             label_sets: self.label_sets.clone(),
+            timeline: self.timeline,
+            counts: self.counts.clone(),
             ..Self::default()
         }
     }
@@ -118,10 +127,29 @@ impl Stacks {
         let changed = self.origins.map(change);
         match self.origins.refill(&changed) {
             Some(moved) => {
+                let counts = std::mem::take(&mut self.counts);
+                self.counts.absorb(&counts, &moved);
                 self.move_samples(|_, it| Some(Sample { origin: moved[it.origin], ..it }))
             }
             None => Ok(()),
         }
+    }
+
+    /// Moves the samples to a timeline whose slots are as wide or wider, or takes their slots away.
+    pub(crate) fn set_timeline(&mut self, timeline: Option<Timeline>) -> Result<()> {
+        let old = std::mem::replace(&mut self.timeline, timeline);
+        if old.is_none() || old.map(Timeline::slot_nanos) == timeline.map(Timeline::slot_nanos) {
+            return Ok(());
+        }
+        self.move_samples(|stacks, it| {
+            Some(Sample { slot: stacks.slot_around(it.slot, old), ..it })
+        })
+    }
+
+    /// The slot here that holds one of a finer timeline.
+    pub(crate) fn slot_around(&self, slot: TimeSlot, finer: Option<Timeline>) -> TimeSlot {
+        let timelines = self.timeline.zip(finer);
+        timelines.map_or(TimeSlot::NONE, |(timeline, finer)| timeline.slot_around(slot, finer))
     }
 
     /// Keeps the samples that `place` returns a sample for, as that sample.

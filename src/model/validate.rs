@@ -2,7 +2,7 @@
 
 use super::{
     Address, Body, CallGraph, Cost, FrameId, Id, LabelValue, Origin, Profile, Site, StackId,
-    Stacks, TextId,
+    Stacks, TextId, Timeline,
 };
 use crate::error::{Error, Result};
 
@@ -71,6 +71,9 @@ impl Profile {
                 && stacks.origins.get(sample.origin).is_some()
                 && stacks.label_sets.get(sample.labels).is_some();
             require(is_known, "a sample has the stack, origin or labels of another profile")?;
+            let slots = stacks.timeline.map_or(0, Timeline::slots);
+            let has_slot = sample.slot.index().is_none_or(|slot| slot < slots);
+            require(has_slot, "a sample's slot is not in the timeline")?;
             require(sample.stack != StackId::ROOT, "a sample has no frame")?;
             self.validate_row(costs)?;
         }

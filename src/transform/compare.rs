@@ -4,7 +4,9 @@ use super::evening::{even_out_inlining, even_out_names, even_out_processes};
 use super::events::{CommonEvents, disagreement};
 use super::translate::Translation;
 use crate::error::{ErrorKind, Result};
-use crate::model::{Body, Caveat, Cost, FrameId, FunctionId, IdVec, Presence, Profile};
+use crate::model::{
+    Body, Caveat, Cost, FrameId, FunctionId, IdVec, Presence, Profile, Stacks, Timeline,
+};
 
 /// The profile with this base. Both have the events that they share, and one set of symbols in
 /// which a name is one function.
@@ -37,8 +39,18 @@ pub fn compare(mut base: Profile, mut profile: Profile) -> Result<Profile> {
     profile.left_out = profile.left_out.and(base.left_out);
 
     even_out_processes(&mut profile)?;
+    even_out_slots(&mut profile)?;
     match_functions(&mut profile)?;
     Ok(profile)
+}
+
+/// Gives both sides slots of one width. Each keeps its own duration.
+fn even_out_slots(profile: &mut Profile) -> Result<()> {
+    let timelines = profile.stacks_mut().filter_map(|stacks| stacks.timeline);
+    let Some(coarsest) = timelines.reduce(Timeline::as_coarse_as) else { return Ok(()) };
+    profile.stacks_mut().try_for_each(|stacks| {
+        stacks.set_timeline(stacks.timeline.map(|timeline| timeline.as_coarse_as(coarsest)))
+    })
 }
 
 /// Makes one function of those that have the same name on the two sides.
@@ -76,6 +88,7 @@ pub fn normalize(profile: &mut Profile) -> Result<()> {
     let Some(base) = &profile.base else { return Ok(()) };
     let (totals, wanted) = (&profile.totals(), &base.totals(profile.events.len()));
     profile.remarks.caveat(Caveat::Normalized);
+    profile.stacks_mut().for_each(Stacks::settle_counts);
     profile.body.rewrite_costs(|| {
         // Rounding running sums instead of rows lets many small rows keep their total.
         let mut so_far = vec![0i128; totals.len()];
@@ -93,5 +106,9 @@ pub fn normalize(profile: &mut Profile) -> Result<()> {
             };
             costs.iter().enumerate().map(scale).collect()
         }
-    })
+    })?;
+    if let Body::Stacks(stacks) = &mut profile.body {
+        stacks.reweigh_counts();
+    }
+    Ok(())
 }

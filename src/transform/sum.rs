@@ -39,6 +39,7 @@ impl Sum {
     pub fn add(&mut self, name: &str, mut addend: Profile) -> Result<()> {
         let input = Inputs::only(self.main_events.values().sum());
         addend.symbols.inputs = addend.symbols.functions.map(|_| input);
+        addend.stacks_mut().for_each(Stacks::settle_counts);
         let main = addend.main_event.as_ref().or(addend.events.first().map(|event| &event.name));
         *self.main_events.entry(main.cloned().unwrap_or_default()).or_default() += 1;
         self.by_shape.entry(discriminant(&addend.body)).or_default().add(name, addend)

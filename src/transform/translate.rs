@@ -3,7 +3,8 @@
 use crate::error::Result;
 use crate::model::{
     CallGraph, Field, FieldId, Frame, FrameId, Function, FunctionId, FunctionKind, IdVec, Inputs,
-    Label, LabelValue, Mapping, NameParts, Node, Object, Sample, StackId, Stacks, Symbols, TextId,
+    Label, LabelValue, Mapping, NameParts, Node, Object, Sample, SampleCounts, StackId, Stacks,
+    Symbols, TextId,
 };
 
 /// The ids that one profile's symbols have in another's tables.
@@ -69,8 +70,15 @@ impl Translation {
         Node { function: self.functions[old.function], context: self.texts[old.context], ..old }
     }
 
-    /// Adds the samples of `from` to `into`.
+    /// Adds the samples of `from` to `into`. Times and counts of samples stay if both have them.
     pub fn add_stacks(&self, from: &Stacks, into: &mut Stacks) -> Result<()> {
+        let (was_empty, adds_nothing) = (into.rows().is_empty(), from.rows().is_empty());
+        if was_empty {
+            (into.timeline, into.counts) = (from.timeline, SampleCounts::default());
+        } else if !adds_nothing {
+            let timelines = into.timeline.zip(from.timeline);
+            into.set_timeline(timelines.map(|(ours, theirs)| ours.with_run(theirs)))?;
+        }
         let stacks =
             from.inherit(StackId::ROOT, |&parent, frame| into.child(parent, self.frames[frame]));
         let origins =
@@ -78,9 +86,15 @@ impl Translation {
         let label_sets = from.label_sets.map(|labels| {
             into.label_sets.intern(labels.iter().map(|&label| self.label(label)).collect())
         });
-        for (&Sample { stack, origin, labels }, costs) in from.rows().iter() {
+        if from.counts.is_empty() && !adds_nothing {
+            into.counts = SampleCounts::default();
+        } else if was_empty || !into.counts.is_empty() {
+            into.counts.absorb(&from.counts, &origins);
+        }
+        for (&Sample { stack, origin, labels, slot }, costs) in from.rows().iter() {
             let (stack, origin, labels) = (stacks[stack], origins[origin], label_sets[labels]);
-            into.samples.add(Sample { stack, origin, labels }, costs)?;
+            let slot = into.slot_around(slot, from.timeline);
+            into.samples.add(Sample { stack, origin, labels, slot }, costs)?;
         }
         Ok(())
     }

@@ -16,5 +16,6 @@ mod origins_and_events;
 mod safety;
 mod stack_inputs;
 mod support;
+mod time;
 mod transforms;
 mod writers;

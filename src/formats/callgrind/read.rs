@@ -327,7 +327,8 @@ impl CallgrindReader {
             is_cachegrind && builder.ended_parts.iter().all(|part| part.calls.is_empty());
 
         let mut profile = builder.finish()?;
-        profile.left_out = Needs { positions: dropped_addresses, callers: names.dropped_contexts };
+        profile.left_out =
+            Needs { positions: dropped_addresses, callers: names.dropped_contexts, times: false };
         if let Body::Graph(graph) = &mut profile.body {
             graph.allows_contexts = names.has_contexts;
             graph.exact_stacks =

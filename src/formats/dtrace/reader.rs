@@ -16,6 +16,9 @@ use crate::model::{
 
 const EXPECTED: &str = "part of an aggregation by stack";
 
+/// The event of an aggregation that has no name.
+const SAMPLES: &str = "samples";
+
 /// The label of each key that is neither a stack nor the first text.
 const KEY_LABEL: &str = "key";
 
@@ -167,6 +170,10 @@ impl DtraceReader {
         } else if self.ends_in_count {
             head.lacks_last_line_feed();
         }
+        // A map with a name of its own may hold sums of anything.
+        if let Some(column) = head.events.columns.iter().position(|event| event.name == SAMPLES) {
+            self.builder.stacks.count_samples(column, 1);
+        }
         self.builder.finish()
     }
 
@@ -236,7 +243,7 @@ impl DtraceReader {
             // The keys were the user's stack and then the kernel's, which is the inner one.
             frames.rotate_left(stack_start);
         }
-        let name = map.filter(|name| !name.is_empty()).unwrap_or_else(|| "samples".into());
+        let name = map.filter(|name| !name.is_empty()).unwrap_or_else(|| SAMPLES.into());
         let column = self.builder.head.events.add(Event::new(name, Unit::Count))?;
 
         let StacksBuilder { head, stacks, .. } = &mut self.builder;

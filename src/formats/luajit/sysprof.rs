@@ -97,7 +97,8 @@ impl Sysprof {
                 ErrorKind::Empty.because("no samples: sysprof ran for less than its interval")
             );
         }
-        builder.head.events.add(Event::new("samples", Unit::Count))?;
+        let column = builder.head.events.add(Event::new("samples", Unit::Count))?;
+        builder.stacks.count_samples(column, 1);
         builder.finish()
     }
 

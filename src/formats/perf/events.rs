@@ -4,12 +4,16 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
+use crate::error::Result;
 use crate::model::{
-    Event, EventsBuilder, Label, LabelSetId, LabelValue, Metric, StacksBuilder, Unit,
+    Event, EventsBuilder, Label, LabelSetId, LabelValue, Metric, Profile, StacksBuilder, Unit,
 };
 
 /// The event of `perf record --off-cpu`.
 pub const OFF_CPU: &str = "offcpu-time";
+
+/// perf gives the off-CPU samples that it writes at the end a time from this one on.
+pub const MADE_UP_TIMES: u64 = u64::MAX << 32;
 
 /// The letters that perf accepts after an event's name.
 const MODIFIERS: &str = "ukhIGHpPSDWebRX";
@@ -25,12 +29,30 @@ pub struct RecordedEvent {
     pub samples: u64,
     /// The costs are sums of periods, not counts of samples.
     pub weighed: bool,
+    /// Its samples stand for others that were not recorded.
+    pub is_sampled: bool,
+}
+
+/// The profile of a recording with these events.
+pub fn finish(mut builder: StacksBuilder, recorded: &[RecordedEvent]) -> Result<Profile> {
+    builder.head.events = events_of(recorded);
+    let mut profile = builder.finish()?;
+    for stacks in profile.stacks_mut() {
+        let exhaustive = recorded.iter().enumerate().filter(|(_, event)| !event.is_sampled);
+        exhaustive.for_each(|(column, _)| stacks.counts.forget(column));
+    }
+    Ok(profile)
+}
+
+/// Whether a name has the form `system:event`, as those of tracepoints, probes and breakpoints do.
+pub fn is_traced(name: &str) -> bool {
+    without_modifiers(name).contains(':')
 }
 
 /// The events of a recording, one for each column, with its sums over core types and its main event.
 ///
 /// A name loses its modifiers unless they tell two events apart, as in `cycles:u` and `cycles:k`.
-pub fn events_of(recorded: &[RecordedEvent]) -> EventsBuilder {
+fn events_of(recorded: &[RecordedEvent]) -> EventsBuilder {
     let plain: Vec<_> = recorded.iter().map(|event| without_modifiers(&event.name)).collect();
     let columns = recorded.iter().zip(&plain).map(|(event, name)| {
         let is_shared = plain.iter().filter(|other| *other == name).count() > 1;
@@ -116,11 +138,12 @@ fn sum_core_types(events: &mut [Event]) -> Vec<Metric> {
 mod tests {
     use super::*;
 
-    fn profile_of(events: &[(&str, u64)]) -> crate::model::Profile {
+    fn profile_of(events: &[(&str, u64)]) -> Profile {
         let record = |&(name, samples): &(&str, u64)| RecordedEvent {
             name: name.to_owned(),
             samples,
             weighed: true,
+            is_sampled: true,
         };
         let mut builder = StacksBuilder::default();
         builder.head.events = events_of(&events.iter().map(record).collect::<Vec<_>>());

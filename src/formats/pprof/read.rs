@@ -16,7 +16,7 @@ use crate::limits::{MAX_INLINE_DEPTH, MAX_LINE_BYTES, MAX_PPROF_ENTRIES, check_s
 use crate::model::{
     Address, Body, Cost, Event, Frame, FrameId, Function, FunctionId, IdVec, Label, LabelValue,
     MappingId, Metadata, ObjectId, ObjectKind, Origin, Profile, Sample, StackId, Stacks,
-    StacksBuilder, TextId,
+    StacksBuilder, TextId, Unit,
 };
 use crate::model::{PrefixCache, check_depth};
 
@@ -106,8 +106,27 @@ fn build<'a>(
     }
     let mut profile = reader.builder.finish()?;
     split_off_base(&mut profile)?;
+    count_samples(&mut profile);
     formulas.iter().try_for_each(|formula| formula.restore(&mut profile))?;
     Ok(profile)
+}
+
+/// A profile that is sampled by a clock has its period, and the time or the number of its samples.
+/// The values of heap and contention profiles are scaled estimates, which tell no such number.
+fn count_samples(profile: &mut Profile) {
+    let Some((clock, period @ 1..)) = profile.metadata.period.clone() else { return };
+    let is_clock = clock.unit.in_terms_of(&Unit::Nanoseconds).is_some();
+    let weight = |event: &Event| match (&*event.name, &event.unit) {
+        ("samples" | "sample", Unit::Count) => Some(1),
+        _ if is_clock && event.is_same_as(&clock) => Some(period),
+        _ => None,
+    };
+    let weights: Vec<_> = profile.events.iter().map(weight).collect();
+    for stacks in profile.stacks_mut() {
+        for (column, &weight) in weights.iter().enumerate() {
+            weight.into_iter().for_each(|weight| stacks.count_samples(column, weight));
+        }
+    }
 }
 
 /// Makes the labelled samples of a saved difference the profile's base.

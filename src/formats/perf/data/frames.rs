@@ -65,7 +65,7 @@ impl<'a> Frames<'a> {
         Self {
             machine: Machine::default(),
             objects: Objects::new(binaries, context.will_look_up(), profile_path),
-            builder: StacksBuilder::default(),
+            builder: context.timed_builder(),
             without_jit_names: BTreeSet::new(),
             generated: GeneratedCode::new(binaries, profile_path),
             cut_stacks: CutStacks::default(),

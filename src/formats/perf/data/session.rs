@@ -19,14 +19,13 @@ use super::stream::RawRecord;
 use crate::debuginfo::Processor;
 use crate::error::{ErrorKind, Result};
 use crate::formats::ReadContext;
-use crate::formats::perf::events::{Access, RecordedEvent, events_of};
+use crate::formats::perf::events::{self, Access, MADE_UP_TIMES, OFF_CPU, RecordedEvent};
 use crate::message::{Setting, message};
 use crate::model::{self, Cost, LabelSetId, Metadata, Origin, OriginId, Profile, TextId};
 use crate::options::View;
 use crate::paths::is_jitdump_name;
 
 const TRACE: &str = "the recording's processor trace is not decoded; use `perf inject --itrace` or `perf script` first";
-const MADE_UP_TIMES: u64 = u64::MAX << 32;
 
 /// What is kept of a thread from one of its samples to the next.
 #[derive(Default)]
@@ -169,9 +168,9 @@ impl<'a> Session<'a> {
     #[inline]
     fn add_sample(&mut self, header: &Header, event: usize, sample: Sample) -> Result<()> {
         let attr = &header.attrs[event];
-        // perf gives the off-CPU samples that it writes at the end a time after all others.
-        if let Some(time) = sample.time.filter(|&time| time < MADE_UP_TIMES) {
-            self.frames.builder.set_time(time);
+        match sample.time {
+            Some(time @ ..MADE_UP_TIMES) => self.frames.builder.set_time(time),
+            _ => self.frames.builder.clear_time(),
         }
         self.losses.stacks_not_unwound |=
             !sample.user_stack.is_empty() && Processor::named(&header.architecture).is_none();
@@ -189,7 +188,7 @@ impl<'a> Session<'a> {
             LabelSetId::NONE
         };
 
-        let key = model::Sample { stack, origin, labels };
+        let key = model::Sample { stack, origin, labels, ..model::Sample::default() };
         let Some(counters) = sample.counters else {
             return self.add_cost(header, key, event, sample.period);
         };
@@ -219,8 +218,10 @@ impl<'a> Session<'a> {
         let recorded = &mut self.columns[column];
         recorded.samples += 1;
         recorded.weighed |= period.is_some();
+        recorded.is_sampled |=
+            header.attrs[event].period != Some(1) && !recorded.name.starts_with(OFF_CPU);
         let cost = Cost::try_from(period.unwrap_or(1)).map_err(|_| model::overflow())?;
-        self.frames.builder.add_one(key, column, cost)
+        self.frames.builder.add_sampled(key, column, cost)
     }
 
     /// Gives the header's new events their columns. A dummy event only brings in side records, and
@@ -273,8 +274,7 @@ impl<'a> Session<'a> {
 
         let Frames { mut builder, objects, .. } = self.frames;
         builder.head.metadata = metadata(header);
-        builder.head.events = events_of(&events);
-        let mut profile = builder.finish()?;
+        let mut profile = events::finish(builder, &events)?;
         distrust(&mut profile, &objects.replaced_paths())?;
         Ok(profile)
     }

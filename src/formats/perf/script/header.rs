@@ -60,6 +60,14 @@ impl<'a> Header<'a> {
         !self.time.is_empty() || !self.event.is_empty() && (self.period.is_some() || has_id())
     }
 
+    /// The time in nanoseconds. perf prints seconds, with six or nine decimals.
+    pub fn nanos(&self) -> Option<u64> {
+        let (seconds, fraction) = self.time.split_once_str(".")?;
+        let decimals = fraction.iter().chain(std::iter::repeat(&b'0')).take(9);
+        let nanos = decimals.fold(0, |nanos, digit| nanos * 10 + u64::from(digit - b'0'));
+        whole(u64, seconds)?.checked_mul(1_000_000_000)?.checked_add(nanos)
+    }
+
     pub fn task(&self) -> Task<'a> {
         let mut text = self.task;
         let mut strip = |fits: fn(&[u8]) -> bool| {

@@ -41,7 +41,8 @@ pub fn recognises(head: &[u8]) -> bool {
 
 pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
     let binaries = context.will_look_up().then_some(context.binaries);
-    let mut reader = ScriptReader::new(context.options.by == View::Data, binaries);
+    let mut reader =
+        ScriptReader::new(context.options.by == View::Data, binaries, context.timed_builder());
     read_lines(input, &mut reader)?;
     reader.finish()
 }

@@ -11,11 +11,11 @@ use super::samples::{Samples, Start};
 use super::tail::Tail;
 use crate::debuginfo::Binaries;
 use crate::error::Result;
-use crate::formats::perf::events::{Access, events_of};
+use crate::formats::perf::events::{self, Access};
 use crate::io::lines::Line;
 use crate::io::repeated_lines::LineReader;
 use crate::io::skipped::SkippedLines;
-use crate::model::{Profile, TextId, check_depth};
+use crate::model::{Profile, StacksBuilder, TextId, check_depth};
 
 const EXPECTED: &str = "part of a perf script sample";
 
@@ -133,8 +133,14 @@ impl LineReader for ScriptReader<'_> {
 
 impl<'a> ScriptReader<'a> {
     /// With `keeps_accesses`, samples are told apart by the data that they accessed.
-    pub fn new(keeps_accesses: bool, binaries: Option<&'a Binaries>) -> Self {
-        Self { keeps_accesses, binaries, ..Self::default() }
+    pub fn new(
+        keeps_accesses: bool,
+        binaries: Option<&'a Binaries>,
+        builder: StacksBuilder,
+    ) -> Self {
+        let mut reader = Self { keeps_accesses, binaries, ..Self::default() };
+        reader.frames.builder = builder;
+        reader
     }
 
     pub fn finish(mut self) -> Result<Profile> {
@@ -162,9 +168,8 @@ impl<'a> ScriptReader<'a> {
         }
         head.metadata.creator = "perf".into();
         head.metadata.command = self.command_line;
-        head.events = events_of(&self.samples.events);
 
-        let mut profile = builder.finish()?;
+        let mut profile = events::finish(builder, &self.samples.events)?;
         addresses.settle(&mut profile)?;
         Ok(profile)
     }

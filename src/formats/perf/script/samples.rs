@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::frames::{Frames, Link};
 use super::header::{Header, Task};
 use crate::error::Result;
-use crate::formats::perf::events::{Access, RecordedEvent};
+use crate::formats::perf::events::{Access, MADE_UP_TIMES, OFF_CPU, RecordedEvent, is_traced};
 use crate::limits::check_room_for_event;
 use crate::model::{Cost, LabelSetId, Origin, OriginId, Sample, StacksBuilder, overflow};
 
@@ -20,6 +20,7 @@ pub struct Start {
     padded: bool,
     event: Vec<u8>,
     period: Option<u64>,
+    time: Option<u64>,
     access: Access,
 }
 
@@ -28,6 +29,7 @@ impl Start {
         header.task.trim_ascii_end().clone_into(&mut self.task);
         header.event.clone_into(&mut self.event);
         (self.padded, self.period, self.access) = (header.padded, header.period, access);
+        self.time = header.nanos();
     }
 
     fn task(&self) -> Task<'_> {
@@ -48,13 +50,19 @@ impl Samples {
         let column = self.column(start)?;
         self.events[column].samples += 1;
         self.events[column].weighed |= start.period.is_some();
+        self.events[column].is_sampled |=
+            start.period.is_some_and(|period| period > 1) && !start.event.starts_with_str(OFF_CPU);
         let cost = Cost::try_from(start.period.unwrap_or(1)).map_err(|_| overflow())?;
         let stack = frames.stack(chain)?;
         let builder = &mut frames.builder;
         let origin = self.origin(start, builder);
         let has_access = start.access != Access::default();
         let labels = if has_access { start.access.labels(builder) } else { LabelSetId::NONE };
-        builder.add_one(Sample { stack, origin, labels }, column, cost)
+        match start.time {
+            Some(time @ ..MADE_UP_TIMES) => builder.set_time(time),
+            _ => builder.clear_time(),
+        }
+        builder.add_sampled(Sample { stack, origin, labels, ..Sample::default() }, column, cost)
     }
 
     pub fn has_event(&self, name: &[u8]) -> bool {
@@ -72,7 +80,9 @@ impl Samples {
             (name, _) => name.to_str_lossy().into_owned(),
         };
         self.columns.insert(start.event.clone(), self.events.len());
-        self.events.push(RecordedEvent { name, ..RecordedEvent::default() });
+        // With no period to tell, tracepoints record every occurrence and other events are sampled.
+        let is_sampled = start.period.is_none() && !is_traced(&name);
+        self.events.push(RecordedEvent { name, is_sampled, ..RecordedEvent::default() });
         Ok(self.events.len() - 1)
     }
 

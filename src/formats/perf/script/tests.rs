@@ -4,7 +4,7 @@ use super::*;
 use crate::model::{Address, Body, Frame, Label, LabelValue, MappingId, Stacks};
 
 fn parse(text: &str, keeps_accesses: bool) -> (Profile, Stacks) {
-    let mut reader = ScriptReader::new(keeps_accesses, None);
+    let mut reader = ScriptReader::new(keeps_accesses, None, Default::default());
     read_lines(text.as_bytes(), &mut reader).unwrap();
     let mut profile = reader.finish().unwrap();
     let Body::Stacks(stacks) = std::mem::take(&mut profile.body) else { unreachable!() };
