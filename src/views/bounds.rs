@@ -4,14 +4,24 @@
 //! that costs `d`, and at most `d`. The same holds from callees to callers. A node's calls to
 //! itself are passed over, as they are in reconstructed stacks.
 
+use std::collections::BinaryHeap;
+
 use foldhash::HashMap;
 
-use crate::model::{CallGraph, Cost, Id, IdVec, Metric, NodeId, Site, Symbols, TextId, typed_id};
+use crate::model::{Body, CallGraph, Cost, Id, IdVec, Metric, NodeId, Site, Symbols, TextId, Trie, typed_id};
 
 typed_id! {
     /// A node in one part of the graph, or a function that is inlined into one.
     VertexId
 }
+
+typed_id! {
+    /// A stack of names in [`Bounds::forced_stacks`].
+    pub ForcedId
+}
+
+/// How much less a cost that a stack may have counts than one that it must have.
+const WEIGHT_OF_CERTAINTY: Cost = 64;
 
 /// Where the stacks start: above the roots, or below all self costs.
 const START: VertexId = VertexId(0);
@@ -97,6 +107,57 @@ impl Bounds {
             }
         }
         builder.finish(direction)
+    }
+
+    /// There are bounds where stacks are reconstructed and no cost is negative.
+    pub fn of_body(symbols: &Symbols, body: &Body, metric: &Metric, direction: Direction) -> Option<Self> {
+        let only_adds = metric.terms.iter().all(|&(_, factor)| factor >= 0);
+        match body {
+            Body::Graph(graph) if graph.exact_stacks.is_none() && only_adds => {
+                Some(Self::new(symbols, graph, metric, direction))
+            }
+            _ => None,
+        }
+    }
+
+    /// The stacks that must have happened and those that go one name further, with their ranges.
+    /// Of more than `limit`, the costliest.
+    pub fn forced_stacks(&self, limit: usize) -> (Trie<ForcedId, TextId>, IdVec<ForcedId, Range>) {
+        let (mut names, mut ranges) = (Trie::default(), IdVec::<ForcedId, _>::default());
+        // Stacks that may yet be taken, and their positions by how much they matter.
+        let (mut candidates, mut queue) = (Vec::new(), BinaryHeap::new());
+        let mut reach = self.start();
+        loop {
+            let stack = ranges.push(reach.range);
+            for name in self.names_after(&reach) {
+                let next = self.step(&reach, name);
+                let weight = next.range.least.max(next.range.most / WEIGHT_OF_CERTAINTY);
+                queue.push((weight, candidates.len()));
+                candidates.push((stack, name, next));
+            }
+            let Some((_, best)) = queue.pop() else { break };
+            if ranges.len() >= limit {
+                break;
+            }
+            let (outer, name, next) = std::mem::take(&mut candidates[best]);
+            names.append(outer, name);
+            reach = next;
+        }
+        (names, ranges)
+    }
+
+    /// The names that can follow a stack, if that must have happened.
+    fn names_after(&self, stack: &Reach) -> Vec<TextId> {
+        let mut names = Vec::new();
+        if stack.range.least > 0 {
+            for &(from, _) in &stack.vertices {
+                let links = &self.links[self.links.partition_point(|link| link.from < from)..];
+                names.extend(links.iter().take_while(|it| it.from == from).map(|it| it.name));
+            }
+        }
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     /// The empty stack.

@@ -150,7 +150,7 @@ impl Branches {
 }
 
 /// The longest start of each stack that is certain, unless all stacks are.
-fn certain_starts(
+pub(super) fn certain_starts(
     symbols: &Symbols,
     Judged { stacks, is_uncertain }: &Judged,
 ) -> Option<IdVec<StackId, StackId>> {

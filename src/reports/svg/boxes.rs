@@ -5,13 +5,13 @@ use std::io::Write;
 
 use quick_xml::escape::escape;
 
-use super::color::{Color, NEUTRAL};
 use super::layout::{Layout, Placed};
 use super::style::{MARGIN, ROW_HEIGHT, WIDTH, amount, text};
 use crate::error::Result;
 use crate::io::printable;
 use crate::model::Cost;
 use crate::reports::Report;
+use crate::reports::color::{Color, NEUTRAL};
 use crate::reports::label::{fitted, parts};
 use crate::reports::numbers::{Hundredths, grouped, percent};
 use crate::views::{Bounds, CallTree, Direction, Range, TreeNode};
@@ -96,8 +96,8 @@ impl<'a, 'p> Boxes<'a, 'p> {
         );
         for (placed, &range) in layout.boxes.iter().zip(&self.ranges) {
             let color = match tree.base_total {
-                Some(_) if !placed.is_summary => Color::of_change(placed),
-                _ => Color::of_frame(&report.profile.symbols, placed),
+                Some(_) if !placed.is_summary => Color::of_change(&placed.node),
+                _ => Color::of_frame(&report.profile.symbols, &placed.node),
             };
             self.draw(placed, range, at_row(placed.node.depth + 1), color, &mut markup);
             out.write_all(markup.as_bytes())?;

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use super::color::LEGEND;
 use super::style::{MARGIN, amount, text};
 use crate::error::Result;
 use crate::io::printable;
 use crate::reports::Report;
+use crate::reports::color::LEGEND;
 use crate::reports::label::cut;
 use crate::reports::numbers::event_with_unit;
 use crate::views::CallTree;

@@ -6,7 +6,7 @@ use crate::views::{CallTree, TreeNode};
 const SMALLEST_PART: u64 = 10_000;
 
 /// What stands for the calls that are too small to be drawn.
-const SMALL_CALLS: &str = "(small calls)";
+pub const SMALL_CALLS: &str = "(small calls)";
 
 /// A box, with its start and width in units of cost.
 #[derive(Clone, Copy, Default)]

@@ -2,7 +2,6 @@
 //! and tooltips, and fits it to the window.
 
 mod boxes;
-mod color;
 mod header;
 mod layout;
 mod style;
@@ -12,6 +11,7 @@ use std::io::Write;
 use self::boxes::Boxes;
 use self::header::Header;
 use self::layout::Layout;
+pub(super) use self::layout::SMALL_CALLS;
 use self::style::{MARGIN, ROW_HEIGHT, WIDTH};
 use crate::error::Result;
 use crate::limits::check_repeated_frames;

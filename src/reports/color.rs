@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::layout::Placed;
-use crate::model::{ObjectKind, Symbols};
+use crate::model::{FunctionId, ObjectKind, Symbols};
+use crate::views::TreeNode;
 
 /// Hue in degrees, saturation and lightness in percent.
 #[derive(Clone, Copy)]
@@ -16,22 +16,27 @@ pub const NEUTRAL: Color = Color(220, 10, 82);
 pub const LEGEND: Color = Color(24, 92, 68);
 
 impl Color {
-    /// A hue for the kind of code, varied by the name. Inlined code is paler.
-    pub fn of_frame(symbols: &Symbols, placed: &Placed) -> Self {
-        let Some(function) = placed.node.function else { return NEUTRAL };
+    /// Inlined code is paler.
+    pub fn of_frame(symbols: &Symbols, node: &TreeNode) -> Self {
+        let Some(function) = node.function else { return NEUTRAL };
+        let Self(hue, saturation, lightness) = Self::of_function(symbols, function);
+        Self(hue, saturation, lightness + if node.inlined { 12 } else { 0 })
+    }
+
+    /// A hue for the kind of code, varied by the name.
+    pub fn of_function(symbols: &Symbols, function: FunctionId) -> Self {
         let (first_hue, hues, saturation) = match symbols.object_of(function).kind {
             ObjectKind::Kernel | ObjectKind::KernelModule => (196, 28, 68),
             ObjectKind::Jit => (88, 52, 50),
             _ => (8, 40, 92),
         };
-        let hash = crc32fast::hash(placed.node.name.as_bytes());
-        let lightness = 66 + (hash >> 16) % 8 + if placed.node.inlined { 12 } else { 0 };
-        Self(first_hue + hash % hues, saturation, lightness)
+        let hash = crc32fast::hash(symbols.name(function).as_bytes());
+        Self(first_hue + hash % hues, saturation, 66 + (hash >> 16) % 8)
     }
 
     /// Red for growth and blue for shrinkage, deepest for what is new or gone.
-    pub fn of_change(placed: &Placed) -> Self {
-        let (before, after) = (placed.node.base_total as f64, placed.node.total as f64);
+    pub fn of_change(node: &TreeNode) -> Self {
+        let (before, after) = (node.base_total as f64, node.total as f64);
         let change = ((after - before) / before.abs().max(after.abs()).max(1.0)).clamp(-1.0, 1.0);
         let lightness = 93 - (30.0 * change.abs().sqrt()) as u32;
         match change {
@@ -39,6 +44,12 @@ impl Color {
             ..0.0 => Self(215, 85, lightness),
             _ => Self(4, 88, lightness),
         }
+    }
+}
+
+impl From<Color> for [u32; 3] {
+    fn from(Color(hue, saturation, lightness): Color) -> Self {
+        [hue, saturation, lightness]
     }
 }
 

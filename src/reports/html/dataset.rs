@@ -1,0 +1,222 @@
+//! The stacks of a profile, or of one of its threads, as the page's trees and samples.
+
+use std::hash::Hash;
+
+use super::catalog::Catalog;
+use super::origins::Origins;
+use super::payload::{BothWays, Dataset, Estimated, Forced, LineTree, Rises, Samples, Side, Tree};
+use super::tables::tables;
+use crate::error::Result;
+use crate::io::printable;
+use crate::model::{
+    Body, FunctionId, Id, IdVec, Metric, Profile, StackId, Stacks, Symbols, TextId, Trie, Visit,
+    typed_id,
+};
+use crate::views::{Bounds, Direction, FunctionTree, Views};
+
+/// About the most boxes of inferred stacks, the smallest of which say little.
+const MAX_INFERRED_BOXES: usize = 50_000;
+/// The most boxes that get their bounds, in the event that the page opens on and in each other.
+const MAX_BOUNDED_BOXES: usize = 8_000;
+const MAX_BOUNDED_BOXES_OF_OTHER_EVENTS: usize = 1_500;
+/// However small a thread is, it has this part of those limits.
+const LEAST_SHARE: f64 = 0.1;
+
+const PRUNED: &str = "To keep the file small, the smallest inferred calls are drawn as \
+                      (small calls). Self costs and the tables are not affected.";
+
+pub struct Builder<'b, 'a, 'p> {
+    pub catalog: &'b mut Catalog<'a, 'p>,
+    pub metrics: &'b [Metric],
+    pub main_event: usize,
+    /// Present if the page chooses among samples by their origins.
+    pub threads: Option<&'b Origins>,
+    pub has_times: bool,
+}
+
+impl Builder<'_, '_, '_> {
+    /// `share` is how much of the whole profile these are the views of.
+    pub fn dataset(&mut self, views: &Views, share: f64) -> Result<Dataset> {
+        let (profile, stacks) = (views.profile(), views.stacks()?);
+        let limit = |whole: usize| (whole as f64 * share.max(LEAST_SHARE)) as usize;
+        let mut tree = FunctionTree::new(&profile.symbols, stacks);
+        let is_pruned = profile.bodies().all(is_reconstructed)
+            && tree.prune(limit(MAX_INFERRED_BOXES));
+        let flat = Flat::of(&tree.trie);
+        let mut nodes = Tree {
+            rise: flat.rise,
+            function: flat.items.iter().map(|&item| self.catalog.item(item)).collect(),
+            inlined: Vec::new(),
+            uncertain: Vec::new(),
+        };
+        for (branch, &node) in tree.branches.iter().zip(flat.positions.iter()) {
+            nodes.inlined.extend(branch.inlined.then_some(node));
+            nodes.uncertain.extend(branch.is_uncertain().then_some(node));
+        }
+
+        let mut sides = Vec::new();
+        let mut tables = tables(views, self.metrics, self.catalog)?.into_iter();
+        let stacks = std::iter::once(stacks.current).chain(stacks.base);
+        for ((body, stacks), ends) in profile.bodies().zip(stacks).zip(&tree.ends) {
+            let tables = tables.next().flatten();
+            let mut lines = if tables.is_none() { self.line_tree(&profile.symbols, stacks) } else { None };
+            let ends: Vec<_> = ends.iter().map(|&end| flat.positions[end]).collect();
+            let samples = self.samples(stacks, &ends, lines.as_mut());
+            let forced = self.metrics.iter().enumerate().map(|(event, metric)| {
+                let is_main = event == self.main_event;
+                let most = if is_main { MAX_BOUNDED_BOXES } else { MAX_BOUNDED_BOXES_OF_OTHER_EVENTS };
+                let mut forced = |direction| {
+                    let bounds = Bounds::of_body(&profile.symbols, body, metric, direction)?;
+                    Some(forced(&bounds, limit(most), self.catalog))
+                };
+                let from_roots = forced(Direction::FromRoots)?;
+                Some(BothWays { from_roots, from_leaves: forced(Direction::FromLeaves)? })
+            });
+            let (forced, estimated) = (forced.collect(), estimated(profile, body));
+            sides.push(Side { samples, line_tree: lines, tables, forced, estimated });
+        }
+
+        let notes = |metric: &Metric| {
+            let remarks = views.remarks(Some(&metric.event.name));
+            let remarks = remarks.iter().map(|remark| printable(remark).into_owned());
+            remarks.chain(is_pruned.then(|| PRUNED.to_owned())).collect()
+        };
+        Ok(Dataset { notes: self.metrics.iter().map(notes).collect(), tree: nodes, sides })
+    }
+
+    /// Merges the rows that the page cannot tell apart. `nodes` has each row's node, and so has
+    /// `lines` until it is given each sample's.
+    fn samples(&self, stacks: &Stacks, nodes: &[u32], lines: Option<&mut LineTree>) -> Samples {
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+        struct Key {
+            node: u32,
+            line_node: u32,
+            thread: u32,
+            slot: i32,
+        }
+        let rows = stacks.rows();
+        let threads = stacks.origins.map(|it| self.threads.and_then(|all| all.number(it)));
+        let key = |row: usize| {
+            let sample = rows.row(row).0;
+            let slot = if self.has_times { sample.slot.index() } else { None };
+            Key {
+                node: nodes[row],
+                line_node: lines.as_ref().map_or(0, |lines| lines.of_sample[row]),
+                thread: threads[sample.origin].unwrap_or(0),
+                slot: slot.map_or(-1, |slot| slot as i32),
+            }
+        };
+        let mut order: Vec<_> = (0..rows.len()).map(|row| (key(row), row as u32)).collect();
+        order.sort_unstable_by_key(|&(key, _)| key);
+
+        let mut samples = Samples { costs: vec![Vec::new(); self.metrics.len()], ..Samples::default() };
+        let (mut last_node, mut line_nodes) = (0, Vec::new());
+        for alike in order.chunk_by(|a, b| a.0 == b.0) {
+            let Key { node, line_node, thread, slot } = alike[0].0;
+            samples.step.push(node - std::mem::replace(&mut last_node, node));
+            samples.thread.extend(self.threads.is_some().then_some(thread));
+            samples.slot.extend(self.has_times.then_some(slot));
+            line_nodes.push(line_node);
+            for (column, metric) in samples.costs.iter_mut().zip(self.metrics) {
+                column.push(alike.iter().map(|&(_, row)| metric.of(rows.row(row as usize).1)).sum());
+            }
+        }
+        if let Some(lines) = lines {
+            lines.of_sample = line_nodes;
+        }
+        samples
+    }
+
+    /// The stacks of lines, with the node of each row, unless no frame has a line.
+    fn line_tree(&mut self, symbols: &Symbols, stacks: &Stacks) -> Option<LineTree> {
+        typed_id!(LineStackId);
+        let mut has_lines = symbols.functions.map(|_| false);
+        symbols.frames.iter().for_each(|(_, frame)| has_lines[frame.function] |= frame.line > 0);
+        if !has_lines.contains(&true) {
+            return None;
+        }
+        let mut trie = Trie::<LineStackId, (FunctionId, TextId, u32)>::default();
+        let mut copies = stacks.copier();
+        // Functions with no lines are passed over, which leaves far fewer stacks. One that ends a
+        // stack stays, so that its cost does not become its caller's own.
+        let mut copy = |stack: StackId| {
+            let step = |trie: &mut Trie<_, _>, outer, frame| {
+                let frame = &symbols.frames[frame];
+                trie.child(outer, (frame.function, frame.file, frame.line))
+            };
+            let Some((callers, last)) = stacks.link(stack) else { return LineStackId::default() };
+            let outer = copies.copy(callers, LineStackId::default(), |outer, frame| {
+                if has_lines[symbols.frames[frame].function] { step(&mut trie, outer, frame) } else { outer }
+            });
+            step(&mut trie, outer, last)
+        };
+        let ends: Vec<_> = stacks.rows().iter().map(|(sample, _)| copy(sample.stack)).collect();
+
+        let flat = Flat::of(&trie);
+        let mut tree = LineTree {
+            rise: flat.rise,
+            function: vec![0],
+            file: vec![0],
+            line: vec![0],
+            of_sample: ends.iter().map(|&end| flat.positions[end]).collect(),
+        };
+        for &(function, file, line) in &flat.items[1..] {
+            tree.function.push(self.catalog.function(function));
+            tree.file.push(self.catalog.file_of_line(function, file, line));
+            tree.line.push(line);
+        }
+        Some(tree)
+    }
+}
+
+fn is_reconstructed(body: &Body) -> bool {
+    matches!(body, Body::Graph(graph) if graph.exact_stacks.is_none() && graph.calls().next().is_some())
+}
+
+fn estimated(profile: &Profile, body: &Body) -> Estimated {
+    // Stacks that a step has already taken from a call graph.
+    let earlier = profile.remarks.inference();
+    Estimated {
+        stacks: is_reconstructed(body) || earlier.is_some(),
+        own: earlier.is_some_and(|it| it.is_filtered),
+        inclusive: earlier.is_some_and(|it| it.is_filtered || it.has_merged_functions),
+    }
+}
+
+fn forced(bounds: &Bounds, limit: usize, catalog: &mut Catalog) -> Forced {
+    let (names, ranges) = bounds.forced_stacks(limit);
+    let Flat { rise, items, positions } = Flat::of(&names);
+    let (mut least, mut most) = (vec![0; items.len()], vec![0; items.len()]);
+    for (&node, range) in positions.iter().zip(ranges.iter()) {
+        (least[node as usize], most[node as usize]) = (range.least, range.most);
+    }
+    let named = items[1..].iter().map(|&name| catalog.named(name));
+    Forced { rise, function: std::iter::once(0).chain(named).collect(), least, most }
+}
+
+/// A trie in depth-first order. Its root has the default item.
+struct Flat<I, T> {
+    rise: Rises,
+    items: Vec<T>,
+    positions: IdVec<I, u32>,
+}
+
+impl<I: Id, T: Copy + Default + Eq + Hash> Flat<I, T> {
+    fn of(trie: &Trie<I, T>) -> Self {
+        let positions = IdVec::filled(0, trie.count());
+        let mut flat = Self { rise: vec![0], items: vec![T::default()], positions };
+        let mut left = 0;
+        trie.depth_first(
+            |_| true,
+            |visit| match visit {
+                Visit::Leave(_) => left += 1,
+                Visit::Enter(id, item) => {
+                    flat.positions[id] = flat.items.len() as u32;
+                    flat.items.push(item);
+                    flat.rise.push(std::mem::take(&mut left));
+                }
+            },
+        );
+        flat
+    }
+}
