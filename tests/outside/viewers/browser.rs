@@ -41,3 +41,21 @@ fn the_flame_graph_zooms_searches_and_keeps_names_as_text() {
         "6|all,main,load,read|read30 samples (30.00%),self: 30|Matched 50.00%|6|1 undefined|"
     );
 }
+
+/// Runs one of the scripts in `explorer`, which use the HTML page in Chromium.
+fn explore(script: &str) {
+    let command = format!(
+        "NODE_PATH=$(npm root -g) node $PROJECT/tests/outside/viewers/explorer/{script}.test.mjs >&2"
+    );
+    shell(Scratch::new().root(), &command);
+}
+
+#[test]
+fn the_page_has_the_figures_of_the_other_outputs() {
+    explore("figures");
+}
+
+#[test]
+fn the_page_answers_the_pointer_and_the_keys() {
+    explore("use");
+}

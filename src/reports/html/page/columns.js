@@ -63,26 +63,26 @@ export class Columns {
   }
 
   /**
-   * The share of the total, or of the base's, with a bar.
+   * The share of the total, or of the base's, with a bar that is full for the largest.
    * @param {"own" | "inclusive"} member
-   * @param {number} [fullBar] By default, the largest in the column.
    * @returns {Column<Row>}
    */
-  share(member, fullBar = largest(this.rows, (row) => netOf(row[member]))) {
+  share(member) {
+    const fullBar = largest(this.rows, (row) => netOf(row[member]));
     const { isDifference, total } = this.scope;
     return {
       key: `${member}-share`,
       title: isDifference ? "% of base" : "%",
       hint: isDifference ? "The change as a share of the base's total" : "Share of the total",
       className: "number share",
-      characters: 8,
+      characters: isDifference ? 12 : 11,
       cell: (row) => {
         const value = netOf(row[member]);
         if (value === 0 && this.hidesZeros) return [];
         const bar = element("i", `bar ${isDifference ? trendOf(value) : member}`);
         bar.style.width = `${100 * Math.min(1, Math.abs(shareOf(value, fullBar)))}%`;
         const text = isDifference ? growthText(value, total.base) : percentText(value, total.cost);
-        return [bar, element("span", "", text)];
+        return [element("span", "", text), element("i", "track", bar)];
       },
     };
   }
@@ -195,17 +195,16 @@ export function compareTexts(a, b) {
  * @returns {HTMLElement[]}
  */
 function splitAtOwnName(name, parts) {
-  const own = parts?.at(-1) ?? name;
-  const afterScope = ["::", ".", "/"].map((separator) => {
-    const ends = ["(", "<"].map((next) => name.indexOf(separator + own + next)).filter((at) => at >= 0);
-    if (name.endsWith(separator + own)) return name.length - own.length;
-    return ends.length > 0 ? Math.min(...ends) + separator.length : -1;
-  });
-  const start = afterScope.find((at) => at >= 0) ?? (name.startsWith(own) ? 0 : -1);
+  const [own] = (parts?.at(-1) ?? name).split(/ [[(]/);
+  const endsThere = (/** @type {number} */ end) => end === name.length || "(< ".includes(name[end]);
+  let start = name.indexOf(own);
+  while (start >= 0 && !((start === 0 || ":./".includes(name[start - 1])) && endsThere(start + own.length))) {
+    start = own === "" ? -1 : name.indexOf(own, start + 1);
+  }
   if (start < 0) return [element("span", "own", name)];
   const end = start + own.length;
   return [
-    element("span", "scopes", name.slice(0, start)),
+    element("span", "scopes", element("bdi", "", name.slice(0, start))),
     element("span", "own", name.slice(start, end)),
     element("span", "lists", name.slice(end)),
   ];

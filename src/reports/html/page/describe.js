@@ -44,6 +44,7 @@ export function amountInWords(amount, { event, total, isDifference }) {
     return [figure(cost, event, amount), " ", element("span", "aside", percentText(cost, total.cost))];
   }
   const change = netOf(amount);
+  if (change === 0) return [figure(cost, event, amount), " ", element("span", "aside", "unchanged")];
   return [
     figure(change, event, { isEstimate, isChange: true }),
     " ",
@@ -70,6 +71,7 @@ export function fact(label, value) {
  */
 export function describeBox(box, scope, catalog) {
   const place = [catalog.location(box.function), box.isInlined ? "inlined" : ""].filter(Boolean).join(" · ");
+  /** @type {HTMLElement[]} */
   const lines = [element("div", "name", catalog.functions[box.function].name)];
   if (place) lines.push(element("div", "aside", place));
   lines.push(fact("Total", amountInWords(box.total, scope)));

@@ -3,6 +3,7 @@
 import { Boxes, pathTo } from "./boxes.js";
 import { describeBox } from "./describe.js";
 import { byId, element, hideTooltip, part, showTooltip } from "./dom.js";
+import { counted } from "./format.js";
 import { BOX_HEIGHT, Painter, placeBoxes } from "./paint.js";
 
 /** @import { Box } from "./boxes.js" */
@@ -12,7 +13,19 @@ import { BOX_HEIGHT, Painter, placeBoxes } from "./paint.js";
 /** @import { Navigate, State } from "./state.js" */
 
 /** Rows that stay in sight above and below a box that is moved to. */
-const CONTEXT_ROWS = 3;
+const CONTEXT_ROWS = 2;
+/** A box with this much of the width is part of the trunk, which says little. */
+const TRUNK_SHARE = 0.95;
+
+/**
+ * @param {Boxes} boxes
+ * @returns {Box} The last that nearly all stacks pass through.
+ */
+function endOfTrunk(boxes) {
+  let box = boxes.root;
+  while (boxes.children(box)[0]?.width >= TRUNK_SHARE * boxes.root.width) box = boxes.children(box)[0];
+  return box;
+}
 
 export class FlameGraph {
   #scroller = part("flame");
@@ -34,8 +47,10 @@ export class FlameGraph {
     canvas.addEventListener("pointerleave", hideTooltip);
     canvas.addEventListener("click", (event) => {
       const box = this.#placedAt(event)?.box;
-      if (box) this.#zoomTo(box);
+      // The graph may have moved since the first click of a double one.
+      if (box && event.detail < 2) this.#zoomTo(box);
     });
+    part("rows-above").addEventListener("click", () => this.#scroller.scrollTo(0, 0));
     this.#scroller.addEventListener("keydown", (event) => this.#press(event));
     this.#scroller.addEventListener("scroll", () => this.draw());
     new ResizeObserver(() => this.draw()).observe(this.#scroller);
@@ -58,7 +73,9 @@ export class FlameGraph {
     this.#shown = { boxes, emphasis: { focus, cursor, chosen, matches: this.catalog.matching(state.search) } };
     part("reset-zoom").hidden = focus === boxes.root;
     part("flame-empty").hidden = boxes.root.width > 0;
-    if (hasMoved) this.#reveal(focus);
+    const isOfOtherThreads = before?.boxes.scope.choice !== scope.choice;
+    if (focus === boxes.root && (hasMoved || isOfOtherThreads)) this.#scrollTo(boxes, endOfTrunk(boxes));
+    else if (hasMoved && !this.#isInSight(focus, 0.6)) this.#scrollTo(boxes, focus);
     this.draw();
   }
 
@@ -69,19 +86,38 @@ export class FlameGraph {
     // Rows are placed only a little beyond those in sight, so the graph grows as it is scrolled.
     const lastRow = Math.ceil((this.#scroller.scrollTop + 2 * height) / BOX_HEIGHT);
     this.#rows = boxes.root.width > 0 ? placeBoxes(boxes, emphasis.focus, width, lastRow) : [];
-    part("flame-extent").style.height = `${Math.max(this.#rows.length * BOX_HEIGHT, height)}px`;
+    const extent = Math.max(this.#rows.length * BOX_HEIGHT, height);
+    const isLastRowInSight = this.#scroller.scrollTop < (this.#rows.length - 1) * BOX_HEIGHT;
+    part("flame-extent").style.height = `${Math.max(extent, isLastRowInSight ? this.#scroller.scrollTop + height : 0)}px`;
     this.#painter.paint(boxes, this.#rows, { top: this.#scroller.scrollTop, width, height }, emphasis);
+    const above = Math.round(this.#scroller.scrollTop / BOX_HEIGHT);
+    part("rows-above").hidden = above === 0;
+    part("rows-above").textContent = `↑ ${counted(above, "more row")}`;
     hideTooltip();
   }
 
-  /** @param {Box} box */
-  #reveal({ depth }) {
-    const { scrollTop, clientHeight } = this.#scroller;
-    const top = Math.max(0, depth - CONTEXT_ROWS) * BOX_HEIGHT;
-    const bottom = (depth + 1 + CONTEXT_ROWS) * BOX_HEIGHT;
-    if (top >= scrollTop && bottom <= scrollTop + clientHeight) return;
+  /**
+   * @param {Box} box
+   * @param {number} share How much of the height counts, from the top.
+   * @returns {boolean}
+   */
+  #isInSight({ depth }, share) {
+    const top = depth * BOX_HEIGHT - this.#scroller.scrollTop;
+    return top >= 0 && top + BOX_HEIGHT <= share * this.#scroller.clientHeight;
+  }
+
+  /**
+   * Brings a box to the top, or as near to that as the graph's height allows.
+   * @param {Boxes} boxes
+   * @param {Box} box
+   */
+  #scrollTo(boxes, box) {
+    const { clientWidth, clientHeight } = this.#scroller;
+    const top = Math.max(0, box.depth - CONTEXT_ROWS) * BOX_HEIGHT;
+    const focus = this.#shown?.emphasis.focus ?? boxes.root;
+    const rows = placeBoxes(boxes, focus, clientWidth, (top + clientHeight) / BOX_HEIGHT).length;
     part("flame-extent").style.height = `${top + clientHeight}px`;
-    this.#scroller.scrollTop = top;
+    this.#scroller.scrollTop = Math.min(top, (rows - Math.floor(clientHeight / BOX_HEIGHT)) * BOX_HEIGHT);
   }
 
   /**
@@ -128,7 +164,7 @@ export class FlameGraph {
     part("announcer").replaceChildren(...describeBox(box, boxes.scope, this.catalog));
     if (event.key === "Enter" || box.depth < emphasis.focus.depth) return this.#zoomTo(box);
     emphasis.cursor = box;
-    this.#reveal(box);
+    if (!this.#isInSight(box, 1)) this.#scrollTo(boxes, box);
     this.navigate({ function: this.catalog.keyOf(box.function) }, "arrows");
     this.draw();
   }

@@ -15,7 +15,7 @@ const UNIT_LADDERS = {
  * @returns {string}
  */
 export function grouped(number) {
-  if (Math.abs(number) > Number.MAX_SAFE_INTEGER) return `≈${number.toExponential(9)}`;
+  if (Math.abs(number) > Number.MAX_SAFE_INTEGER) return number.toExponential(9);
   return GROUPED.format(number + 0);
 }
 

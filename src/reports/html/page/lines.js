@@ -120,6 +120,5 @@ export class LineListing {
     this.#grid.scroller.scrollTop = 0;
     this.#grid.show({ columns, rows: listed, classOf, whenEmpty: "The profile has no lines here." }, hottest);
     part("source-hint").hidden = payload.hasSource || rows.length === 0;
-    part("moved-hint").hidden = !scope.isDifference || rows.length === 0;
   }
 }

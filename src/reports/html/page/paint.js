@@ -65,7 +65,7 @@ export function placeBoxes(boxes, focus, width, lastRow) {
  * @returns {string}
  */
 export function functionColor({ color: [hue, saturation, lightness] }, isDark, isInlined = false) {
-  if (isDark) return `hsl(${hue} ${saturation * 0.62}% ${(lightness > 80 ? 26 : lightness - 33) - (isInlined ? 8 : 0)}%)`;
+  if (isDark) return `hsl(${hue} ${saturation * 0.66}% ${Math.min(lightness, 73) - (isInlined ? 0 : 10)}%)`;
   return `hsl(${hue} ${saturation * 0.96}% ${lightness + (isInlined ? 14 : 6)}%)`;
 }
 
@@ -113,6 +113,8 @@ export class Painter {
     const style = getComputedStyle(canvas);
     const [ink, faint, muted] = ["--ink", "--rule", "--muted"].map((name) => style.getPropertyValue(name));
     const isDark = document.documentElement.dataset.theme === "dark";
+    const labelInk = scope.isDifference ? ink : "#1b1d24";
+    const outerAlpha = isDark ? 0.22 : 0.42;
     const font = `12px ${style.fontFamily}`;
     const hatch = this.#hatch(isDark);
     const height = BOX_HEIGHT - 1;
@@ -133,7 +135,7 @@ export class Painter {
         }
         const subject = scope.payload.functions[box.function];
         const isMuted = matches !== null && !matches[box.function];
-        context.globalAlpha = box.depth < focus.depth ? 0.45 : 1;
+        context.globalAlpha = box.depth < focus.depth ? outerAlpha : 1;
         if (isMuted) context.fillStyle = faint;
         else if (scope.isDifference) context.fillStyle = changeColor(box.total, isDark);
         else context.fillStyle = functionColor(subject, isDark, box.isInlined);
@@ -153,7 +155,7 @@ export class Painter {
         if (width < 26) continue;
         const label = this.#label(subject, width - 2 * LABEL_PADDING);
         if (box.isInlined) context.font = `italic ${font}`;
-        context.fillStyle = isMuted || box.depth < focus.depth ? muted : ink;
+        context.fillStyle = isMuted || box.depth < focus.depth ? muted : labelInk;
         context.fillText(label, x + LABEL_PADDING, y + height / 2 + 0.5, width - LABEL_PADDING);
         if (box.isInlined) context.font = font;
       }
@@ -180,7 +182,7 @@ export class Painter {
   #hatch(isDark) {
     const tile = new OffscreenCanvas(7, 7);
     const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
-    pen.strokeStyle = isDark ? "rgb(0 0 0 / 30%)" : "rgb(255 255 255 / 55%)";
+    pen.strokeStyle = isDark ? "rgb(0 0 0 / 20%)" : "rgb(255 255 255 / 55%)";
     pen.lineWidth = 2;
     pen.stroke(new Path2D("M-7 7 7-7M-1 8 8-1M0 14 14 0"));
     return /** @type {CanvasPattern} */ (this.context.createPattern(tile, "repeat"));
