@@ -47,6 +47,7 @@ mod paths;
 mod pipeline;
 mod reports;
 mod transform;
+mod verdict;
 pub mod views;
 
 pub use demangle::demangle;
@@ -57,6 +58,7 @@ pub use io::printable;
 pub use message::{Message, Setting};
 pub use notice::{Notice, Notices, Severity};
 pub use options::{
-    Detail, FilterOptions, MapOptions, Needs, Options, ReadOptions, View, WriteOptions,
+    Detail, FilterOptions, GroupBy, MapOptions, Needs, Options, ReadOptions, View, WriteOptions,
 };
 pub use pipeline::{Comparison, Converter};
+pub use verdict::{Outcome, Verdict};

@@ -30,6 +30,12 @@ pub enum Setting {
     SplitThreads,
     /// [`WriteOptions::event`](crate::WriteOptions::event).
     Event,
+    /// [`WriteOptions::peek`](crate::WriteOptions::peek).
+    Peek,
+    /// [`WriteOptions::list`](crate::WriteOptions::list).
+    List,
+    /// [`WriteOptions::group_by`](crate::WriteOptions::group_by).
+    GroupBy,
 }
 
 impl Setting {
@@ -48,6 +54,9 @@ impl Setting {
             Self::Hide => "`filter.hide`",
             Self::SplitThreads => "`filter.split_threads`",
             Self::Event => "`write.event`",
+            Self::Peek => "`write.peek`",
+            Self::List => "`write.list`",
+            Self::GroupBy => "`write.group_by`",
         }
     }
 }

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use regex::Regex;
 
+use crate::verdict::Verdict;
+
 /// Everything that steers a conversion. Start from the default and set what you need.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -98,6 +100,40 @@ impl FilterOptions {
     }
 }
 
+impl WriteOptions {
+    /// How much of a profile an output shows under these options, for [`ReadOptions::detail`].
+    /// `of_format` is the [`detail`](crate::OutputFormat::detail) of its format.
+    pub fn detail(&self, of_format: Detail) -> Detail {
+        let of_rows = match self.group_by {
+            GroupBy::Line | GroupBy::File => Detail::Everything,
+            GroupBy::Object => Detail::Stacks,
+            GroupBy::Function | GroupBy::Thread | GroupBy::Process => Detail::Functions,
+        };
+        let of_peek = self.peek.as_ref().map(|_| Detail::Stacks);
+        let of_list = self.list.as_ref().map(|_| Detail::Everything);
+        of_peek.into_iter().chain(of_list).fold(of_format.max(of_rows), Detail::max)
+    }
+}
+
+/// What a row of a table is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GroupBy {
+    /// A function.
+    #[default]
+    Function,
+    /// A line of a source file.
+    Line,
+    /// A source file.
+    File,
+    /// A program or a library.
+    Object,
+    /// A thread. In a difference, the threads of one name or pool.
+    Thread,
+    /// A process. In a difference, the processes of one name.
+    Process,
+}
+
 /// Options of the readers.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -159,8 +195,12 @@ pub struct FilterOptions {
     pub hide: Option<Regex>,
     /// Keep only these processes, each a command name or a process id.
     pub processes: Vec<String>,
-    /// Keep only these thread ids.
+    /// Keep only these thread ids, and the threads in `thread_names`.
     pub threads: Vec<i64>,
+    /// Keep only the threads with these names. `worker-N` or `worker` stands for a whole pool.
+    pub thread_names: Vec<String>,
+    /// Keep only samples with these labels: for each key, any of its values.
+    pub labels: Vec<(String, String)>,
     /// Keep only these callgrind parts.
     pub parts: Vec<i64>,
     /// Show a function that calls itself as one frame.
@@ -181,6 +221,18 @@ pub struct WriteOptions {
     pub limit: Option<usize>,
     /// Columns that text is fitted to. By default, names stay whole.
     pub width: Option<usize>,
+    /// Write times and sizes in fitting units, and paths without toolchains' and packages' folders.
+    pub rounded: bool,
+    /// The output is shown together with the notices, which then leave out what it says itself.
+    pub beside_notices: bool,
+    /// What a row of `top` or `markdown` is.
+    pub group_by: GroupBy,
+    /// In `top` and `markdown`, show the callers and callees of the functions that match.
+    pub peek: Option<Regex>,
+    /// In `top` and `markdown`, show the source of the functions that match, with costs by line.
+    pub list: Option<Regex>,
+    /// What `markdown` begins with, from [`Comparison::judge`](crate::Comparison::judge).
+    pub verdicts: Vec<Verdict>,
     /// Use terminal colours in text.
     pub color: bool,
     /// Order `top` by inclusive cost instead of self cost.

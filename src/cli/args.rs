@@ -5,13 +5,16 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, ValueEnum, ValueHint};
 use regex::Regex;
-use symconv::{InputFormat, Options, OutputFormat, View};
+use symconv::{GroupBy, InputFormat, Options, OutputFormat, View};
+
+use super::gate::GrowthLimit;
 
 const HELP_TEMPLATE: &str = "\
 {about}
 
 Examples:
   symconv callgrind.out.123                      the costliest functions
+  symconv perf.data --peek parse --list parse    one function's callers, callees and lines
   symconv callgrind.out.123 -o out.pprof         for Go's pprof
   symconv perf.data -o out.svg                   a flame graph
   perf script | symconv - -o callgrind.out.perf  for KCachegrind
@@ -34,7 +37,7 @@ pub struct Args {
     pub inputs: Vec<PathBuf>,
 
     /// Write this file, in the format its name implies (repeatable): .pprof .pb.gz .callgrind
-    /// callgrind.out* .folded .collapsed .svg .speedscope.json .json .txt
+    /// callgrind.out* .folded .collapsed .svg .speedscope.json .json .md .txt
     #[arg(short, long = "output", value_name = "FILE")]
     pub outputs: Vec<PathBuf>,
 
@@ -57,6 +60,18 @@ pub struct Args {
     /// Print only errors and warnings
     #[arg(short, long)]
     pub quiet: bool,
+
+    /// Show the callers and callees of each matching function
+    #[arg(long, value_name = "REGEX", help_heading = "Questions")]
+    peek: Option<Regex>,
+
+    /// Show the source of each matching function, with the cost of each line
+    #[arg(long, value_name = "REGEX", help_heading = "Questions")]
+    list: Option<Regex>,
+
+    /// What a row of the table is [default: function]
+    #[arg(long, value_name = "KIND", value_parser = group_by(), conflicts_with_all = ["peek", "list"], help_heading = "Questions")]
+    group_by: Option<GroupBy>,
 
     /// A mapping file, or a folder of them such as a nimcache (repeatable)
     #[arg(long = "map", value_name = "PATH", help_heading = "Names")]
@@ -102,9 +117,13 @@ pub struct Args {
     #[arg(long, value_name = "NAME|PID", help_heading = "Filters")]
     process: Vec<String>,
 
-    /// Keep only this thread (repeatable)
-    #[arg(long, value_name = "ID", help_heading = "Filters")]
-    thread: Vec<i64>,
+    /// Keep only this thread, or this pool such as worker-N (repeatable)
+    #[arg(long, value_name = "NAME|ID", help_heading = "Filters")]
+    thread: Vec<String>,
+
+    /// Keep only samples with this pprof label (repeatable)
+    #[arg(long, value_name = "KEY=VALUE", value_parser = label, help_heading = "Filters")]
+    label: Vec<(String, String)>,
 
     /// Keep only this callgrind part (repeatable)
     #[arg(long, value_name = "NUMBER", help_heading = "Filters")]
@@ -130,11 +149,11 @@ pub struct Args {
     #[arg(long, requires = "base", help_heading = "Comparing")]
     pub normalize: bool,
 
-    /// Exit with status 3 if the total grew by more than this percentage
-    #[arg(long, value_name = "PERCENT", value_parser = percentage, requires = "base", help_heading = "Comparing")]
-    pub max_growth: Option<f64>,
+    /// Exit with status 3 if the total grew by more than this percentage (repeatable)
+    #[arg(long, value_name = "[EVENT=]PERCENT", value_parser = GrowthLimit::parse, requires = "base", help_heading = "Comparing")]
+    pub max_growth: Vec<GrowthLimit>,
 
-    /// Show this many functions, files or types; 0 for all [default: 30 on a terminal, else all]
+    /// Show this many functions, files or types; 0 for all [default: 30 on a terminal, 20 in markdown, else all]
     #[arg(short = 'n', long, value_name = "COUNT", help_heading = "Layout")]
     limit: Option<usize>,
 
@@ -146,7 +165,7 @@ pub struct Args {
     #[arg(long, help_heading = "Layout")]
     inverted: bool,
 
-    /// The flame graph's heading [default: the profiled command]
+    /// The heading of a flame graph or of markdown [default: the profiled command]
     #[arg(long, value_name = "TEXT", value_hint = ValueHint::Other, help_heading = "Layout")]
     title: Option<String>,
 
@@ -201,7 +220,13 @@ impl Args {
         filter.ignore = self.ignore.clone();
         filter.hide = self.hide.clone();
         filter.processes = self.process.clone();
-        filter.threads = self.thread.clone();
+        for thread in &self.thread {
+            match thread.parse() {
+                Ok(id) => filter.threads.push(id),
+                Err(_) => filter.thread_names.push(thread.clone()),
+            }
+        }
+        filter.labels = self.label.clone();
         filter.parts = self.part.clone();
         filter.fold_recursion = self.fold_recursion;
         filter.short_names = self.short_names;
@@ -210,10 +235,19 @@ impl Args {
         write.event = self.event.clone();
         write.limit = self.limit.map(|limit| if limit == 0 { usize::MAX } else { limit });
         write.by_inclusive = self.sort == Sort::Inclusive;
+        write.group_by = self.group_by.unwrap_or_default();
+        write.peek = self.peek.clone();
+        write.list = self.list.clone();
         write.inverted = self.inverted;
         write.title = self.title.clone();
         write.cache_line = self.cache_line;
         options
+    }
+
+    /// An option that was given, and that only tables answer.
+    pub fn table_option(&self) -> Option<&'static str> {
+        let peek = self.peek.as_ref().map(|_| "--peek");
+        peek.or(self.list.as_ref().map(|_| "--list")).or(self.group_by.map(|_| "--group-by"))
     }
 }
 
@@ -233,9 +267,23 @@ fn path_prefix(text: &str) -> Result<(String, String), &'static str> {
     Ok((old.to_owned(), new.to_owned()))
 }
 
-fn percentage(text: &str) -> Result<f64, &'static str> {
-    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
-    number.filter(|share: &f64| share.is_finite()).ok_or("expected a percentage, such as 5 or 2.5%")
+fn label(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+fn group_by() -> impl TypedValueParser<Value = GroupBy> {
+    const KINDS: [(&str, GroupBy); 6] = [
+        ("function", GroupBy::Function),
+        ("line", GroupBy::Line),
+        ("file", GroupBy::File),
+        ("object", GroupBy::Object),
+        ("thread", GroupBy::Thread),
+        ("process", GroupBy::Process),
+    ];
+    PossibleValuesParser::new(KINDS.map(|(name, _)| name)).try_map(|name| {
+        KINDS.iter().find(|(known, _)| *known == name).map(|&(_, kind)| kind).ok_or("unknown kind")
+    })
 }
 
 fn line_size(text: &str) -> Result<u64, &'static str> {

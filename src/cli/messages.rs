@@ -19,6 +19,9 @@ pub fn with_flags(message: &Message) -> String {
         Setting::Hide => "--hide",
         Setting::SplitThreads => "--split-threads",
         Setting::Event => "--event",
+        Setting::Peek => "--peek",
+        Setting::List => "--list",
+        Setting::GroupBy => "--group-by",
         without_flag => without_flag.name(),
     })
 }

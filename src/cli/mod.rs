@@ -21,7 +21,7 @@ use self::args::Args;
 enum Failure {
     Error(symconv::Error),
     Misuse(String),
-    Gate(String),
+    Gate(Vec<String>),
 }
 
 impl From<symconv::Error> for Failure {
@@ -44,16 +44,16 @@ pub fn main() -> ExitCode {
     } else {
         run::run(&args)
     };
-    let (status, message) = match result {
+    let (status, causes) = match result {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Error(error)) if error.io_kind() == Some(ErrorKind::BrokenPipe) => {
             return ExitCode::SUCCESS;
         }
-        Err(Failure::Error(error)) => (1, messages::with_flags(&error.message())),
-        Err(Failure::Misuse(message)) => (2, message),
-        Err(Failure::Gate(message)) => (3, message),
+        Err(Failure::Error(error)) => (1, vec![messages::with_flags(&error.message())]),
+        Err(Failure::Misuse(cause)) => (2, vec![cause]),
+        Err(Failure::Gate(causes)) => (3, causes),
     };
-    messages::error(&message);
+    causes.iter().for_each(|cause| messages::error(cause));
     status.into()
 }
 

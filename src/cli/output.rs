@@ -13,6 +13,7 @@ use super::args::Args;
 use super::staging::{Staging, probe, real_path};
 
 const ROWS_ON_A_TERMINAL: usize = 30;
+const ROWS_IN_MARKDOWN: usize = 20;
 /// Paths to files that the shell has opened, perhaps for appending.
 const OPEN_DESCRIPTORS: [&str; 3] = ["/dev/fd", "/proc/self/fd", "/dev/stderr"];
 const BUFFER_BYTES: usize = 64 << 10;
@@ -33,10 +34,20 @@ enum Destination {
 impl Output {
     /// The outputs that the arguments ask for.
     pub fn plan(args: &Args) -> Result<Vec<Self>, Failure> {
-        match &args.outputs[..] {
-            [] => Ok(vec![Self::new(Path::new("-"), args)?]),
-            paths => paths.iter().map(|path| Self::new(path, args)).collect(),
+        let outputs: Vec<_> = match &args.outputs[..] {
+            [] => vec![Self::new(Path::new("-"), args)?],
+            paths => paths.iter().map(|path| Self::new(path, args)).collect::<Result<_, _>>()?,
+        };
+        match args.table_option() {
+            Some(option) if !outputs.iter().any(Self::is_table) => {
+                Err(Failure::Misuse(format!("{option} is for the formats top and markdown")))
+            }
+            _ => Ok(outputs),
         }
+    }
+
+    fn is_table(&self) -> bool {
+        [OutputFormat::TOP, OutputFormat::MARKDOWN].contains(&self.format)
     }
 
     /// `--to` rules a single output. Among several it is for those whose names imply nothing.
@@ -46,7 +57,7 @@ impl Output {
         let format = stated.or((path == "-" || args.rewrite_text).then_some(OutputFormat::TOP)).ok_or_else(|| {
             Failure::Misuse(format!(
                 "{}: the name implies no format; give --to, or end it in .pprof, .callgrind, .folded, \
-                 .svg, .speedscope.json, .json or .txt",
+                 .svg, .speedscope.json, .json, .md or .txt",
                 path.display()
             ))
         })?;
@@ -76,8 +87,12 @@ impl Output {
     pub fn fit(&self, mut options: WriteOptions) -> WriteOptions {
         if matches!(self.destination, Destination::Standard) {
             options.color = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+            options.beside_notices = true;
         }
-        if self.is_terminal() {
+        if self.format == OutputFormat::MARKDOWN {
+            options.limit = options.limit.or(Some(ROWS_IN_MARKDOWN));
+        } else if self.is_terminal() {
+            options.rounded = true;
             options.width =
                 Some(terminal_size::terminal_size().map_or(80, |(width, _)| width.0.into()));
             options.limit =

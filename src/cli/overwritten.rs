@@ -23,16 +23,18 @@ pub fn catch_crashes() {
     }));
     #[cfg(unix)]
     {
-        let end_run = || {
+        extern "C" fn end_run(_: libc::c_int) {
             for text in ["symconv: error: a binary ", CAUSE, "\n"] {
                 _ = rustix::io::write(rustix::stdio::stderr(), text.as_bytes());
             }
             signal_hook::low_level::exit(1)
-        };
+        }
+        // This replaces Rust's own handler. That one restores the default action, under which a
+        // second thread's fault would kill the process first.
         #[expect(
             unsafe_code,
             reason = "the handler calls only write and _exit, which are signal-safe"
         )]
-        let _ = unsafe { signal_hook::low_level::register(signal_hook::consts::SIGBUS, end_run) };
+        let _ = unsafe { libc::signal(libc::SIGBUS, end_run as *const () as libc::sighandler_t) };
     }
 }

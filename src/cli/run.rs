@@ -21,7 +21,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
     let mut options = args.options();
     options.read.detail =
-        outputs.iter().map(|output| output.format.detail()).max().unwrap_or_default();
+        outputs.iter().map(|it| options.write.detail(it.format.detail())).max().unwrap_or_default();
     let mut converter = Converter::new(options)?;
     converter.input_format = args.from;
     let result = if args.rewrite_text {
@@ -44,14 +44,12 @@ fn convert(
 ) -> Result<(), Failure> {
     let mut progress =
         Progress::start(&[inputs, bases].concat(), converter.bytes_read(), args.quiet);
-    let (mut verdict, options) = (Ok(()), converter.options.write.clone());
+    let mut options = converter.options.write.clone();
     let profile = if bases.is_empty() {
         converter.load(inputs)?
     } else {
         let mut comparison = converter.load_comparison(bases, inputs)?;
-        if let Some(limit) = args.max_growth {
-            verdict = gate::check(&comparison, args.event.as_deref(), limit);
-        }
+        options.verdicts = gate::judge(&comparison, &args.max_growth, args.event.as_deref())?;
         if args.normalize {
             comparison.normalize()?;
         }
@@ -71,7 +69,7 @@ fn convert(
     // The process is about to end, which frees memory faster.
     std::mem::forget(views);
     std::mem::forget(profile);
-    verdict
+    gate::check(&options.verdicts)
 }
 
 fn rewrite_text(

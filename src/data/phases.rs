@@ -17,6 +17,7 @@ struct Call {
     caller: FunctionId,
     callee: FunctionId,
     at: Option<(ModuleId, u64)>,
+    count: u64,
 }
 
 /// The code that may run on one side of some calls.
@@ -47,6 +48,7 @@ pub fn run_alone(
         caller: function(call.from.frame),
         callee: function(call.to.frame),
         at: at(call.from.frame),
+        count: call.count,
     });
     let calls: Vec<_> = calls.collect();
     let side = |is_goal: fn(&str) -> bool, direction| {
@@ -79,7 +81,11 @@ fn side_of(
     for call in calls.iter().filter(|call| leading.contains(&call.callee)) {
         let Some((module, address)) = call.at else { continue };
         let Some(code) = Code::around(resolver[module].binary, address) else { continue };
-        let reached = code.reachable(address, direction);
+        let mut reached = code.reachable(address, direction);
+        // The code after a call that never returns, such as that of `main`, may seem to loop back.
+        if call.count == 1 {
+            reached.retain(|&other| other != address);
+        }
         side.instructions.extend(reached.into_iter().map(|address| (module, address)));
     }
     let called = calls.iter().filter(|call| side.holds(call.caller, call.at)).map(|it| it.callee);

@@ -47,7 +47,7 @@ impl Resolver<'_> {
             let object = &objects[&whole(access.target)];
             let (stack, path) = &*stacks.entry(access.target).or_insert_with(|| {
                 let is_unresolved = matches!(access.target, Target::Unresolved(_));
-                add_path(&self.path(access.target, object), is_unresolved, &mut builder)
+                add_path(&self.path(access.target, object), is_unresolved, &names, &mut builder)
             });
             let function = names.function(access);
             let labels = labels_of(access, function, &mut builder);
@@ -207,12 +207,13 @@ fn qualify(group: &mut [Named]) {
 fn add_path(
     path: &[PathStep],
     is_unresolved: bool,
+    source: &SourceNames,
     builder: &mut StacksBuilder,
 ) -> (StackId, Arc<str>) {
     let symbols = &mut builder.head.symbols;
     let (mut stack, mut owner) = (StackId::ROOT, None);
     for step in path {
-        let names = step.names.iter().map(|name| symbols.text(name)).collect();
+        let names = step.names.iter().map(|name| symbols.text(source.member(name))).collect();
         let field = Field { owner, names, dimensions: step.dimensions, is_unresolved };
         let field = symbols.fields.intern(field);
         stack = builder.stacks.child(stack, symbols.field_frame(field));

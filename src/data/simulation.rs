@@ -40,7 +40,8 @@ pub fn accesses<'p>(
     let (mut sums, mut executed) = (Tally::default(), Vec::new());
     for part in &graph.parts {
         let Origin { pid, thread, part: number, .. } = part.origin;
-        let origin = Origin { pid, thread, part: number, ..Origin::default() };
+        // The process id only serves to join the files of one run's threads.
+        let origin = Origin { pid: thread.and(pid), thread, part: number, ..Origin::default() };
         let executions = thread.zip(column("Ir"));
         for (site, costs) in part.costs.iter() {
             if let Some((thread, column)) = executions {

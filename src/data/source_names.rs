@@ -120,6 +120,11 @@ impl<'a> SourceNames<'a> {
         }
     }
 
+    /// A member's name, which for a base class is that of its type.
+    pub fn member(&self, name: &str) -> String {
+        if self.nim_types.hash(name).is_empty() { name.into() } else { self.nim_types.spell(name) }
+    }
+
     /// Respells types, after which two that were distinct may look alike.
     pub fn respell(&self, types: &mut Types) {
         types.rename(|name| self.nim_types.spell(name));

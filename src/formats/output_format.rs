@@ -8,7 +8,7 @@ use super::{callgrind, folded, pprof, speedscope};
 use crate::data::cachelines;
 use crate::error::Result;
 use crate::options::Detail;
-use crate::reports::{Report, json, source, svg, top};
+use crate::reports::{Report, json, markdown, source, svg, top};
 
 /// How many of a profile's events an output has.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,6 +60,14 @@ impl OutputFormat {
         events: Events::One,
         write: top::write,
     };
+    /// The same in Markdown, for a pull request.
+    pub const MARKDOWN: Self = Self {
+        name: "markdown",
+        endings: &[".md", ".markdown"],
+        detail: Detail::Functions,
+        events: Events::One,
+        write: markdown::write,
+    };
     /// A flame graph that zooms and searches.
     pub const SVG: Self = Self {
         name: "svg",
@@ -108,6 +116,7 @@ impl OutputFormat {
         Self::FOLDED,
         Self::SVG,
         Self::TOP,
+        Self::MARKDOWN,
         Self::SOURCE,
         Self::SPEEDSCOPE,
         Self::JSON,

@@ -54,3 +54,8 @@ pub fn read_source(path: &Path) -> Option<Vec<u8>> {
     note_read(path);
     Some(text)
 }
+
+/// When a file was last changed.
+pub fn modified(path: &Path) -> Option<std::time::SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}

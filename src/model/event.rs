@@ -143,6 +143,9 @@ pub struct Metric {
 }
 
 impl Metric {
+    /// The name of the cycles that are estimated from a cache simulation.
+    pub const ESTIMATED_CYCLES: &str = "CEst";
+
     /// The value for a row of costs. It fits if [`Profile::metric`](super::Profile::metric)
     /// returned this metric and the row is a part of that profile's total.
     #[inline]

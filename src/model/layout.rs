@@ -202,12 +202,16 @@ impl Types {
         self.0.iter()
     }
 
-    /// Changes the names of the types, wherever they are shown.
+    /// Changes the names of the types wherever they are shown, as they are for base classes.
     pub fn rename(&mut self, spell: impl Fn(&str) -> String) {
         for ty in self.0.iter_mut() {
             ty.name = spell(&ty.name);
-            if let Shape::Record(members) = &mut ty.shape {
-                members.iter_mut().for_each(|member| member.type_name = spell(&member.type_name));
+            let Shape::Record(members) = &mut ty.shape else { continue };
+            for member in members {
+                if member.name == member.type_name {
+                    member.name = spell(&member.name);
+                }
+                member.type_name = spell(&member.type_name);
             }
         }
     }

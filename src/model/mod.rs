@@ -55,7 +55,7 @@ pub use origin::{Origin, OriginId};
 pub(crate) use prefix_cache::{PrefixCache, check_depth};
 pub use profile::{Body, EmbeddedSource, Ending, Metadata, Profile};
 pub use remarks::Remarks;
-pub(crate) use remarks::{Caveat, Coverage, Deviation, Inference, Remark};
+pub(crate) use remarks::{Caveat, Coverage, Deviation, Inference, Remark, Side};
 pub use stacks::{Sample, StackId, Stacks};
 pub use symbols::{Address, Frame, FrameId, Symbols};
 pub use table::{Id, Table};

@@ -1,6 +1,6 @@
 //! Where costs were recorded.
 
-use super::{TextId, typed_id};
+use super::{LabelValue, TextId, typed_id};
 
 typed_id! {
     /// The [`Origin`] of a sample.
@@ -23,13 +23,26 @@ pub struct Origin {
     pub thread: Option<i64>,
     /// What the thread calls itself. perf calls this the command.
     pub thread_name: TextId,
+    /// What the numbered threads that it is one of are called together, such as `worker-N`.
+    pub pool: TextId,
     /// The number of a callgrind part.
     pub part: Option<i64>,
 }
 
 impl Origin {
-    /// The thread's name, or else the process's. Flame graphs show it as the root frame.
+    pub(crate) const PROCESS: &str = "process";
+    pub(crate) const PID: &str = "pid";
+    pub(crate) const THREAD: &str = "thread";
+    /// Only a thread that has another name than its process has this label.
+    pub(crate) const THREAD_NAME: &str = "thread_name";
+
+    /// The name of the thread's pool, or else its own. Flame graphs show it as the root frame.
     pub fn command(&self) -> TextId {
+        if self.pool == TextId::EMPTY { self.own_name() } else { self.pool }
+    }
+
+    /// The thread's name, or else the process's.
+    pub fn own_name(&self) -> TextId {
         if self.thread_name == TextId::EMPTY { self.process } else { self.thread_name }
     }
 
@@ -38,11 +51,26 @@ impl Origin {
         if self.process == TextId::EMPTY { self.thread_name } else { self.process }
     }
 
+    /// What is known of it, as the keys and values of labels.
+    pub(crate) fn labels<'k>(&self) -> impl Iterator<Item = (&'k str, LabelValue)> + use<'k> {
+        let text = |text| (text != TextId::EMPTY).then_some(LabelValue::Text(text));
+        let has_own_name = self.own_name() != self.process_name();
+        let values = [
+            (Self::PROCESS, text(self.process_name())),
+            (Self::PID, self.pid.map(LabelValue::number)),
+            (Self::THREAD, self.thread.map(LabelValue::number)),
+            (Self::THREAD_NAME, if has_own_name { text(self.thread_name) } else { None }),
+        ];
+        values.into_iter().filter_map(|(key, value)| Some((key, value?)))
+    }
+
     pub(crate) fn is_main_thread(&self) -> bool {
         self.pid.is_some() && self.pid == self.thread
     }
 
     pub(crate) fn map_texts(self, mut change: impl FnMut(TextId) -> TextId) -> Self {
-        Self { process: change(self.process), thread_name: change(self.thread_name), ..self }
+        let [process, thread_name, pool] =
+            [self.process, self.thread_name, self.pool].map(&mut change);
+        Self { process, thread_name, pool, ..self }
     }
 }

@@ -76,6 +76,8 @@ pub struct Metadata {
     pub duration_nanos: i64,
     /// The event that triggered sampling, and how much of it lay between samples.
     pub period: Option<(Event, i64)>,
+    /// When the oldest of the files that the profile was read from was last changed.
+    pub file_time: Option<std::time::SystemTime>,
     /// pprof's expression for frames that a viewer drops, with all that they call.
     pub drop_frames: String,
     /// pprof's expression for frames exempt from `drop_frames`.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use crate::message::{Message, message};
+use crate::message::Message;
 use crate::notice::Severity;
 
 /// One thing to say.
@@ -19,6 +19,18 @@ pub(crate) enum Remark {
     /// How much of each event was mapped, the main event first.
     Coverage(Vec<Coverage>),
     Caveat(Caveat),
+    /// An output that is shown beside the notices has said this.
+    Stated(Message),
+    /// A remark on one input file.
+    OfInput(PathBuf, Box<Remark>),
+    /// A remark on one side of a comparison.
+    OfSide(Side, Box<Remark>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Side {
+    Input,
+    Base,
 }
 
 /// A limit to what a profile's figures mean. It stays with the profile, and outputs state it.
@@ -185,8 +197,17 @@ impl Remarks {
     /// The same remarks, with an input's name before each fact.
     pub(crate) fn about(self, input: &Path) -> Self {
         let name = |remark| match remark {
-            Remark::Fact(severity, text) => {
-                Remark::Fact(severity, message![format!("{}: ", input.display()), text])
+            Remark::Fact(..) => Remark::OfInput(input.to_owned(), Box::new(remark)),
+            other => other,
+        };
+        Self(self.0.into_iter().map(name).collect())
+    }
+
+    /// The same remarks, with a side's name before each that may not hold for the other.
+    pub(crate) fn about_side(self, side: Side) -> Self {
+        let name = |remark| match remark {
+            Remark::Fact(..) | Remark::OfInput(..) | Remark::Coverage(_) => {
+                Remark::OfSide(side, Box::new(remark))
             }
             other => other,
         };

@@ -1,8 +1,9 @@
 //! A profile together with the base that it is measured against.
 
 use crate::error::Result;
-use crate::model::{Cost, Profile};
-use crate::transform::{compare, normalize};
+use crate::model::{Cost, Ending, Profile};
+use crate::transform::{align_sources, compare, normalize};
+use crate::verdict::{Outcome, Verdict};
 
 /// Two profiles whose functions are matched by name.
 ///
@@ -25,7 +26,8 @@ pub struct Comparison(pub(super) Profile);
 
 impl Comparison {
     /// Keeps the events that both have, and fails if there is none.
-    pub fn new(base: Profile, profile: Profile) -> Result<Self> {
+    pub fn new(mut base: Profile, profile: Profile) -> Result<Self> {
+        align_sources(&mut base, &profile)?;
         compare(base, profile).map(Self)
     }
 
@@ -44,6 +46,24 @@ impl Comparison {
         let (metric, events) = (self.0.metric(event)?, self.0.events.len());
         let before = self.0.base.as_ref().map_or(0, |base| metric.of(&base.totals(events)));
         Ok([before, metric.of(&self.0.totals())])
+    }
+
+    /// Whether the total of the named event, or of the main one, grew by at most `limit` percent.
+    pub fn judge(&self, event: Option<&str>, limit: f64) -> Result<Verdict> {
+        let [before, after] = self.totals(event)?;
+        let growth = 100.0 * (i128::from(after) - i128::from(before)) as f64;
+        let outcome = match self.0.ending {
+            Ending::CutShort => Outcome::Unknown("the input or the base is cut short"),
+            Ending::WithGaps => {
+                Outcome::Unknown("some of the input or the base is lost or unreadable")
+            }
+            Ending::Whole if (before, after) == (0, 0) => Outcome::Unknown(
+                "both totals are 0, so nothing was measured; check the event and the filters",
+            ),
+            Ending::Whole if growth <= limit * before.unsigned_abs() as f64 => Outcome::Passed,
+            Ending::Whole => Outcome::Exceeded,
+        };
+        Ok(Verdict { event: self.0.metric(event)?.event.name, before, after, limit, outcome })
     }
 
     /// Scales the profile so that its totals are the base's, which leaves only shifts of share.

@@ -15,7 +15,8 @@ use self::read::{Loader, Total};
 use crate::debuginfo::Binaries;
 use crate::error::Result;
 use crate::formats::{InputFormat, OutputFormat};
-use crate::model::{Profile, Remarks};
+use crate::io::files::modified;
+use crate::model::{Profile, Remarks, Side};
 use crate::notice::Notices;
 use crate::options::Options;
 use crate::views::Views;
@@ -65,8 +66,8 @@ impl Converter {
         base: &[impl AsRef<Path>],
         paths: &[impl AsRef<Path>],
     ) -> Result<Comparison> {
-        let profile = self.read_and_map(paths)?;
-        let comparison = Comparison::new(self.read_and_map(base)?, profile)?;
+        let profile = self.read_side(Side::Input, paths)?;
+        let comparison = Comparison::new(self.read_side(Side::Base, base)?, profile)?;
         self.filter(comparison.into_profile()).map(Comparison)
     }
 
@@ -75,7 +76,10 @@ impl Converter {
     pub fn read(&mut self, paths: &[impl AsRef<Path>]) -> Result<Profile> {
         let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
         let (loader, total) = self.loader();
-        loader.read_files(&paths, total)
+        let mut profile = loader.read_files(&paths, total)?;
+        let files = paths.iter().filter(|path| **path != Path::new("-") && path.is_file());
+        profile.metadata.file_time = files.filter_map(|path| modified(path)).min();
+        Ok(profile)
     }
 
     /// Like [`read`](Self::read), from memory, a pipe or any other source.
@@ -111,8 +115,13 @@ impl Converter {
     }
 
     /// Applies the filters that go by name. Those that go by origin were applied in summing.
+    /// Numbered threads become [pools](crate::model::Origin::pool), unless they are to be split.
     pub fn filter(&mut self, mut profile: Profile) -> Result<Profile> {
-        let result = transform::filter(&mut profile, &self.options.filter);
+        let Options { map, filter, .. } = &self.options;
+        let mut result = transform::filter(&mut profile, filter);
+        if !map.raw && !filter.split_threads {
+            result = result.and_then(|()| transform::pool_threads(&mut profile));
+        }
         self.remarks.append(profile.remarks.take_news());
         result.map(|()| profile)
     }
@@ -138,7 +147,7 @@ impl Converter {
         write::write(views, format, &self.options.write, out, &mut self.remarks)
     }
 
-    /// Writes how a profile differs from its base, as top, svg, folded, pprof or json.
+    /// Writes how a profile differs from its base, in a format that can show it.
     pub fn write_comparison(
         &mut self,
         comparison: &Comparison,
@@ -166,6 +175,14 @@ impl Converter {
     fn read_and_map(&mut self, paths: &[impl AsRef<Path>]) -> Result<Profile> {
         let mut profile = self.read(paths)?;
         self.map(&mut profile).map(|()| profile)
+    }
+
+    fn read_side(&mut self, side: Side, paths: &[impl AsRef<Path>]) -> Result<Profile> {
+        let earlier = std::mem::take(&mut self.remarks);
+        let result = self.read_and_map(paths);
+        let of_side = std::mem::replace(&mut self.remarks, earlier);
+        self.remarks.append(of_side.about_side(side));
+        result
     }
 
     fn loader(&mut self) -> (Loader<'_>, Total<'_>) {

@@ -1,5 +1,6 @@
 //! Calling a writer, and telling the user what its output leaves out or infers.
 
+use std::cell::RefCell;
 use std::io::Write;
 
 use crate::error::Result;
@@ -18,13 +19,15 @@ pub fn write(
     remarks: &mut Remarks,
 ) -> Result<()> {
     let (profile, event) = (views.profile(), options.event.as_deref());
-    profile.check_has(format.detail().needs(), format.name())?;
+    profile.check_has(options.detail(format.detail()).needs(), format.name())?;
     let metric = profile.metric(event)?;
     if format.events == Events::One && event.is_none() {
         note_other_events(profile, &metric, remarks);
     }
     views.start_output();
-    let result = (format.write)(&Report { profile, views, metric: &metric, options }, out);
+    let said = &RefCell::default();
+    let result = (format.write)(&Report { profile, views, metric: &metric, options, said }, out);
+    remarks.append(said.take());
 
     let caveats = views.caveats();
     for caveat in caveats.caveats().filter(|caveat| is_also_a_note(caveat)) {

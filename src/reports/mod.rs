@@ -2,8 +2,16 @@
 
 pub mod json;
 mod label;
+mod list;
+pub mod markdown;
+mod markup;
+mod names;
 pub mod numbers;
+mod page;
+mod peek;
+mod ranking;
 mod report;
+mod selected;
 pub mod source;
 mod source_policy;
 mod source_text;

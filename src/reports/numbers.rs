@@ -22,6 +22,27 @@ pub fn grouped(number: impl Into<i128>) -> String {
     text
 }
 
+/// A time or a size to three digits in a fitting unit: `1.63 s`, `4.20 MiB`. `None` for other units.
+pub fn with_unit(cost: i128, unit: &Unit) -> Option<String> {
+    let (size, step, names): (_, f64, &[&str]) = match unit.in_terms_of(&Unit::Nanoseconds) {
+        Some(size) => (size, 1000.0, &["ns", "µs", "ms", "s"]),
+        None => (unit.in_terms_of(&Unit::Bytes)?, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"]),
+    };
+    let (mut amount, mut level) = (cost as f64 * size as f64, 0);
+    while amount.abs().round() >= step && level + 1 < names.len() {
+        (amount, level) = (amount / step, level + 1);
+    }
+    let name = names[level];
+    Some(match amount.abs() {
+        0.0 => "0".to_owned(),
+        size if level == 0 || size >= 99.95 => {
+            format!("{} {name}", grouped(amount.round() as i128))
+        }
+        9.995.. => format!("{amount:.1} {name}"),
+        _ => format!("{amount:.2} {name}"),
+    })
+}
+
 /// A number with two decimals, printed several times faster than a float.
 pub struct Hundredths(pub f64);
 
@@ -46,4 +67,26 @@ pub fn event_with_unit(event: &Event) -> String {
     let is_plain = *unit == Unit::Count || unit.as_str().is_empty();
     let is_in_name = name.ends_with(')') || name == unit.as_str();
     if is_plain || is_in_name { name.clone() } else { format!("{name} ({unit})") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Unit, with_unit};
+
+    #[test]
+    fn times_and_sizes_have_three_digits_and_a_unit() {
+        for (cost, unit, text) in [
+            (1_634_000_000, Unit::Nanoseconds, "1.63 s"),
+            (999_600, Unit::Nanoseconds, "1.00 ms"),
+            (9_996, Unit::Nanoseconds, "10.0 µs"),
+            (-12, Unit::TensOfNanoseconds, "-120 ns"),
+            (7_200, Unit::Seconds, "7,200 s"),
+            (0, Unit::Bytes, "0"),
+            (1_023, Unit::Bytes, "1,023 B"),
+            (4_301, Unit::Kilobytes, "4.20 MiB"),
+        ] {
+            assert_eq!(with_unit(cost, &unit).as_deref(), Some(text));
+        }
+        assert_eq!(with_unit(5, &Unit::Count), None);
+    }
 }

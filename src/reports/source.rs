@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 
-use super::numbers::{event_with_unit, grouped, percent};
-use super::source_text::{SourceTexts, shown_line};
+use super::numbers::percent;
+use super::page::{Markup, Page};
+use super::source_text::{HOT_PERCENT, SourceTexts, line_or_end};
 use super::table::{self, Cell, Column, Style};
 use crate::error::{ErrorKind, Result};
 
@@ -19,8 +21,6 @@ use crate::views::{FileCosts, LineCosts};
 /// Lines shown before and after each one with a cost.
 const CONTEXT_LINES: u32 = 3;
 
-/// The share of the total from which a line stands out.
-const HOT_PERCENT: f64 = 5.0;
 /// The share below which a line is left out of a listing that has a limit.
 const NEGLIGIBLE_PERCENT: f64 = 0.01;
 const MISSING_FILES_NAMED: usize = 10;
@@ -42,8 +42,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     report.views.refuse_difference("source")?;
     let mut files: Vec<_> = report.views.lines(report.metric)?.current.into_iter().collect();
     files.sort_by_key(|(file, costs)| (Reverse(costs.own.unsigned_abs()), &texts[*file]));
-    let total = files.iter().map(|(_, costs)| costs.own).sum();
-    let listing = Listing { sources: SourceTexts(&report.profile.metadata), report, total };
+    let page = Page::new(report, Markup::Plain);
+    let total = page.totals.current;
+    let listing = Listing { sources: SourceTexts(&report.profile.metadata), page, total };
     let limit = report.options.limit.unwrap_or(usize::MAX);
     if limit < usize::MAX {
         let matters = |cost: Cost| percent(cost, total).abs() >= NEGLIGIBLE_PERCENT;
@@ -53,12 +54,10 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
             !costs.lines.is_empty() || !costs.functions.is_empty()
         });
     }
-    writeln!(
-        out,
-        "Total {}: {}",
-        printable(&event_with_unit(&report.metric.event)),
-        grouped(total)
-    )?;
+    writeln!(out, "{}", listing.page.describe_total(&report.metric.event, listing.page.totals))?;
+    let symbols = &report.profile.symbols;
+    let objects: HashMap<_, _> =
+        symbols.frames.iter().map(|(_, it)| (it.file, it.function)).collect();
 
     let (mut room, mut left_out, mut missing) = (limit, 0, Vec::new());
     for (file, costs) in &files {
@@ -66,6 +65,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
         if room == 0 {
             left_out += usize::from(listing.sources.exists(path));
         } else if let Some(text) = listing.sources.text(path) {
+            report.check_age_of_source(path, symbols.object_path(objects[file]));
             listing.write_file(path, &text, costs, out)?;
             room -= 1;
         } else if costs.own != 0 {
@@ -78,12 +78,12 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "\n… and {files}any lines under {NEGLIGIBLE_PERCENT}%; -n 0 shows all")?;
     }
     listing.write_missing(&missing, out)?;
-    report.remarks().iter().try_for_each(|remark| Ok(writeln!(out, "\n{}", printable(remark))?))
+    listing.page.write_remarks(out)
 }
 
 struct Listing<'a, 'p> {
     sources: SourceTexts<'a>,
-    report: &'a Report<'a, 'p>,
+    page: Page<'a, 'p>,
     total: Cost,
 }
 
@@ -95,7 +95,7 @@ impl Listing<'_, '_> {
         costs: &FileCosts,
         out: &mut dyn Write,
     ) -> Result<()> {
-        let symbols = &self.report.profile.symbols;
+        let symbols = &self.page.report.profile.symbols;
         let source: Vec<_> = text.lines().collect();
         // A cost with no line is shown above its function's declaration, or else at the top.
         let mut unplaced = BTreeMap::<u32, Vec<_>>::new();
@@ -125,8 +125,7 @@ impl Listing<'_, '_> {
                 ));
             }
             if line > 0 {
-                let text = source.get(line as usize - 1).copied().map(shown_line);
-                let text = text.unwrap_or_else(|| "(past the end of the file)".into());
+                let text = line_or_end(&source, line);
                 rows.push(self.row(
                     costs.lines.get(&line).copied().unwrap_or_default(),
                     line.to_string(),
@@ -135,16 +134,10 @@ impl Listing<'_, '_> {
             }
             previous = line;
         }
-        let heading = format!(
-            "{}: {} ({:.2}%)",
-            printable(path),
-            grouped(costs.own),
-            percent(costs.own, self.total)
-        );
-        let (bold, plain) =
-            if self.report.options.color { ("\x1b[1m", "\x1b[0m") } else { ("", "") };
-        writeln!(out, "\n{bold}{heading}{plain}")?;
-        table::write(&COLUMNS, &rows, self.report.options, out)
+        let (path, own) = (self.page.path(path), self.page.cost(costs.own));
+        let heading = format!("{path}: {own} ({:.2}%)", percent(costs.own, self.total));
+        self.page.write_heading(&heading, out)?;
+        table::write(&COLUMNS, &rows, self.page.report.options, out)
     }
 
     fn row(
@@ -158,9 +151,9 @@ impl Listing<'_, '_> {
         let unless_zero =
             |cost: Cost, text: String| if cost == 0 { "".into() } else { text.into() };
         vec![
-            Cell(unless_zero(own, grouped(own)), style),
+            Cell(unless_zero(own, self.page.cost(own)), style),
             Cell(unless_zero(own, format!("{share:.2}%")), Style::Dim),
-            Cell(unless_zero(calls, grouped(calls)), Style::Plain),
+            Cell(unless_zero(calls, self.page.cost(calls)), Style::Plain),
             Cell(line.into(), Style::Dim),
             Cell(printable(text.trim_end()).into_owned().into(), style),
         ]
@@ -173,7 +166,7 @@ impl Listing<'_, '_> {
         let row = |path: String, cost: Cost| {
             let share = format!("{:.2}%", percent(cost, self.total));
             vec![
-                Cell(grouped(cost).into(), Style::Plain),
+                Cell(self.page.cost(cost).into(), Style::Plain),
                 Cell(share.into(), Style::Dim),
                 Cell(path.into(), Style::Plain),
             ]
@@ -199,7 +192,7 @@ impl Listing<'_, '_> {
         table::write(
             &[COLUMNS[0], COLUMNS[1], ("File", Column::Path)],
             &rows,
-            self.report.options,
+            self.page.report.options,
             out,
         )
     }

@@ -1,195 +1,198 @@
-//! `top`: a table of the costliest functions, or of those that changed most.
+//! `top`: a table of what costs most or changed most, or the answer to a question on some functions.
 
-use std::cmp::Reverse;
 use std::io::Write;
 
-use super::numbers::{Hundredths, event_with_unit, grouped, percent};
+use foldhash::HashMap;
+
+use super::numbers::{Hundredths, grouped};
+use super::page::{Markup, Page, about, style_of_change};
+use super::ranking::{Row, Subject, function_name, functions_of_lines, ranked};
 use super::table::{Column, Style, Table};
+use super::{Report, list, peek};
 use crate::error::Result;
 use crate::io::printable;
-use crate::model::{FunctionId, IdVec};
-use crate::reports::Report;
-use crate::views::{FunctionCosts, Summary};
+use crate::model::{FunctionId, TextId};
+use crate::options::GroupBy;
+use crate::paths::object_name;
+use crate::views::Location;
 
-const COLUMNS: [(&str, Column); 7] = [
+const COSTS: [(&str, Column); 5] = [
     ("Self", Column::Number),
     ("%", Column::Number),
     ("Inclusive", Column::Number),
     ("%", Column::Number),
     ("Calls", Column::Number),
-    ("Function", Column::Name),
-    ("Location", Column::Path),
 ];
 
-const DIFFERENCE_COLUMNS: [(&str, Column); 7] = [
+const CHANGES: [(&str, Column); 5] = [
     ("Self change", Column::Number),
     ("% of base", Column::Number),
     ("Before", Column::Number),
     ("After", Column::Number),
     ("Incl. change", Column::Number),
-    ("Function", Column::Name),
-    ("Location", Column::Path),
 ];
 
-/// A function with its costs in the shown event, or their changes.
-struct Row<'a> {
-    function: &'a FunctionCosts,
-    own: i128,
-    inclusive: i128,
-}
-
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
-    let summaries = report.views.functions()?;
-    match summaries.base {
-        Some(base) => write_difference(report, base, summaries.current, out),
-        None => write_costs(report, summaries.current, out),
+    let page = Page::new(report, Markup::Plain);
+    let mut head = String::new();
+    if !report.profile.metadata.command.is_empty() {
+        head += &format!("Command: {}\n", page.quoted(&report.profile.metadata.command));
     }
+    head += &page.describe_total(&report.metric.event, page.totals);
+    write_answer(&page, &head, out)
 }
 
-fn write_costs(report: &Report, summary: &Summary, out: &mut dyn Write) -> Result<()> {
-    let total = report.metric.of(&summary.totals);
-    let (rows, left_out) =
-        arrange(report, summary.functions.iter().map(|function| row(report, function)));
-    let mut table = Table::new(&COLUMNS);
-    for Row { function, own, inclusive } in rows {
-        for (cost, is_estimate) in [(own, summary.is_estimate), (inclusive, function.is_estimate)] {
-            table.push(Style::Plain, grouped(cost));
-            table.push(
-                Style::Dim,
-                format_args!("{}{}%", about(is_estimate), Hundredths(percent(cost, total))),
-            );
+/// `head` comes first, once it is known that there is an answer.
+pub fn write_answer(page: &Page, head: &str, out: &mut dyn Write) -> Result<()> {
+    let options = page.report.options;
+    if options.peek.is_none() && options.list.is_none() {
+        let (rows, left_out) = ranked(&page.report)?;
+        writeln!(out, "{head}{}", if page.markup == Markup::Plain { "\n" } else { "" })?;
+        write_rows(page, &rows, out)?;
+        page.write_left_out(left_out, out)?;
+    } else {
+        let mut answer = Vec::new();
+        options.peek.iter().try_for_each(|wanted| peek::write(page, wanted, &mut answer))?;
+        options.list.iter().try_for_each(|wanted| list::write(page, wanted, &mut answer))?;
+        writeln!(out, "{head}")?;
+        out.write_all(&answer)?;
+    }
+    page.write_remarks(out)
+}
+
+fn write_rows<'p>(page: &Page<'_, 'p>, rows: &[Row<'p>], out: &mut dyn Write) -> Result<()> {
+    let group_by = page.report.options.group_by;
+    let (noun, subject_columns) = match group_by {
+        GroupBy::Function => {
+            ("function", [("Function", Column::Function), ("Location", Column::Path)])
         }
-        table.push(Style::Plain, function.calls.map(grouped).unwrap_or_default());
-        push_function(report, function, &mut table);
+        GroupBy::Line => ("line", [("Line", Column::Path), ("Function", Column::Function)]),
+        GroupBy::File => ("file", [("File", Column::Path), ("", Column::Name)]),
+        GroupBy::Object => ("object", [("Object", Column::Path), ("", Column::Name)]),
+        GroupBy::Thread => ("thread", [("Id", Column::Number), ("Thread", Column::Name)]),
+        GroupBy::Process => ("process", [("Id", Column::Number), ("Process", Column::Name)]),
+    };
+    let is_difference = page.totals.base.is_some();
+    let columns = [if is_difference { &CHANGES[..] } else { &COSTS }, &subject_columns].concat();
+    let mut table = Table::new(&columns);
+    let subjects = Subjects::new(page, rows);
+    for row in rows {
+        // All of a thread's cost is its own.
+        let has_inclusive = !matches!(row.subject, Subject::Task { .. });
+        if is_difference {
+            push_changes(page, row, has_inclusive, &mut table);
+        } else {
+            push_costs(page, row, has_inclusive, &mut table);
+        }
+        subjects.push(row, &mut table);
     }
-    write_heading(report, &grouped(total), summary.is_estimate, out)?;
-    table.write(report.options, out)?;
-    write_footer(report, left_out, out)
-}
-
-/// The change from `before` to `after`, two summaries over the same symbols.
-fn write_difference(
-    report: &Report,
-    before: &Summary,
-    after: &Summary,
-    out: &mut dyn Write,
-) -> Result<()> {
-    let mut changes: IdVec<FunctionId, Option<Row>> =
-        report.profile.symbols.functions.map(|_| None);
-    let mut own_before = IdVec::<FunctionId, _>::filled(0, changes.len());
-    for function in &after.functions {
-        changes[function.function] = Some(row(report, function));
-    }
-    for Row { function, own, inclusive } in
-        before.functions.iter().map(|function| row(report, function))
-    {
-        let change =
-            changes[function.function].get_or_insert(Row { function, own: 0, inclusive: 0 });
-        (change.own, change.inclusive) = (change.own - own, change.inclusive - inclusive);
-        own_before[function.function] = own;
-    }
-    let (rows, left_out) = arrange(report, changes.iter_mut().filter_map(Option::take));
-
-    let (old_total, new_total) =
-        (report.metric.of(&before.totals), report.metric.of(&after.totals));
-    let mut table = Table::new(&DIFFERENCE_COLUMNS);
-    for Row { function, own, inclusive } in &rows {
-        table.push(style_of(*own), signed(*own));
-        table.push(
-            Style::Dim,
-            format_args!("{}{:+.2}%", about(after.is_estimate), percent(*own, old_total)),
-        );
-        table.push(Style::Plain, grouped(own_before[function.function]));
-        table.push(Style::Plain, grouped(own_before[function.function] + own));
-        table.push(
-            style_of(*inclusive),
-            format_args!("{}{}", about(function.is_estimate), signed(*inclusive)),
-        );
-        push_function(report, function, &mut table);
-    }
-    let growth = i128::from(new_total) - i128::from(old_total);
-    let (old, new, share) = (grouped(old_total), grouped(new_total), percent(growth, old_total));
-    write_heading(
-        report,
-        &format!("{old} before, {new} after ({}, {share:+.2}%)", signed(growth)),
-        after.is_estimate,
-        out,
-    )?;
-    table.write(report.options, out)?;
-    if rows.is_empty() {
-        writeln!(out, "No function changed.")?;
-    }
-    write_footer(report, left_out, out)
-}
-
-fn row<'a>(report: &Report, function: &'a FunctionCosts) -> Row<'a> {
-    let [own, inclusive] =
-        [&function.own, &function.inclusive].map(|costs| report.metric.of(costs).into());
-    Row { function, own, inclusive }
-}
-
-/// The rows that are not 0, largest first, and the number that the limit leaves out.
-fn arrange<'a>(report: &Report, rows: impl Iterator<Item = Row<'a>>) -> (Vec<Row<'a>>, usize) {
-    let mut rows: Vec<_> = rows.filter(|row| (row.own, row.inclusive) != (0, 0)).collect();
-    rows.sort_by_cached_key(|row| {
-        let mut sizes = [row.own, row.inclusive].map(|cost| cost.unsigned_abs() as u64);
-        sizes.rotate_left(report.options.by_inclusive.into());
-        (Reverse(sizes), report.profile.symbols.name(row.function.function))
-    });
-    let left_out = rows.len().saturating_sub(report.options.limit.unwrap_or(usize::MAX));
-    rows.truncate(rows.len() - left_out);
-    (rows, left_out)
-}
-
-fn signed(change: i128) -> String {
-    if change > 0 { format!("+{}", grouped(change)) } else { grouped(change) }
-}
-
-/// What stands before a figure that is an estimate.
-fn about(is_estimate: bool) -> &'static str {
-    if is_estimate { "~" } else { "" }
-}
-
-fn style_of(change: i128) -> Style {
-    match change {
-        1.. => Style::Red,
-        0 => Style::Plain,
-        _ => Style::Blue,
-    }
-}
-
-/// A function's name, and its file and line or else its object.
-fn push_function(report: &Report, costs: &FunctionCosts, table: &mut Table) {
-    let (symbols, function) = (&report.profile.symbols, costs.function);
-    let mark = if costs.inlined { " (inlined)" } else { "" };
-    table.push(Style::Plain, format_args!("{}{mark}", printable(symbols.name(function))));
-    table.push(Style::Dim, printable(&report.describe_location(function)));
-}
-
-fn write_heading(
-    report: &Report,
-    total: &str,
-    is_estimate: bool,
-    out: &mut dyn Write,
-) -> Result<()> {
-    let command = &report.profile.metadata.command;
-    if !command.is_empty() {
-        writeln!(out, "Command: {}", printable(command))?;
-    }
-    let mark = if is_estimate { " (estimate)" } else { "" };
-    Ok(writeln!(
-        out,
-        "Total {}: {total}{mark}\n",
-        printable(&event_with_unit(&report.metric.event))
-    )?)
-}
-
-fn write_footer(report: &Report, left_out: usize, out: &mut dyn Write) -> Result<()> {
-    if left_out > 0 {
-        writeln!(out, "… and {} more; -n 0 shows all", grouped(left_out as u64))?;
-    }
-    for remark in report.remarks() {
-        writeln!(out, "\n{}", printable(&remark))?;
+    page.write_table(table, out)?;
+    if is_difference && rows.is_empty() {
+        page.write_line(&format!("No {noun} changed."), out)?;
     }
     Ok(())
+}
+
+fn push_costs(page: &Page, row: &Row, has_inclusive: bool, table: &mut Table) {
+    let mut push = |cost: i128, is_estimate| {
+        table.push(Style::Plain, page.cost(cost));
+        table.push(
+            Style::Dim,
+            format_args!("{}{}%", about(is_estimate), Hundredths(page.share(cost))),
+        );
+    };
+    push(row.own(), page.is_estimate);
+    if has_inclusive {
+        push(row.inclusive(), row.is_estimate());
+    } else {
+        table.skip(2);
+    }
+    table.push(Style::Plain, row.calls.map(grouped).unwrap_or_default());
+}
+
+fn push_changes(page: &Page, row: &Row, has_inclusive: bool, table: &mut Table) {
+    let (own, inclusive) = (row.own(), row.inclusive());
+    table.push(style_of_change(own), page.change(own));
+    table.push(Style::Dim, format_args!("{}{:+.2}%", about(page.is_estimate), page.share(own)));
+    table.push(Style::Plain, page.cost(row.in_base.own));
+    table.push(Style::Plain, page.cost(row.costs.own));
+    if has_inclusive {
+        let mark = about(row.is_estimate());
+        table.push(style_of_change(inclusive), format_args!("{mark}{}", page.change(inclusive)));
+    } else {
+        table.skip(1);
+    }
+}
+
+/// Names what each row stands for, in two cells.
+struct Subjects<'r, 'p> {
+    page: &'r Page<'r, 'p>,
+    functions_of_lines: HashMap<Subject<'p>, (FunctionId, bool)>,
+    /// How many of the rows' functions have each name and location.
+    namesakes: HashMap<(TextId, Location), u32>,
+}
+
+impl<'r, 'p> Subjects<'r, 'p> {
+    fn new(page: &'r Page<'r, 'p>, rows: &[Row]) -> Self {
+        let mut subjects =
+            Self { page, functions_of_lines: HashMap::default(), namesakes: HashMap::default() };
+        if page.report.options.group_by == GroupBy::Line {
+            subjects.functions_of_lines = functions_of_lines(&page.report);
+        }
+        for row in rows {
+            if let Subject::Function(function) = row.subject {
+                *subjects.namesakes.entry(subjects.looks(function)).or_default() += 1;
+            }
+        }
+        subjects
+    }
+
+    fn looks(&self, function: FunctionId) -> (TextId, Location) {
+        let Report { profile, views, .. } = self.page.report;
+        (profile.symbols.functions[function].name, views.location(function))
+    }
+
+    fn push(&self, row: &Row<'p>, table: &mut Table) {
+        let (page, symbols) = (self.page, &self.page.report.profile.symbols);
+        match row.subject {
+            Subject::Function(function) => {
+                let (looks, mut location) = (self.looks(function), page.location(function));
+                let object = object_name(symbols.object_path(function));
+                if self.namesakes[&looks] > 1 && looks.1.file != TextId::EMPTY && !object.is_empty()
+                {
+                    location += &format!(" in {}", printable(object));
+                }
+                table.push(Style::Plain, function_name(row, function, symbols));
+                table.push(Style::Dim, location);
+            }
+            Subject::Line { file, line } => {
+                let (function, has_others) = self.functions_of_lines[&row.subject];
+                let others = if has_others { " (and others)" } else { "" };
+                table
+                    .push(Style::Plain, format_args!("{}:{line}", page.path(&symbols.texts[file])));
+                table.push(
+                    Style::Dim,
+                    format_args!("{}{others}", printable(symbols.name(function))),
+                );
+            }
+            Subject::NoLine(function) => {
+                let file = &symbols.texts[symbols.functions[function].file];
+                let place =
+                    if file.is_empty() { object_name(symbols.object_path(function)) } else { file };
+                table.push(Style::Plain, format_args!("{}:?", page.path(place)));
+                table.push(Style::Dim, printable(symbols.name(function)));
+            }
+            Subject::Path(path) => {
+                table.push(
+                    Style::Plain,
+                    if path.is_empty() { "(unknown)".into() } else { page.path(path) },
+                );
+                table.skip(1);
+            }
+            Subject::Task { name, id } => {
+                table.push(Style::Plain, id.map(|id| id.to_string()).unwrap_or_default());
+                table.push(Style::Plain, printable(name));
+            }
+        }
+    }
 }

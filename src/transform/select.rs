@@ -1,7 +1,9 @@
-//! Choosing processes, threads and parts.
+//! Choosing processes, threads, parts and labels.
 
 use std::collections::BTreeSet;
 
+use super::labels::LabelChoice;
+use super::pools::is_called;
 use crate::error::{ErrorKind, Result};
 use crate::model::{Body, Origin, Profile, Stacks, Texts};
 use crate::options::FilterOptions;
@@ -11,12 +13,14 @@ use crate::options::FilterOptions;
 pub struct Selection {
     passed_over: BTreeSet<Description>,
     has_chosen: bool,
+    labels: LabelChoice,
 }
 
 /// An origin as a message lists it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Description {
     process: String,
+    thread_name: String,
     numbers: [(&'static str, Option<i64>); 3],
 }
 
@@ -58,16 +62,26 @@ impl<'a> Wanted<'a> {
         let is_among = |wanted: &[i64], number: Option<i64>| {
             wanted.is_empty() || number.is_some_and(|number| wanted.contains(&number))
         };
-        self.has_process(origin)
-            && is_among(&self.options.threads, origin.thread)
-            && is_among(&self.options.parts, origin.part)
+        let FilterOptions { threads, thread_names, .. } = self.options;
+        let has_thread = threads.is_empty() && thread_names.is_empty()
+            || origin.thread.is_some_and(|id| threads.contains(&id))
+            || thread_names.iter().any(|name| is_called(origin, name, self.texts));
+        self.has_process(origin) && has_thread && is_among(&self.options.parts, origin.part)
     }
 }
 
 impl Selection {
     /// Keeps only what the options choose.
     pub fn apply(&mut self, profile: &mut Profile, options: &FilterOptions) -> Result<()> {
-        if options.processes.is_empty() && options.threads.is_empty() && options.parts.is_empty() {
+        self.choose_origins(profile, options)?;
+        let mut bodies = std::iter::once(&mut profile.body).chain(&mut profile.base);
+        bodies.try_for_each(|body| self.labels.apply(body, &options.labels, &profile.symbols.texts))
+    }
+
+    fn choose_origins(&mut self, profile: &mut Profile, options: &FilterOptions) -> Result<()> {
+        let FilterOptions { processes, threads, thread_names, parts, .. } = options;
+        if processes.is_empty() && threads.is_empty() && thread_names.is_empty() && parts.is_empty()
+        {
             self.has_chosen = true;
             return Ok(());
         }
@@ -107,7 +121,7 @@ impl Selection {
     pub fn finish(self) -> Result<()> {
         const SHOWN: usize = 8;
         if self.has_chosen {
-            return Ok(());
+            return self.labels.failure().map_or(Ok(()), Err);
         }
         let known = self.passed_over.iter().map(Description::text).filter(|text| !text.is_empty());
         let mut known: Vec<_> = known.take(SHOWN + 1).collect();
@@ -137,12 +151,18 @@ fn origins_in(body: &Body) -> Vec<Origin> {
 impl Description {
     fn of(origin: &Origin, texts: &Texts) -> Self {
         let numbers = [("pid", origin.pid), ("thread", origin.thread), ("part", origin.part)];
-        Self { process: texts[origin.process_name()].to_owned(), numbers }
+        let [process, thread_name] =
+            [origin.process_name(), origin.own_name()].map(|name| texts[name].to_owned());
+        Self { process, thread_name, numbers }
     }
 
     fn text(&self) -> String {
         let numbers =
             self.numbers.iter().filter_map(|&(kind, id)| Some(format!(" {kind} {}", id?)));
-        (self.process.clone() + &numbers.collect::<String>()).trim_start().to_owned()
+        let mut text = self.process.clone() + &numbers.collect::<String>();
+        if self.thread_name != self.process {
+            text += &format!(" ({})", self.thread_name);
+        }
+        text.trim_start().to_owned()
     }
 }

@@ -18,7 +18,7 @@ use super::summary::{Summary, summarize};
 use super::tree::{CallTree, call_tree};
 use super::wording::caveat_text;
 use crate::error::{ErrorKind, Result};
-use crate::model::{Frame, FunctionId, IdVec, Metric, Profile, Remarks, Stacks, TextId};
+use crate::model::{Cost, Frame, FunctionId, IdVec, Metric, Profile, Remarks, Stacks, TextId};
 
 /// The views of one profile.
 pub struct Views<'a> {
@@ -100,6 +100,15 @@ impl<'a> Views<'a> {
         let caveats = caveats.caveats().map(|caveat| caveat_text(caveat, self.profile, event));
         let all = self.profile.metadata.comments.iter().cloned().chain(caveats);
         all.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    /// The total of each event.
+    pub(crate) fn totals(&self) -> Sides<Vec<Cost>> {
+        let Profile { base, events, .. } = self.profile;
+        Sides {
+            current: self.profile.totals(),
+            base: base.as_ref().map(|it| it.totals(events.len())),
+        }
     }
 
     /// The summary without its calls between functions.

@@ -4,7 +4,7 @@ use crate::model::{Body, FunctionId, IdVec, Profile, Symbols, TextId};
 use crate::paths::file_name;
 
 /// A file and a line.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Location {
     /// Empty if not known.
     pub file: TextId,

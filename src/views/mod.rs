@@ -39,7 +39,7 @@ pub(crate) use graph::GraphView;
 pub(crate) use groups::{Extent, GroupCosts};
 pub(crate) use lines::{FileCosts, LineCosts};
 pub use locations::Location;
-pub(crate) use neighbours::{CallCosts, Neighbours};
+pub(crate) use neighbours::CallCosts;
 pub use side::Sides;
 pub(crate) use stacks::{lacks_addresses, take_stacks};
 pub use summary::{EdgeCosts, FunctionCosts, Summary};

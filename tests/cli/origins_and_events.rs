@@ -57,7 +57,7 @@ fn a_sum_of_events_stays_the_main_one_in_every_output() {
 fn a_sum_of_levels_says_what_it_means() {
     let heap = "events: inuse_space\nfn=f\n1 64\n";
     assert_eq!(on_files(&[heap], "0").ok().stderr, "");
-    on_files(&[heap], "0 0").ok().says("inuse_space is a reading at one moment");
+    on_files(&[heap], "0 0 --to folded").ok().says("inuse_space is a reading at one moment");
 }
 
 #[test]

@@ -71,6 +71,28 @@ pub fn complete(
             )),
         }
     }
+    events.derived.extend(estimated_cycles(events));
+}
+
+/// KCachegrind's estimate, for a run with cache simulation.
+fn estimated_cycles(events: &EventsBuilder) -> Option<Metric> {
+    const NAME: &str = Metric::ESTIMATED_CYCLES;
+    // Before Valgrind 3.6 the last level was called the second.
+    const WEIGHTS: [(Cost, &[&str]); 4] = [
+        (1, &["Ir"]),
+        (10, &["I1mr", "D1mr", "D1mw", "Bcm", "Bim"]),
+        (20, &["Ge"]),
+        (100, &["ILmr", "DLmr", "DLmw", "I2mr", "D2mr", "D2mw"]),
+    ];
+    let has = |name: &str| find_metric(events, name).is_some();
+    if has(NAME) || !["Ir", "I1mr", "D1mr", "D1mw"].into_iter().all(has) {
+        return None;
+    }
+    let terms = WEIGHTS.iter().flat_map(|&(factor, names)| {
+        names.iter().filter(|name| has(name)).map(move |&name| (factor, name.to_owned()))
+    });
+    let (name, long_name) = (NAME.to_owned(), "Estimated cycles".to_owned());
+    derive(events, &EventLine { name, formula: terms.collect(), long_name })
 }
 
 fn find_metric(events: &EventsBuilder, name: &str) -> Option<Metric> {

@@ -63,7 +63,7 @@ impl<'a> Samples<'a> {
             links[stack] = Link { outer, location, depth: links[outer].depth + 1, bytes };
         }
         let origins = stacks.origins.map(|origin| {
-            encode_labels(labels::of_origin(origin).map(|(key, value)| tables.label(key, value)))
+            encode_labels(origin.labels().map(|(key, value)| tables.label(key, value)))
         });
         let base_label = (side == Side::Base).then(|| tables.text_label(labels::BASE, "true"));
         let labels = stacks.label_sets.map(|labels| {

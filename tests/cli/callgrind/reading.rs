@@ -201,7 +201,7 @@ fn reading_by_function_changes_no_figure() {
             .ok()
             .json();
     assert!(by_function == by_instruction);
-    assert_eq!(by_function["events"].as_array().unwrap().len(), 9);
+    assert_eq!(by_function["events"].as_array().unwrap().len(), 10);
 }
 
 #[test]

@@ -71,7 +71,8 @@ fn every_output_takes_data() {
     for format in ["callgrind", "svg", "top", "speedscope", "json", "cachelines"] {
         let run = symconv(&[LACKEY, "--symbols", BINARY, "--by", "data", "--to", format]).ok();
         assert!(run.stdout.contains("g_shared"), "{format}");
-        run.says("% of accesses could not be resolved");
+        let said = if format == "top" { &run.stdout } else { &run.stderr };
+        assert!(said.contains("% of accesses could not be resolved"), "{format}");
     }
     let pprof = symconv(&[LACKEY, "--symbols", BINARY, "--by", "data", "--to", "pprof"]).ok();
     let again = piped(pprof.bytes, &["-", "--to", "folded", "--event", "writes"]).ok();

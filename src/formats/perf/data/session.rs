@@ -332,7 +332,7 @@ fn origin_of(task: Task, frames: &mut Frames) -> OriginId {
         pid: Some(task.pid.into()),
         thread: Some(task.tid.into()),
         thread_name: symbols.text(frames.machine.name(task.tid)),
-        part: None,
+        ..Origin::default()
     };
     frames.builder.origin(origin)
 }

@@ -40,7 +40,7 @@ STEP count(int id) {
 }
 STEP watch(int id) {
     if (id == 0) REPEAT watched.clock++;
-    else REPEAT (void)watched.limit;
+    else REPEAT if (watched.limit < 0) abort();
 }
 STEP tally(int id) { REPEAT tallies[id].count++; }
 STEP send(struct channel *to) { REPEAT to->sent++; }
