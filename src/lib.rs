@@ -46,6 +46,7 @@ mod options;
 mod paths;
 mod pipeline;
 mod reports;
+mod time_range;
 mod transform;
 mod verdict;
 pub mod views;
@@ -61,4 +62,5 @@ pub use options::{
     Detail, FilterOptions, GroupBy, MapOptions, Needs, Options, ReadOptions, View, WriteOptions,
 };
 pub use pipeline::{Comparison, Converter};
+pub use time_range::{Excerpt, TimePoint, TimeRange};
 pub use verdict::{Outcome, Verdict};
