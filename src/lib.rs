@@ -48,6 +48,7 @@ mod pipeline;
 mod reports;
 mod time_range;
 mod transform;
+mod verdict;
 pub mod views;
 
 pub use demangle::demangle;
@@ -58,7 +59,8 @@ pub use io::printable;
 pub use message::{Message, Setting};
 pub use notice::{Notice, Notices, Severity};
 pub use options::{
-    Detail, FilterOptions, MapOptions, Needs, Options, ReadOptions, View, WriteOptions,
+    Detail, FilterOptions, GroupBy, MapOptions, Needs, Options, ReadOptions, View, WriteOptions,
 };
 pub use pipeline::{Comparison, Converter};
 pub use time_range::{Excerpt, TimePoint, TimeRange};
+pub use verdict::{Outcome, Verdict};
