@@ -8,7 +8,9 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
 
-use crate::model::{Body, CallGraph, Cost, Id, IdVec, Metric, NodeId, Site, Symbols, TextId, Trie, typed_id};
+use crate::model::{
+    Body, CallGraph, Cost, Id, IdVec, Metric, NodeId, Site, Symbols, TextId, Trie, typed_id,
+};
 
 typed_id! {
     /// A node in one part of the graph, or a function that is inlined into one.
@@ -110,7 +112,12 @@ impl Bounds {
     }
 
     /// There are bounds where stacks are reconstructed and no cost is negative.
-    pub fn of_body(symbols: &Symbols, body: &Body, metric: &Metric, direction: Direction) -> Option<Self> {
+    pub fn of_body(
+        symbols: &Symbols,
+        body: &Body,
+        metric: &Metric,
+        direction: Direction,
+    ) -> Option<Self> {
         let only_adds = metric.terms.iter().all(|&(_, factor)| factor >= 0);
         match body {
             Body::Graph(graph) if graph.exact_stacks.is_none() && only_adds => {

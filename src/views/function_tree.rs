@@ -129,14 +129,19 @@ impl FunctionTree {
         let mut copies = stacks.copier::<BranchId>();
         let mut ends = Vec::with_capacity(stacks.rows().len());
         for (sample, costs) in stacks.rows().iter() {
-            let (mut root, command) = (BranchId::default(), stacks.origins[sample.origin].command());
+            let (mut root, command) =
+                (BranchId::default(), stacks.origins[sample.origin].command());
             if shows_commands && command != TextId::EMPTY {
                 root = self.child(root, Item::Command(command), Branch::default());
             }
             let mut branch_of = |stack| {
                 copies.copy(stack, root, |outer, frame| {
                     let (function, inlined) = of_frame[frame];
-                    self.child(outer, Item::Function(function), Branch { inlined, ..Branch::default() })
+                    self.child(
+                        outer,
+                        Item::Function(function),
+                        Branch { inlined, ..Branch::default() },
+                    )
                 })
             };
             let last = branch_of(sample.stack);

@@ -6,18 +6,22 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 
 use super::payload::{File, Function};
-use crate::io::printable;
+use crate::io::{parallel, printable};
 use crate::model::{FunctionId, Id, IdVec, Table, TextId, typed_id};
 use crate::paths::{file_name, shorten_path};
 use crate::reports::Report;
 use crate::reports::color::{Color, NEUTRAL};
 use crate::reports::label::parts;
+use crate::reports::source_text::{SourceTexts, line_or_end};
 use crate::reports::svg::SMALL_CALLS;
-use crate::reports::source_text::{SourceTexts, shown_line};
 use crate::views::{Item, Location};
 
-/// Lines of text before and after each one with a cost. `page/lines.js` shows as many.
-const CONTEXT_LINES: u32 = 4;
+/// Lines of text before and after each one with a cost. `page/lines.js` has this and the next too.
+const CONTEXT_LINES: u32 = 3;
+/// The longest stretch with no cost that is shown whole.
+const LONGEST_GAP: u32 = 24;
+/// More names are worth cutting up on all cores.
+const MANY_NAMES: usize = 500;
 
 typed_id!(Number);
 
@@ -79,7 +83,13 @@ impl<'a, 'p> Catalog<'a, 'p> {
 
     pub fn finish(mut self) -> (Vec<Function<'p>>, Vec<File<'p>>) {
         let items = std::mem::take(&mut self.items);
-        let functions = items.iter().map(|(_, &item)| self.describe(item)).collect();
+        let mut functions: Vec<_> = items.iter().map(|(_, &item)| self.describe(item)).collect();
+        let parts = parallel::map(&functions, functions.len() > MANY_NAMES, |it| parts(&it.name));
+        for (function, parts) in functions.iter_mut().zip(parts) {
+            if !function.is_heading && parts != [&*function.name] {
+                function.parts = parts;
+            }
+        }
         (functions, self.files.iter().map(|(_, &file)| self.describe_file(file)).collect())
     }
 
@@ -104,15 +114,10 @@ impl<'a, 'p> Catalog<'a, 'p> {
             Item::Command(name) => return heading(&symbols.texts[name]),
             Item::Function(function) => function,
         };
-        let name = printable(symbols.name(function));
-        let mut parts = parts(&name);
-        if parts == [&*name] {
-            parts.clear();
-        }
         let Location { file, line } = self.report.views.location(function);
         Function {
-            name,
-            parts,
+            name: printable(symbols.name(function)),
+            parts: Vec::new(),
             is_heading: false,
             file: self.file(file),
             line,
@@ -126,9 +131,16 @@ impl<'a, 'p> Catalog<'a, 'p> {
         let (short, sources) = (shorten_path(path), SourceTexts(&self.report.profile.metadata));
         let mut described =
             File { path: printable(path), short: printable(short), text: None, note: None };
-        let Some((lines, _function)) = self.lines.get(&file) else { return described };
+        let Some((lines, function)) = self.lines.get(&file) else { return described };
         match sources.text(path) {
-            Some(text) => described.text = Some(excerpt(&text, lines)),
+            Some(text) => {
+                let object = self.report.profile.symbols.object_path(*function);
+                self.report.check_age_of_source(path, object);
+                described.text = Some(excerpt(&text, lines));
+                described.note = sources.is_newer_than(path, object).map(|older| {
+                    format!("newer than {older}: costs may be beside the wrong lines")
+                });
+            }
             None if sources.is_withheld(path) => {
                 described.note = Some("withheld: private, or not named like source code".into());
             }
@@ -138,12 +150,15 @@ impl<'a, 'p> Catalog<'a, 'p> {
     }
 }
 
-/// The lines of a text that are near some others.
+/// Some lines of a text, with those around and between them.
 fn excerpt(text: &[u8], lines: &BTreeSet<u32>) -> BTreeMap<u32, String> {
-    let is_near = |line: u32| {
-        let around = line.saturating_sub(CONTEXT_LINES)..=line.saturating_add(CONTEXT_LINES);
-        lines.range(around).next().is_some()
+    let source: Vec<_> = text.lines().collect();
+    let is_near = |&line: &u32| {
+        let above = lines.range(..=line).next_back().map_or(u32::MAX, |above| line - above);
+        let below = lines.range(line..).next().map_or(u32::MAX, |below| below - line);
+        above.min(below) <= CONTEXT_LINES || above.saturating_add(below) <= LONGEST_GAP
     };
-    let near = (1..).zip(text.lines()).filter(|&(line, _)| is_near(line));
-    near.map(|(line, text)| (line, printable(shown_line(text).trim_end()).into_owned())).collect()
+    let shown = (1..=source.len() as u32).filter(is_near).chain(lines.iter().copied());
+    let text_of = |line| printable(line_or_end(&source, line).trim_end()).into_owned();
+    shown.map(|line| (line, text_of(line))).collect()
 }

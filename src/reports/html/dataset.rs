@@ -1,18 +1,15 @@
 //! The stacks of a profile, or of one of its threads, as the page's trees and samples.
 
-use std::hash::Hash;
-
 use super::catalog::Catalog;
+use super::flat::Flat;
+use super::forced::ForcedNames;
 use super::origins::Origins;
-use super::payload::{BothWays, Dataset, Estimated, Forced, LineTree, Rises, Samples, Side, Tree};
-use super::tables::tables;
+use super::payload::{Dataset, Estimated, LineTree, Samples, Side, Tree};
+use super::tables::{Line, have_lines, line_of, tables};
 use crate::error::Result;
-use crate::io::printable;
-use crate::model::{
-    Body, FunctionId, Id, IdVec, Metric, Profile, StackId, Stacks, Symbols, TextId, Trie, Visit,
-    typed_id,
-};
-use crate::views::{Bounds, Direction, FunctionTree, Views};
+use crate::io::{parallel, printable};
+use crate::model::{Body, Metric, Profile, StackId, Stacks, Trie, typed_id};
+use crate::views::{FunctionTree, Views};
 
 /// About the most boxes of inferred stacks, the smallest of which say little.
 const MAX_INFERRED_BOXES: usize = 50_000;
@@ -37,12 +34,34 @@ pub struct Builder<'b, 'a, 'p> {
 impl Builder<'_, '_, '_> {
     /// `share` is how much of the whole profile these are the views of.
     pub fn dataset(&mut self, views: &Views, share: f64) -> Result<Dataset> {
-        let (profile, stacks) = (views.profile(), views.stacks()?);
+        let (profile, metrics, main_event) = (views.profile(), self.metrics, self.main_event);
         let limit = |whole: usize| (whole as f64 * share.max(LEAST_SHARE)) as usize;
-        let mut tree = FunctionTree::new(&profile.symbols, stacks);
-        let is_pruned = profile.bodies().all(is_reconstructed)
-            && tree.prune(limit(MAX_INFERRED_BOXES));
-        let flat = Flat::of(&tree.trie);
+        let forced_in = |body| -> Vec<_> {
+            let forced = |(event, metric)| {
+                let most = if event == main_event {
+                    MAX_BOUNDED_BOXES
+                } else {
+                    MAX_BOUNDED_BOXES_OF_OTHER_EVENTS
+                };
+                ForcedNames::find(&profile.symbols, body, metric, limit(most))
+            };
+            metrics.iter().enumerate().map(forced).collect()
+        };
+        let (stacks, forced) = parallel::join(
+            || views.stacks(),
+            || profile.bodies().map(forced_in).collect::<Vec<_>>(),
+        );
+        let stacks = stacks?;
+        let (tables, (flat, tree, is_pruned)) = parallel::join(
+            || tables(views, metrics, self.catalog),
+            || {
+                let mut tree = FunctionTree::new(&profile.symbols, stacks);
+                let is_pruned =
+                    profile.bodies().all(is_reconstructed) && tree.prune(limit(MAX_INFERRED_BOXES));
+                (Flat::of(&tree.trie), tree, is_pruned)
+            },
+        );
+
         let mut nodes = Tree {
             rise: flat.rise,
             function: flat.items.iter().map(|&item| self.catalog.item(item)).collect(),
@@ -55,23 +74,16 @@ impl Builder<'_, '_, '_> {
         }
 
         let mut sides = Vec::new();
-        let mut tables = tables(views, self.metrics, self.catalog)?.into_iter();
+        let mut tables = tables?.into_iter();
         let stacks = std::iter::once(stacks.current).chain(stacks.base);
-        for ((body, stacks), ends) in profile.bodies().zip(stacks).zip(&tree.ends) {
+        for (((body, stacks), ends), forced) in
+            profile.bodies().zip(stacks).zip(&tree.ends).zip(forced)
+        {
             let tables = tables.next().flatten();
-            let mut lines = if tables.is_none() { self.line_tree(&profile.symbols, stacks) } else { None };
+            let mut lines = if tables.is_none() { self.line_tree(views, stacks) } else { None };
             let ends: Vec<_> = ends.iter().map(|&end| flat.positions[end]).collect();
             let samples = self.samples(stacks, &ends, lines.as_mut());
-            let forced = self.metrics.iter().enumerate().map(|(event, metric)| {
-                let is_main = event == self.main_event;
-                let most = if is_main { MAX_BOUNDED_BOXES } else { MAX_BOUNDED_BOXES_OF_OTHER_EVENTS };
-                let mut forced = |direction| {
-                    let bounds = Bounds::of_body(&profile.symbols, body, metric, direction)?;
-                    Some(forced(&bounds, limit(most), self.catalog))
-                };
-                let from_roots = forced(Direction::FromRoots)?;
-                Some(BothWays { from_roots, from_leaves: forced(Direction::FromLeaves)? })
-            });
+            let forced = forced.into_iter().map(|names| Some(names?.numbered(self.catalog)));
             let (forced, estimated) = (forced.collect(), estimated(profile, body));
             sides.push(Side { samples, line_tree: lines, tables, forced, estimated });
         }
@@ -109,7 +121,8 @@ impl Builder<'_, '_, '_> {
         let mut order: Vec<_> = (0..rows.len()).map(|row| (key(row), row as u32)).collect();
         order.sort_unstable_by_key(|&(key, _)| key);
 
-        let mut samples = Samples { costs: vec![Vec::new(); self.metrics.len()], ..Samples::default() };
+        let mut samples =
+            Samples { costs: vec![Vec::new(); self.metrics.len()], ..Samples::default() };
         let (mut last_node, mut line_nodes) = (0, Vec::new());
         for alike in order.chunk_by(|a, b| a.0 == b.0) {
             let Key { node, line_node, thread, slot } = alike[0].0;
@@ -118,7 +131,8 @@ impl Builder<'_, '_, '_> {
             samples.slot.extend(self.has_times.then_some(slot));
             line_nodes.push(line_node);
             for (column, metric) in samples.costs.iter_mut().zip(self.metrics) {
-                column.push(alike.iter().map(|&(_, row)| metric.of(rows.row(row as usize).1)).sum());
+                column
+                    .push(alike.iter().map(|&(_, row)| metric.of(rows.row(row as usize).1)).sum());
             }
         }
         if let Some(lines) = lines {
@@ -128,25 +142,28 @@ impl Builder<'_, '_, '_> {
     }
 
     /// The stacks of lines, with the node of each row, unless no frame has a line.
-    fn line_tree(&mut self, symbols: &Symbols, stacks: &Stacks) -> Option<LineTree> {
+    fn line_tree(&mut self, views: &Views, stacks: &Stacks) -> Option<LineTree> {
         typed_id!(LineStackId);
-        let mut has_lines = symbols.functions.map(|_| false);
-        symbols.frames.iter().for_each(|(_, frame)| has_lines[frame.function] |= frame.line > 0);
+        let symbols = &views.profile().symbols;
+        let has_lines = have_lines(symbols);
         if !has_lines.contains(&true) {
             return None;
         }
-        let mut trie = Trie::<LineStackId, (FunctionId, TextId, u32)>::default();
+        let mut trie = Trie::<LineStackId, Line>::default();
         let mut copies = stacks.copier();
         // Functions with no lines are passed over, which leaves far fewer stacks. One that ends a
         // stack stays, so that its cost does not become its caller's own.
         let mut copy = |stack: StackId| {
             let step = |trie: &mut Trie<_, _>, outer, frame| {
-                let frame = &symbols.frames[frame];
-                trie.child(outer, (frame.function, frame.file, frame.line))
+                trie.child(outer, line_of(views, &symbols.frames[frame]))
             };
             let Some((callers, last)) = stacks.link(stack) else { return LineStackId::default() };
             let outer = copies.copy(callers, LineStackId::default(), |outer, frame| {
-                if has_lines[symbols.frames[frame].function] { step(&mut trie, outer, frame) } else { outer }
+                if has_lines[symbols.frames[frame].function] {
+                    step(&mut trie, outer, frame)
+                } else {
+                    outer
+                }
             });
             step(&mut trie, outer, last)
         };
@@ -180,43 +197,5 @@ fn estimated(profile: &Profile, body: &Body) -> Estimated {
         stacks: is_reconstructed(body) || earlier.is_some(),
         own: earlier.is_some_and(|it| it.is_filtered),
         inclusive: earlier.is_some_and(|it| it.is_filtered || it.has_merged_functions),
-    }
-}
-
-fn forced(bounds: &Bounds, limit: usize, catalog: &mut Catalog) -> Forced {
-    let (names, ranges) = bounds.forced_stacks(limit);
-    let Flat { rise, items, positions } = Flat::of(&names);
-    let (mut least, mut most) = (vec![0; items.len()], vec![0; items.len()]);
-    for (&node, range) in positions.iter().zip(ranges.iter()) {
-        (least[node as usize], most[node as usize]) = (range.least, range.most);
-    }
-    let named = items[1..].iter().map(|&name| catalog.named(name));
-    Forced { rise, function: std::iter::once(0).chain(named).collect(), least, most }
-}
-
-/// A trie in depth-first order. Its root has the default item.
-struct Flat<I, T> {
-    rise: Rises,
-    items: Vec<T>,
-    positions: IdVec<I, u32>,
-}
-
-impl<I: Id, T: Copy + Default + Eq + Hash> Flat<I, T> {
-    fn of(trie: &Trie<I, T>) -> Self {
-        let positions = IdVec::filled(0, trie.count());
-        let mut flat = Self { rise: vec![0], items: vec![T::default()], positions };
-        let mut left = 0;
-        trie.depth_first(
-            |_| true,
-            |visit| match visit {
-                Visit::Leave(_) => left += 1,
-                Visit::Enter(id, item) => {
-                    flat.positions[id] = flat.items.len() as u32;
-                    flat.items.push(item);
-                    flat.rise.push(std::mem::take(&mut left));
-                }
-            },
-        );
-        flat
     }
 }

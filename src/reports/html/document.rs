@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::payload::Payload;
 use crate::error::Result;
+use crate::io::parallel;
 
 /// They become one module, so no two may declare one name. `main.js` runs the others.
 const MODULES: [&str; 21] = [
@@ -38,13 +39,16 @@ const MODULES: [&str; 21] = [
 const MAIN: &str = include_str!("page/main.js");
 const STYLES: [&str; 2] = [include_str!("page/page.css"), include_str!("page/grid.css")];
 
-/// Higher levels take several times as long for a tenth less.
+/// Higher levels take much longer and save little.
 const LEVEL: Compression = Compression::new(2);
+/// The payload is compressed in pieces, so that all cores can take part.
+const PIECE_BYTES: usize = 256 << 10;
 
 pub fn write(payload: &Payload, out: &mut dyn Write) -> Result<()> {
-    let mut encoder = ZlibEncoder::new(Vec::new(), LEVEL);
-    encoder.write_all(&serde_json::to_vec(payload).map_err(std::io::Error::from)?)?;
-    let data = BASE64.encode(&encoder.finish()?);
+    let json = serde_json::to_vec(payload).map_err(std::io::Error::from)?;
+    let pieces: Vec<_> = json.chunks(PIECE_BYTES).collect();
+    let pieces = parallel::map(&pieces, pieces.len() > 1, |piece| packed(piece));
+    let data = pieces.into_iter().collect::<Result<Vec<_>>>()?.join("\n");
 
     let is_import = |line: &&str| line.starts_with("import ");
     let modules = MODULES.iter().chain([&MAIN]).flat_map(|module| module.lines());
@@ -76,6 +80,13 @@ pub fn write(payload: &Payload, out: &mut dyn Write) -> Result<()> {
 </html>
 "#
     )?)
+}
+
+/// One line of the payload.
+fn packed(piece: &[u8]) -> Result<String> {
+    let mut encoder = ZlibEncoder::new(Vec::new(), LEVEL);
+    encoder.write_all(piece)?;
+    Ok(BASE64.encode(&encoder.finish()?))
 }
 
 /// A browser hashes a text with plain line feeds, whatever a checkout has made of them.

@@ -7,6 +7,8 @@
 mod catalog;
 mod dataset;
 mod document;
+mod flat;
+mod forced;
 mod origins;
 mod payload;
 mod tables;
@@ -49,7 +51,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     };
     let mut datasets = vec![builder.dataset(report.views, 1.0)?];
     if has_more_origins {
-        let note = format!("Only the {MAX_GRAPH_CHOICES} costliest processes and threads can be chosen.");
+        let note =
+            format!("Only the {MAX_GRAPH_CHOICES} costliest processes and threads can be chosen.");
         datasets[0].notes.iter_mut().for_each(|notes| notes.push(note.clone()));
     }
 
@@ -92,7 +95,9 @@ fn event(profile: &Profile, metric: &Metric) -> Event {
     let scale = |kind, unit| Some(Scale { kind, factor: event.unit.in_terms_of(&unit)? });
     let mut magnitude = 0;
     for body in profile.bodies() {
-        body.for_each_self_cost(|_, costs| magnitude += u128::from(metric.of(costs).unsigned_abs()));
+        body.for_each_self_cost(|_, costs| {
+            magnitude += u128::from(metric.of(costs).unsigned_abs())
+        });
     }
     Event {
         name: printable(&event.name).into_owned(),

@@ -62,7 +62,7 @@ impl Origins {
         }
         let threads = origins.groups(
             |it| key(it.thread, it.command(), is_one_run || are_graphs),
-            |key, members| label(key, members[0].command(), "thread"),
+            |key, members| label(key, members[0].own_name(), "thread"),
         );
         if threads.len() > 1 && origins.sizes.keys().any(|origin| origin.thread.is_some()) {
             if is_one_run && !are_graphs {

@@ -9,10 +9,28 @@ use indexmap::{IndexMap, IndexSet};
 use super::catalog::Catalog;
 use super::payload::{EdgeTable, FunctionTable, LineTable, Tables};
 use crate::error::Result;
-use crate::model::{Body, Cost, Frame, FunctionId, Metric, TextId};
+use crate::model::{Body, Cost, Frame, FunctionId, IdVec, Metric, Symbols, TextId};
 use crate::views::{Extent, GroupCosts, Neighbours, Sides, Summary, Views};
 
-type Lines = IndexMap<(FunctionId, TextId, u32), GroupCosts>;
+/// A function, a file and a line, which is 0 if it is not known.
+pub type Line = (FunctionId, TextId, u32);
+
+type Lines = IndexMap<Line, GroupCosts>;
+
+/// Whether each function has any known line.
+pub fn have_lines(symbols: &Symbols) -> IdVec<FunctionId, bool> {
+    let mut have_lines = symbols.functions.map(|_| false);
+    symbols.frames.iter().for_each(|(_, frame)| have_lines[frame.function] |= frame.line > 0);
+    have_lines
+}
+
+/// A cost with no line goes to its function's own file.
+pub fn line_of(views: &Views, frame: &Frame) -> Line {
+    match frame.line {
+        0 => (frame.function, views.location(frame.function).file, 0),
+        line => (frame.function, views.profile().symbols.file_of(frame), line),
+    }
+}
 
 /// For each side, its tables if it is a call graph. The list is empty if neither is.
 pub fn tables(
@@ -26,9 +44,8 @@ pub fn tables(
         return Ok(Vec::new());
     }
     let symbols = &profile.symbols;
-    let (everything, mut has_lines) = (symbols.functions.map(|_| true), symbols.functions.map(|_| false));
-    symbols.frames.iter().for_each(|(_, frame)| has_lines[frame.function] |= frame.line > 0);
-    let line_of = |it: &Frame| has_lines[it.function].then_some((it.function, it.file, it.line));
+    let (everything, has_lines) = (symbols.functions.map(|_| true), have_lines(symbols));
+    let line_of = |frame: &Frame| has_lines[frame.function].then(|| line_of(views, frame));
 
     let (mut calls, mut lines) = (Vec::new(), Vec::new());
     for metric in metrics {
@@ -108,7 +125,8 @@ fn line_table(events: &[&Lines], catalog: &mut Catalog) -> LineTable {
         table.line.push(line);
     }
     for lines in events {
-        let found: Vec<_> = keys.iter().map(|&key| lines.get(key).copied().unwrap_or_default()).collect();
+        let found: Vec<_> =
+            keys.iter().map(|&key| lines.get(key).copied().unwrap_or_default()).collect();
         table.own.push(found.iter().map(|it| it.own).collect());
         table.inclusive.push(found.iter().map(|it| it.inclusive).collect());
         table.estimated.push(rows_where(found.iter().map(|it| it.is_estimate)));

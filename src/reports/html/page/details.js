@@ -72,10 +72,10 @@ export class Details {
     if (subject < 0) return;
     const row = scope.functions().find(({ key }) => key === subject);
     this.#showHeading(scope, subject, row);
+    const hasLines = this.#lines.show(scope, subject);
+    if (row && !hasLines && !scope.payload.isData) part("place").append(part("place").textContent ? " · " : "", "no lines recorded");
     this.#showRelatives(scope, subject, "callers");
     this.#showRelatives(scope, subject, "callees");
-    part("listing").hidden = scope.payload.isData;
-    if (!scope.payload.isData) this.#lines.show(scope, subject);
   }
 
   /**
@@ -109,7 +109,11 @@ export class Details {
     const { title, whenEmpty } = RELATION_WORDS[scope.payload.isData ? "field" : "function"][relation];
     const rows = scope.relatives(subject, relation);
     rows.sort((a, b) => {
-      return Math.abs(netOf(b.inclusive)) - Math.abs(netOf(a.inclusive)) || b.inclusive.cost - a.inclusive.cost;
+      return (
+        Number(a.key === subject) - Number(b.key === subject) ||
+        Math.abs(netOf(b.inclusive)) - Math.abs(netOf(a.inclusive)) ||
+        b.inclusive.cost - a.inclusive.cost
+      );
     });
     const make = new Columns(scope, rows, true);
     const columns = [

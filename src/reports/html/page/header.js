@@ -62,7 +62,7 @@ export class Header {
       return { value: name, text: description && description !== name ? `${name} – ${description}` : name };
     });
     const ofProcess = new Set(process?.threads);
-    const threads = payload.threads.filter((it) => !process || it === thread || ofProcess.has(it.threads[0]));
+    const threads = payload.threads.filter((it) => !process || it === thread || it.threads.some((one) => ofProcess.has(one)));
     const listed = (/** @type {string} */ all, /** @type {{ label: string }[]} */ choices) => {
       return [{ value: "", text: all }, ...choices.map(({ label }) => ({ value: label, text: label }))];
     };

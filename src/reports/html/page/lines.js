@@ -13,7 +13,9 @@ import { netOf } from "./scope.js";
 /** @typedef {{ kind: "file" | "gap" | "line", file: number, line: number, costs?: Row }} Listed */
 
 /** Lines of text before and after each one with a cost. `../catalog.rs` puts them in the page. */
-const CONTEXT_LINES = 4;
+const CONTEXT_LINES = 3;
+/** The longest stretch with no cost that is shown whole. */
+const LONGEST_GAP = 24;
 
 /**
  * @param {Row | undefined} row
@@ -47,11 +49,14 @@ function listLines({ files, functions }, subject, rows) {
   for (const [file, { lines }] of [...byFile].sort((a, b) => b[1].size - a[1].size)) {
     const { text } = files[file];
     const marked = [...lines.keys(), file === home.file ? home.line : 0].filter((line) => line > 0);
-    for (const centre of text ? marked : []) {
-      for (let line = centre - CONTEXT_LINES; line <= centre + CONTEXT_LINES; line++) {
+    marked.sort((a, b) => a - b);
+    marked.forEach((centre, position) => {
+      const next = marked[position + 1] ?? Infinity;
+      const last = next - centre <= LONGEST_GAP ? next : centre + CONTEXT_LINES;
+      for (let line = centre - CONTEXT_LINES; line <= last; line++) {
         if (text?.[line] !== undefined && !lines.has(line)) lines.set(line, undefined);
       }
-    }
+    });
     listed.push({ kind: "file", file, line: 0 });
     let previous = 0;
     for (const line of [...lines.keys()].sort((a, b) => a - b)) {
@@ -84,11 +89,13 @@ export class LineListing {
   /**
    * @param {Scope} scope
    * @param {number} subject
+   * @returns {boolean} Whether the function has lines.
    */
   show(scope, subject) {
     const { payload } = scope;
-    const all = scope.lines(subject);
-    const rows = all.some(({ key }) => lineOfKey(key).line > 0) ? all : [];
+    const rows = scope.lines(subject);
+    part("listing").hidden = rows.every(({ key }) => lineOfKey(key).line === 0);
+    if (part("listing").hidden) return false;
     const make = new Columns(scope, rows, true);
     const ofCosts = (/** @type {Column<Row>} */ { cell, ...column }) => ({
       ...column,
@@ -116,9 +123,11 @@ export class LineListing {
       return heat < 0.5 ? "is-line warm" : "is-line hot";
     };
     const listed = listLines(payload, subject, rows);
-    const hottest = listed.findIndex(({ costs }) => costs && weightOf(costs) === heaviest);
+    const ofFirstFile = listed.filter(({ file }) => file === listed[0].file);
+    const hottest = ofFirstFile.reduce((best, { costs }, at) => (weightOf(costs) > weightOf(listed[best].costs) ? at : best), 0);
     this.#grid.scroller.scrollTop = 0;
-    this.#grid.show({ columns, rows: listed, classOf, whenEmpty: "The profile has no lines here." }, hottest);
-    part("source-hint").hidden = payload.hasSource || rows.length === 0;
+    this.#grid.show({ columns, rows: listed, classOf, whenEmpty: "" }, hottest);
+    part("source-hint").hidden = payload.hasSource;
+    return true;
   }
 }

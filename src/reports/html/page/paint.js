@@ -65,7 +65,7 @@ export function placeBoxes(boxes, focus, width, lastRow) {
  * @returns {string}
  */
 export function functionColor({ color: [hue, saturation, lightness] }, isDark, isInlined = false) {
-  if (isDark) return `hsl(${hue} ${saturation * 0.66}% ${Math.min(lightness, 73) - (isInlined ? 0 : 10)}%)`;
+  if (isDark) return `hsl(${hue} ${saturation * 0.62}% ${Math.min(lightness, 73) + (isInlined ? 4 : -5)}%)`;
   return `hsl(${hue} ${saturation * 0.96}% ${lightness + (isInlined ? 14 : 6)}%)`;
 }
 

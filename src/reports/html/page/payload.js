@@ -85,12 +85,22 @@
  */
 
 /**
- * @param {string} base64 Compressed JSON.
- * @returns {Promise<Payload>}
+ * @param {string} base64
+ * @returns {Promise<ArrayBuffer>}
  */
-export function readPayload(base64) {
+function unpacked(base64) {
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+}
+
+/**
+ * @param {string} text Each line is a compressed piece of the JSON.
+ * @returns {Promise<Payload>}
+ */
+export async function readPayload(text) {
+  const decoder = new TextDecoder();
+  const pieces = await Promise.all(text.split("\n").map(unpacked));
+  return JSON.parse(pieces.map((piece) => decoder.decode(piece, { stream: true })).join(""));
 }

@@ -86,7 +86,7 @@ test("a call graph has its own figures in each event and thread", async () => {
 });
 
 test("inferred boxes are as wide as in folded output, and hatched as in the SVG", async () => {
-  const least = 300_000;
+  const least = 500_000;
   await explore(browser, [WORDFREQ], async (page) => {
     await assertFunctions(page, [WORDFREQ]);
     await assertRelatives(page, [WORDFREQ], ["core::fmt::write"]);
@@ -190,7 +190,7 @@ test("Xdebug's stacks, filtered stacks and data have the figures of JSON", async
       await assertFunctions(page, args, await page.inputValue("#event"));
       assert.equal(await page.isVisible("#inferred-key"), args.includes("--focus"));
       await page.click("#functions .body .row");
-      assert.equal(await page.isVisible("#lines"), args !== fields);
+      assert.equal(await page.isVisible("#callers >> text=Member of"), args === fields);
       assert.equal(await page.textContent("#table"), args === fields ? "Fields" : "Functions");
     });
   }

@@ -43,7 +43,7 @@ test("a click zooms and chooses, and the address holds the view", async () => {
     await page.mouse.up();
     assert.equal(await pointAt(page, 3, 0.1), "write Total 25 25.00% Self 25 25.00%");
     assert.deepEqual([await namesIn(page, "callers"), await namesIn(page, "callees")], ["main", "write"]);
-    assert.equal(await page.innerText("#lines"), "The profile has no lines here.");
+    assert.equal(await page.innerText("#place"), "no lines recorded");
     await page.click("#callers .body .row");
     assert.equal(await namesIn(page, "callees"), "load save read");
 
