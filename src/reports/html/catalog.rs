@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::payload::{File, Function};
 use crate::io::{parallel, printable};
-use crate::model::{FunctionId, Id, IdVec, Table, TextId, typed_id};
+use crate::model::{FunctionId, Id, IdVec, ObjectKind, Table, TextId, typed_id};
 use crate::paths::{file_name, shorten_path};
 use crate::reports::Report;
 use crate::reports::color::{Color, NEUTRAL};
@@ -90,7 +90,12 @@ impl<'a, 'p> Catalog<'a, 'p> {
                 function.parts = parts;
             }
         }
-        (functions, self.files.iter().map(|(_, &file)| self.describe_file(file)).collect())
+        let files: Vec<_> = self.files.iter().map(|(_, &file)| self.describe_file(file)).collect();
+        for function in &mut functions {
+            let File { path, short, .. } = &files[function.file as usize];
+            function.is_library |= short != path;
+        }
+        (functions, files)
     }
 
     fn file(&mut self, file: TextId) -> u32 {
@@ -103,6 +108,7 @@ impl<'a, 'p> Catalog<'a, 'p> {
             name: printable(name),
             parts: Vec::new(),
             is_heading: true,
+            is_library: false,
             file: 0,
             line: 0,
             object: "".into(),
@@ -119,6 +125,7 @@ impl<'a, 'p> Catalog<'a, 'p> {
             name: printable(symbols.name(function)),
             parts: Vec::new(),
             is_heading: false,
+            is_library: symbols.object_of(function).kind == ObjectKind::Library,
             file: self.file(file),
             line,
             object: printable(file_name(symbols.object_path(function))),

@@ -76,6 +76,9 @@ pub struct Function<'a> {
     /// It labels boxes and is in no table, as a command does.
     #[serde(skip_serializing_if = "Not::not")]
     pub is_heading: bool,
+    /// It is of a shared library, a toolchain or an installed package.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub is_library: bool,
     pub file: u32,
     pub line: u32,
     pub object: Cow<'a, str>,

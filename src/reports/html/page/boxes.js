@@ -17,7 +17,7 @@ import { treeOf } from "./tree.js";
  * @property {boolean} isInlined
  * @property {boolean} isUncertain It may be far smaller, or never have happened.
  * @property {{ least: number, most: number } | null} range What its cost can really be, if that is not exact.
- * @property {number[]} forced For each side, its node among the stacks that the call graph forces, or -1.
+ * @property {number[]} forced By side, its node among the stacks that the call graph forces, if it has one.
  * @property {number[]} nodes The nodes of the tree that it stands for.
  * @property {number[]} leaves From the leaves, the end of the stack that each of those is on.
  * @property {Box[]} [children] The widest first.
@@ -35,20 +35,26 @@ export class Boxes {
     this.scope = scope;
     this.isInverted = isInverted;
     this.functionOf = scope.dataset.tree.function;
+    /** For each function, where its box last was among its siblings. This is quicker than a map. */
+    this.positions = new Int32Array(scope.payload.functions.length);
     this.flags = flagsOf(scope.dataset.tree);
     this.#forced = scope.sides.map(({ side }) => {
       return side.forced[scope.eventIndex]?.[isInverted ? "fromLeaves" : "fromRoots"];
     });
 
     const [current, base] = scope.sides.map(({ weights }) => weights.own);
-    this.ownWidths = current.map((cost, node) => Math.max(Math.abs(cost), base ? Math.abs(base[node]) : 0));
+    this.ownWidths = new Float64Array(current.length);
+    /** @type {number[]} */
+    const leaves = [];
+    for (let node = 1; node < current.length; node++) {
+      this.ownWidths[node] = Math.max(Math.abs(current[node]), base ? Math.abs(base[node]) : 0);
+      if (isInverted && this.ownWidths[node] > 0) leaves.push(node);
+    }
     this.widths = scope.tree.accumulate(this.ownWidths);
     this.root = this.#box(null, 0, this.widths[0], scope.total);
-    this.root.forced = scope.sides.map(() => 0);
-    if (isInverted) {
-      this.ownWidths.forEach((width, node) => width > 0 && this.root.leaves.push(node));
-    }
-    this.root.nodes = isInverted ? this.root.leaves : [0];
+    this.#forced.forEach((forced, side) => forced && (this.root.forced[side] = 0));
+    this.root.leaves = leaves;
+    this.root.nodes = isInverted ? leaves : [0];
   }
 
   /**
@@ -62,7 +68,9 @@ export class Boxes {
       box.children.sort((a, b) => {
         return b.width - a.width || (functions[a.function].name < functions[b.function].name ? -1 : 1);
       });
-      if (this.scope.areStacksInferred) this.#judge(box, box.children);
+      if (box.forced.length > 0) this.#findForced(box, box.children);
+      const areSelfCosts = this.isInverted && box.depth === 0;
+      if (this.scope.areStacksInferred && !areSelfCosts) box.children.forEach((child) => this.#judge(child));
     }
     return box.children;
   }
@@ -132,68 +140,74 @@ export class Boxes {
   #callers(parent) {
     const { scope, flags } = this;
     const [current, base] = scope.sides.map(({ weights }) => weights.own);
-    /** @type {Map<number, Box>} */
-    const boxes = new Map();
-    parent.leaves.forEach((leaf, position) => {
-      const node = parent.depth === 0 ? leaf : scope.tree.parent[parent.nodes[position]];
-      if (node === 0) return;
-      let box = boxes.get(this.functionOf[node]);
-      if (!box) {
-        box = this.#box(parent, this.functionOf[node], 0, scope.amount(() => 0));
+    /** @type {Box[]} */
+    const boxes = [];
+    const { positions, functionOf, ownWidths } = this;
+    const { leaves, nodes } = parent;
+    for (let position = 0; position < leaves.length; position++) {
+      const leaf = leaves[position];
+      const node = parent.depth === 0 ? leaf : scope.tree.parent[nodes[position]];
+      if (node === 0) continue;
+      const subject = functionOf[node];
+      let box = positions[subject] < boxes.length ? boxes[positions[subject]] : undefined;
+      if (box?.function !== subject) {
+        box = this.#box(parent, subject, 0, { cost: 0, base: 0, isEstimate: scope.isEstimate });
         box.isInlined = true;
         box.isUncertain = parent.depth > 0;
-        boxes.set(box.function, box);
+        positions[subject] = boxes.push(box) - 1;
       }
-      box.width += this.ownWidths[leaf];
+      box.width += ownWidths[leaf];
       box.total.cost += current[leaf];
       box.total.base += base ? base[leaf] : 0;
       box.isInlined &&= flags.isInlined[node] === 1;
       box.isUncertain &&= flags.isUncertain[leaf] === 1;
       box.nodes.push(node);
       box.leaves.push(leaf);
-    });
-    return [...boxes.values()];
+    }
+    return boxes;
   }
 
   /**
-   * Marks the inferred boxes that the call graph does not force.
+   * Finds the boxes on another among the stacks that the call graph forces.
    * @param {Box} parent
    * @param {Box[]} children
    */
-  #judge(parent, children) {
+  #findForced(parent, children) {
     const nameOf = (/** @type {number} */ index) => this.scope.payload.functions[index].name;
-    const areSelfCosts = this.isInverted && parent.depth === 0;
     // Bounds are of names, and do not say how namesakes share them.
     /** @type {Map<string, Box | null>} */
     const named = new Map();
-    for (const box of children) {
-      named.set(nameOf(box.function), named.has(nameOf(box.function)) ? null : box);
-      box.forced = this.#forced.map(() => -1);
-    }
-    this.#forced.forEach((forced, side) => {
-      if (!forced || parent.forced[side] < 0) return;
-      for (const node of treeOf(forced).children(parent.forced[side])) {
+    for (const box of children) named.set(nameOf(box.function), named.has(nameOf(box.function)) ? null : box);
+    parent.forced.forEach((outer, side) => {
+      const forced = /** @type {Forced} */ (this.#forced[side]);
+      for (const node of treeOf(forced).children(outer)) {
         const box = named.get(nameOf(forced.function[node]));
         if (box) box.forced[side] = node;
       }
     });
-    if (areSelfCosts) return;
+  }
 
-    for (const box of children) {
-      const drawn = [box.total.cost, box.total.base];
-      const ranges = this.#forced.map((forced, side) => {
-        const node = box.forced[side];
-        return forced && node >= 0 ? { least: forced.least[node], most: forced.most[node] } : null;
-      });
-      const isExact = this.scope.dataset.sides.map(({ estimated }, side) => {
-        return !estimated.stacks || (ranges[side]?.least === drawn[side] && ranges[side].most === drawn[side]);
-      });
-      box.total.isEstimate ||= isExact.includes(false);
-      box.range = isExact[0] ? null : ranges[0];
-      const judge = drawn[0] === 0 ? drawn.length - 1 : 0;
-      if (this.#forced[judge] && this.scope.dataset.sides[judge].estimated.stacks) {
-        const least = ranges[judge]?.least ?? 0;
-        box.isUncertain = parent.isUncertain || least === 0 || least < Math.floor(drawn[judge] / 4);
+  /**
+   * Marks an inferred box as far as the call graph does not force it.
+   * @param {Box} box
+   */
+  #judge(box) {
+    const { sides } = this.scope.dataset;
+    // A box that has vanished is judged in the base.
+    const judge = box.total.cost === 0 ? sides.length - 1 : 0;
+    for (let side = 0; side < sides.length; side++) {
+      if (!sides[side].estimated.stacks) continue;
+      const drawn = side === 0 ? box.total.cost : box.total.base;
+      const forced = this.#forced[side];
+      const node = box.forced.at(side);
+      const range = forced && node !== undefined ? { least: forced.least[node], most: forced.most[node] } : null;
+      if (range?.least !== drawn || range.most !== drawn) {
+        box.total.isEstimate = true;
+        if (side === 0) box.range = range;
+      }
+      if (forced && side === judge) {
+        const least = range?.least ?? 0;
+        box.isUncertain = box.parent?.isUncertain || least === 0 || least < Math.floor(drawn / 4);
       }
     }
   }

@@ -169,7 +169,7 @@ export class Columns {
       key,
       title: heading,
       className: "number",
-      characters: Math.max(heading.length, event.scale ? 9 : 0, widest.length),
+      characters: Math.max(heading.length - 1, event.scale ? 8 : 0, widest.length),
       cell: (row) => {
         if (this.hidesZeros && row[member].cost === 0 && row[member].base === 0) return [];
         return [figure(valueOf(row), event, { isEstimate: row[member].isEstimate, isChange })];

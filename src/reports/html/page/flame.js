@@ -5,6 +5,7 @@ import { describeBox } from "./describe.js";
 import { byId, element, hideTooltip, part, showTooltip } from "./dom.js";
 import { counted } from "./format.js";
 import { BOX_HEIGHT, Painter, placeBoxes } from "./paint.js";
+import { remembered } from "./tree.js";
 
 /** @import { Box } from "./boxes.js" */
 /** @import { Catalog } from "./catalog.js" */
@@ -16,6 +17,9 @@ import { BOX_HEIGHT, Painter, placeBoxes } from "./paint.js";
 const CONTEXT_ROWS = 2;
 /** A box with this much of the width is part of the trunk, which says little. */
 const TRUNK_SHARE = 0.95;
+
+const boxesFromRoots = remembered((/** @type {Scope} */ scope) => new Boxes(scope, false));
+const boxesFromLeaves = remembered((/** @type {Scope} */ scope) => new Boxes(scope, true));
 
 /**
  * @param {Boxes} boxes
@@ -34,6 +38,7 @@ export class FlameGraph {
   #shown;
   /** @type {Placed[][]} */
   #rows = [];
+  #lastTop = 0;
 
   /**
    * @param {Catalog} catalog
@@ -64,7 +69,7 @@ export class FlameGraph {
   show(scope, isInverted, state) {
     const before = this.#shown;
     const isSameWayUp = before?.boxes.isInverted === isInverted;
-    const boxes = isSameWayUp && before.boxes.scope === scope ? before.boxes : new Boxes(scope, isInverted);
+    const boxes = (isInverted ? boxesFromLeaves : boxesFromRoots)(scope);
     const focus = boxes.find(state.zoom);
     const chosen = this.catalog.find(state.function);
     const hasMoved = !isSameWayUp || pathTo(before.emphasis.focus) !== pathTo(focus);
@@ -83,12 +88,16 @@ export class FlameGraph {
     const { clientWidth: width, clientHeight: height } = this.#scroller;
     if (!this.#shown || width === 0 || height === 0) return;
     const { boxes, emphasis } = this.#shown;
-    // Rows are placed only a little beyond those in sight, so the graph grows as it is scrolled.
-    const lastRow = Math.ceil((this.#scroller.scrollTop + 2 * height) / BOX_HEIGHT);
+    const lastRow = Math.ceil((this.#scroller.scrollTop + height) / BOX_HEIGHT);
     this.#rows = boxes.root.width > 0 ? placeBoxes(boxes, emphasis.focus, width, lastRow) : [];
-    const extent = Math.max(this.#rows.length * BOX_HEIGHT, height);
-    const isLastRowInSight = this.#scroller.scrollTop < (this.#rows.length - 1) * BOX_HEIGHT;
-    part("flame-extent").style.height = `${Math.max(extent, isLastRowInSight ? this.#scroller.scrollTop + height : 0)}px`;
+    const goesOn = this.#rows.length > lastRow;
+    // Only the rows in sight are placed. If there are more, there is always a screen to scroll on to.
+    const rowsHeight = goesOn ? this.#scroller.scrollTop + 2 * height : this.#rows.length * BOX_HEIGHT;
+    // A zoom that shortens the graph does not move it, but scrolling stops at its end.
+    const keptTop = Math.min(this.#lastTop, this.#scroller.scrollTop);
+    const extent = Math.max(rowsHeight, height + (keptTop < rowsHeight - BOX_HEIGHT ? keptTop : 0));
+    part("flame-extent").style.height = `${extent}px`;
+    this.#lastTop = this.#scroller.scrollTop;
     this.#painter.paint(boxes, this.#rows, { top: this.#scroller.scrollTop, width, height }, emphasis);
     const above = Math.round(this.#scroller.scrollTop / BOX_HEIGHT);
     part("rows-above").hidden = above === 0;

@@ -29,7 +29,7 @@ import { clamp, element } from "./dom.js";
  * @typedef {{ choose?: (row: Row) => void, sort?: (key: string) => void }} Actions
  */
 
-const SPARE_ROWS = 4;
+const SPARE_ROWS = 3;
 
 /** @template Row */
 export class Grid {
@@ -39,6 +39,8 @@ export class Grid {
   /** @type {Content<Row>} */
   #content = { columns: [], rows: [], whenEmpty: "" };
   #cursor = -1;
+  /** Tells which rows exist as elements. */
+  #drawn = "";
 
   /**
    * @param {HTMLElement} scroller
@@ -76,9 +78,10 @@ export class Grid {
     this.#empty.hidden = rows.length > 0;
     this.scroller.ariaRowCount = String(rows.length + 1);
     this.#body.replaceChildren();
+    this.#drawn = "";
     if (position < 0) this.scroller.scrollTop = 0;
     else if (this.#distanceToSight(position) !== 0) {
-      this.scroller.scrollTop = (position + 1) * this.rowHeight - this.scroller.clientHeight / 2;
+      this.scroller.scrollTop = (position + 1 - Math.round(this.scroller.clientHeight / this.rowHeight / 2)) * this.rowHeight;
     }
     this.#draw();
   }
@@ -101,7 +104,10 @@ export class Grid {
     const { sort } = this.actions;
     const { order } = this.#content;
     const button = sort && column.compare ? element("button", "", column.title) : null;
-    button?.addEventListener("click", () => sort?.(column.key));
+    button?.addEventListener("click", () => {
+      sort?.(column.key);
+      this.scroller.focus();
+    });
     const cell = this.#cell(column, [button ?? column.title]);
     cell.role = "columnheader";
     cell.title = column.hint ?? "";
@@ -127,6 +133,8 @@ export class Grid {
     if (clientHeight === 0) return;
     const first = Math.max(0, Math.floor(scrollTop / this.rowHeight) - SPARE_ROWS);
     const end = Math.ceil((scrollTop + clientHeight) / this.rowHeight) + SPARE_ROWS;
+    if (this.#drawn === `${first} ${end} ${this.#cursor}`) return;
+    this.#drawn = `${first} ${end} ${this.#cursor}`;
     const made = rows.slice(first, end).map((row, offset) => {
       const cells = columns.map((column) => this.#cell(column, column.cell(row)));
       const line = element("div", `row ${classOf?.(row) ?? ""}`, ...cells);

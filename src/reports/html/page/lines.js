@@ -106,8 +106,8 @@ export class LineListing {
     /** @type {Column<Listed>[]} */
     const columns = [
       ofCosts(make.cost("own", "Self")),
-      ofCosts(make.share("own")),
       ofCosts(make.cost("inclusive", "Inclusive")),
+      ofCosts(make.share("inclusive")),
       {
         key: "line",
         title: "Line",

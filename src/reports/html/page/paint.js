@@ -58,15 +58,16 @@ export function placeBoxes(boxes, focus, width, lastRow) {
 }
 
 /**
- * A function's colour as in the SVG, but calmer, since it fills a whole window.
+ * A function's colour as in the SVG. A library's is paler, so that the program's own code stands out.
  * @param {ProfileFunction} subject
  * @param {boolean} isDark
  * @param {boolean} isInlined
  * @returns {string}
  */
-export function functionColor({ color: [hue, saturation, lightness] }, isDark, isInlined = false) {
-  if (isDark) return `hsl(${hue} ${saturation * 0.62}% ${Math.min(lightness, 73) + (isInlined ? 4 : -5)}%)`;
-  return `hsl(${hue} ${saturation * 0.96}% ${lightness + (isInlined ? 14 : 6)}%)`;
+export function functionColor({ color: [hue, saturation, lightness], isLibrary }, isDark, isInlined = false) {
+  const strength = (isDark ? 0.66 : 0.98) * (isLibrary ? 0.45 : 1);
+  const level = isDark ? Math.min(lightness, 73) - 5 : lightness + (isLibrary ? 11 : 3);
+  return `hsl(${hue} ${saturation * strength}% ${level + (isInlined ? 5 : 0)}%)`;
 }
 
 /**

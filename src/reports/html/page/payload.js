@@ -31,6 +31,7 @@
  * @property {string} name
  * @property {string[]} [parts]
  * @property {boolean} [isHeading]
+ * @property {boolean} [isLibrary]
  * @property {number} file
  * @property {number} line
  * @property {string} object
