@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use regex::Regex;
 
 use super::numbers::Hundredths;
-use super::page::{Page, about, style_of_change};
+use super::page::{Page, about};
 use super::ranking::paired;
 use super::selected::{Selected, write_heading};
 use super::source_text::{HOT_PERCENT, SourceTexts, line_or_end};
@@ -158,16 +158,15 @@ fn with_context(marked: &BTreeSet<u32>, last: u32, is_own_file: bool) -> BTreeSe
 
 /// Returns the style for the line's text.
 fn push_costs(page: &Page, costs: GroupCosts, in_base: GroupCosts, table: &mut Table) -> Style {
-    let own = i128::from(costs.own) - i128::from(in_base.own);
-    let inclusive = i128::from(costs.inclusive) - i128::from(in_base.inclusive);
-    let mark = about(costs.is_estimate || in_base.is_estimate);
+    let is_estimate = costs.is_estimate || in_base.is_estimate;
     if page.totals.base.is_some() {
-        table.push(style_of_change(own), page.change(own));
+        page.push_change(in_base.own, costs.own, page.is_estimate, table);
         table.push(Style::Plain, page.cost(in_base.own));
         table.push(Style::Plain, page.cost(costs.own));
-        table.push(style_of_change(inclusive), format_args!("{mark}{}", page.change(inclusive)));
+        page.push_change(in_base.inclusive, costs.inclusive, is_estimate, table);
         return Style::Plain;
     }
+    let (own, inclusive, mark) = (costs.own, costs.inclusive, about(is_estimate));
     let style = if page.share(own).abs() >= HOT_PERCENT { Style::Red } else { Style::Plain };
     for (cost, mark, style) in
         [(own, about(page.is_estimate), style), (inclusive, mark, Style::Plain)]

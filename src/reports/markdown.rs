@@ -23,12 +23,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     for verdict in &options.verdicts {
         paragraphs.push(describe_verdict(&page, verdict)?);
     }
-    paragraphs.push(page.describe_total(&metric.event, page.totals));
+    paragraphs.push(page.describe_total(metric));
     if let Ok(cycles) = profile.metric(Some(Metric::ESTIMATED_CYCLES))
         && cycles != **metric
     {
-        let totals = report.views.totals().map(|totals| cycles.of(totals));
-        paragraphs.push(page.describe_total(&cycles.event, totals) + " (estimated cycles)");
+        paragraphs.push(page.describe_total(&cycles) + " (estimated cycles)");
     }
     write_answer(&page, &paragraphs.join("\n\n"), out)
 }

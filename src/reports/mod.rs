@@ -6,6 +6,7 @@ mod list;
 pub mod markdown;
 mod markup;
 mod names;
+mod noise;
 pub mod numbers;
 mod page;
 mod peek;

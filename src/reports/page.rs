@@ -1,16 +1,19 @@
 //! Headings, figures and tables, as plain text or as Markdown.
 
 use std::borrow::Cow;
+use std::cell::Cell;
+use std::cmp::Ordering;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::markup::{code, escaped};
+use super::noise::Noise;
 use super::numbers::{event_with_unit, grouped, percent, with_unit};
 use super::report::Report;
 use super::table::{Style, Table};
 use crate::error::Result;
 use crate::io::printable;
-use crate::model::{Cost, Event, FunctionId};
+use crate::model::{Cost, Event, FunctionId, Metric, Sampling};
 use crate::paths::shorten_path;
 use crate::views::Sides;
 
@@ -29,6 +32,8 @@ pub struct Page<'a, 'p> {
     /// A filter went by inferred stacks, so that every figure is an estimate.
     pub is_estimate: bool,
     is_rounded: bool,
+    noise: Option<Noise>,
+    has_marked_noise: Cell<bool>,
     working_folder: Option<PathBuf>,
 }
 
@@ -42,6 +47,8 @@ impl<'a, 'p> Page<'a, 'p> {
             totals: report.views.totals().map(|totals| metric.of(totals)),
             is_estimate: profile.remarks.inference().is_some_and(|it| it.is_filtered),
             is_rounded,
+            noise: Noise::of(profile, metric),
+            has_marked_noise: Cell::new(false),
             working_folder: std::env::current_dir().ok().filter(|it| it.parent().is_some()),
         }
     }
@@ -57,6 +64,32 @@ impl<'a, 'p> Page<'a, 'p> {
 
     pub fn change(&self, change: i128) -> String {
         format!("{}{}", if change > 0 { "+" } else { "" }, self.cost(change))
+    }
+
+    /// What stands before a change, and its colour.
+    pub fn mark_change(
+        &self,
+        before: Cost,
+        after: Cost,
+        is_estimate: bool,
+    ) -> (&'static str, Style) {
+        if self.noise.is_some_and(|noise| noise.explains(before, after)) {
+            self.has_marked_noise.set(true);
+            return ("≈", Style::Dim);
+        }
+        let style = match after.cmp(&before) {
+            Ordering::Greater => Style::Red,
+            Ordering::Equal => Style::Plain,
+            Ordering::Less => Style::Blue,
+        };
+        (about(is_estimate), style)
+    }
+
+    /// Adds a cell with the change from one cost to another.
+    pub fn push_change(&self, before: Cost, after: Cost, is_estimate: bool, table: &mut Table) {
+        let (mark, style) = self.mark_change(before, after, is_estimate);
+        let change = self.change(i128::from(after) - i128::from(before));
+        table.push(style, format_args!("{mark}{change}"));
     }
 
     /// A cost as a percentage of the total or, in a difference, of the base's.
@@ -123,17 +156,35 @@ impl<'a, 'p> Page<'a, 'p> {
     }
 
     /// `Total Ir: 1,200`, or how the total changed.
-    pub fn describe_total(&self, event: &Event, totals: Sides<Cost>) -> String {
+    pub fn describe_total(&self, metric: &Metric) -> String {
+        let (profile, event) = (self.report.profile, &metric.event);
+        let totals = self.report.views.totals().map(|totals| metric.of(totals));
         let has_units = self.is_rounded && with_unit(0, &event.unit).is_some();
         let name = if has_units { event.name.clone() } else { event_with_unit(event) };
-        let after = self.cost_of(event, totals.current.into());
+        let describe = |total: Cost, sampling: Option<Sampling>| {
+            let cost = self.cost_of(event, total.into());
+            match sampling.filter(|_| self.is_rounded) {
+                // A total of samples is their number.
+                Some(it) if it.weight.unsigned_abs() != it.samples => {
+                    let about = if it.is_exact { "" } else { "about " };
+                    let plural = if it.samples == 1 { "" } else { "s" };
+                    format!("{cost} in {about}{} sample{plural}", grouped(it.samples))
+                }
+                _ => cost,
+            }
+        };
+        let after = describe(totals.current, profile.sampling(metric));
         let figures = match totals.base {
             None => after,
             Some(base) => {
                 let growth = i128::from(totals.current) - i128::from(base);
                 let (sign, share) = (if growth > 0 { "+" } else { "" }, percent(growth, base));
-                let [before, change] = [base.into(), growth].map(|cost| self.cost_of(event, cost));
-                format!("{before} before, {after} after ({sign}{change}, {share:+.2}%)")
+                let before = describe(base, profile.base_sampling(metric));
+                let change = self.cost_of(event, growth);
+                let is_noise =
+                    Noise::of(profile, metric).is_some_and(|it| it.explains(base, totals.current));
+                let noise = if is_noise { ", within sampling noise" } else { "" };
+                format!("{before} before, {after} after ({sign}{change}, {share:+.2}%{noise})")
             }
         };
         let mark = if self.is_estimate { " (estimate)" } else { "" };
@@ -151,6 +202,9 @@ impl<'a, 'p> Page<'a, 'p> {
 
     /// The input's comments, and all that limits what the figures mean.
     pub fn write_remarks(&self, out: &mut dyn Write) -> Result<()> {
+        if self.has_marked_noise.get() {
+            writeln!(out, "\n≈ marks a change that is within sampling noise.")?;
+        }
         for remark in self.report.state_remarks() {
             let is_comment = self.report.profile.metadata.comments.contains(&remark);
             let text = if is_comment { self.quoted(&remark) } else { self.prose(&remark) };
@@ -163,12 +217,4 @@ impl<'a, 'p> Page<'a, 'p> {
 /// What stands before a figure that is an estimate.
 pub fn about(is_estimate: bool) -> &'static str {
     if is_estimate { "~" } else { "" }
-}
-
-pub fn style_of_change(change: i128) -> Style {
-    match change {
-        1.. => Style::Red,
-        0 => Style::Plain,
-        _ => Style::Blue,
-    }
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use regex::Regex;
 
 use super::numbers::{Hundredths, grouped, percent};
-use super::page::{Page, about, style_of_change};
+use super::page::{Page, about};
 use super::ranking::{Row, paired};
 use super::selected::{Selected, write_heading};
 use super::table::{Column, Style, Table};
@@ -94,17 +94,17 @@ fn write_neighbours(
     let mut table = Table::new(&columns);
     let calls = |costs: CallCosts| costs.calls.map(grouped).unwrap_or_default();
     for neighbour @ &Neighbour { role, function, costs, in_base } in neighbours {
-        let (cost, mark) = (neighbour.cost(), about(costs.is_estimate || in_base.is_estimate));
+        let (cost, is_estimate) = (neighbour.cost(), costs.is_estimate || in_base.is_estimate);
         if role == Role::Itself {
             table.skip(if is_difference { 3 } else { 2 });
         } else if is_difference {
-            table.push(style_of_change(cost), format_args!("{mark}{}", page.change(cost)));
+            page.push_change(in_base.inclusive, costs.inclusive, is_estimate, &mut table);
             table.push(Style::Plain, page.cost(in_base.inclusive));
             table.push(Style::Plain, page.cost(costs.inclusive));
         } else {
             let share = Hundredths(percent(cost, of.costs.inclusive));
             table.push(Style::Plain, page.cost(cost));
-            table.push(Style::Dim, format_args!("{mark}{share}%"));
+            table.push(Style::Dim, format_args!("{}{share}%", about(is_estimate)));
         }
         if is_difference {
             table.push(Style::Plain, calls(in_base));

@@ -60,10 +60,11 @@ pub fn write_heading(
     page.write_heading(heading.trim_end(), out)?;
 
     let figure = |cost: i128, before, after, is_estimate| {
-        let (mark, share) = (about(is_estimate), page.share(cost));
+        let share = page.share(cost);
         match page.totals.base {
-            None => format!("{} ({mark}{share:.2}%)", page.cost(cost)),
+            None => format!("{} ({}{share:.2}%)", page.cost(cost), about(is_estimate)),
             Some(_) => {
+                let (mark, _) = page.mark_change(before, after, is_estimate);
                 let (before, after) = (page.cost(before), page.cost(after));
                 format!(
                     "{} ({mark}{share:+.2}%; {before} before, {after} after)",

@@ -54,7 +54,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
             !costs.lines.is_empty() || !costs.functions.is_empty()
         });
     }
-    writeln!(out, "{}", listing.page.describe_total(&report.metric.event, listing.page.totals))?;
+    writeln!(out, "{}", listing.page.describe_total(report.metric))?;
     let symbols = &report.profile.symbols;
     let objects: HashMap<_, _> =
         symbols.frames.iter().map(|(_, it)| (it.file, it.function)).collect();

@@ -5,7 +5,7 @@ use std::io::Write;
 use foldhash::HashMap;
 
 use super::numbers::{Hundredths, grouped};
-use super::page::{Markup, Page, about, style_of_change};
+use super::page::{Markup, Page, about};
 use super::ranking::{Row, Subject, function_name, functions_of_lines, ranked};
 use super::table::{Column, Style, Table};
 use super::{Report, list, peek};
@@ -38,7 +38,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     if !report.profile.metadata.command.is_empty() {
         head += &format!("Command: {}\n", page.quoted(&report.profile.metadata.command));
     }
-    head += &page.describe_total(&report.metric.event, page.totals);
+    head += &page.describe_total(report.metric);
     write_answer(&page, &head, out)
 }
 
@@ -111,14 +111,13 @@ fn push_costs(page: &Page, row: &Row, has_inclusive: bool, table: &mut Table) {
 }
 
 fn push_changes(page: &Page, row: &Row, has_inclusive: bool, table: &mut Table) {
-    let (own, inclusive) = (row.own(), row.inclusive());
-    table.push(style_of_change(own), page.change(own));
-    table.push(Style::Dim, format_args!("{}{:+.2}%", about(page.is_estimate), page.share(own)));
+    let (mark, style) = page.mark_change(row.in_base.own, row.costs.own, page.is_estimate);
+    table.push(style, page.change(row.own()));
+    table.push(Style::Dim, format_args!("{mark}{:+.2}%", page.share(row.own())));
     table.push(Style::Plain, page.cost(row.in_base.own));
     table.push(Style::Plain, page.cost(row.costs.own));
     if has_inclusive {
-        let mark = about(row.is_estimate());
-        table.push(style_of_change(inclusive), format_args!("{mark}{}", page.change(inclusive)));
+        page.push_change(row.in_base.inclusive, row.costs.inclusive, row.is_estimate(), table);
     } else {
         table.skip(1);
     }

@@ -13,7 +13,9 @@ pub fn pool_threads(profile: &mut Profile) -> Result<()> {
     let mut members = HashMap::<String, HashSet<TextId>>::default();
     for body in profile.bodies() {
         let Body::Stacks(stacks) = body else { continue };
-        for (_, origin) in stacks.origins.iter() {
+        let mut is_used = stacks.origins.map(|_| false);
+        stacks.rows().iter().for_each(|(sample, _)| is_used[sample.origin] = true);
+        for (_, origin) in stacks.origins.iter().filter(|&(id, _)| is_used[id]) {
             if let Some(pool) = pool_name(origin, &profile.symbols.texts) {
                 members.entry(pool).or_default().insert(origin.own_name());
             }

@@ -16,7 +16,7 @@ const LAYERS: [&[&str]; 9] = [
     &["demangle"],
     &["model"],
     &["io"],
-    &["error", "limits", "message", "notice", "options", "paths", "time_range"],
+    &["error", "limits", "message", "notice", "options", "paths", "time_range", "verdict"],
 ];
 
 /// A module or an item, from the crate's root.

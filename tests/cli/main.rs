@@ -13,6 +13,7 @@ mod limits;
 mod mapping;
 mod native;
 mod origins_and_events;
+mod questions;
 mod safety;
 mod stack_inputs;
 mod support;

@@ -6,6 +6,7 @@ mod demangling;
 mod julia;
 mod modes;
 mod pprof;
+mod questions;
 mod unwinding;
 
 use crate::support::Scratch;
