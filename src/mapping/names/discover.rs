@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
+
 use super::files::{HEAD_BYTES, MappingFiles, files_below};
 use super::generated_c::Generator;
 use super::paths::{absolute, read_start};
@@ -22,12 +24,11 @@ impl MappingFiles {
         remarks: &mut Remarks,
     ) -> Result<()> {
         let wants_nim = !self.builds.iter().any(|build| build.generator == Generator::Nim);
-        let mut nimcaches = Vec::new();
+        let (mut c_files, mut nimcaches) = (IndexSet::new(), Vec::new());
         for (id, function) in symbols.functions.iter() {
             let (symbol, file) = (&symbols.texts[function.symbol], &symbols.texts[function.file]);
             if cython::is_own_symbol(symbol) && self.is_first_visit(file) {
-                let found = cython::unnamed_c_file(file, &self.builds, options);
-                self.add_all(found.as_slice(), false, remarks)?;
+                c_files.extend(cython::unnamed_c_file(file, &self.builds, options));
             } else if wants_nim && programs.of(function.object).nim_scheme.is_some() {
                 if self.is_first_visit(file) {
                     nimcaches.extend(nim::nimcache::holding(file, options));
@@ -42,9 +43,10 @@ impl MappingFiles {
                 && let Some(path) = cython::unnamed_c_file(&file, &self.builds, options)
                 && read_start(&path, HEAD_BYTES).is_ok_and(|head| translators::detect(&head))
             {
-                self.add_all(&[path], false, remarks)?;
+                c_files.insert(path);
             }
         }
+        self.add_all(&Vec::from_iter(c_files), false, remarks)?;
         for folder in nimcaches.iter().map(|folder| absolute(folder)).collect::<BTreeSet<_>>() {
             let mut paths = files_below(&folder, 1).unwrap_or_default();
             paths.retain(|path| {

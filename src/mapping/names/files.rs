@@ -25,8 +25,9 @@ use crate::model::Remarks;
 pub const HEAD_BYTES: u64 = 4096;
 /// In a folder, the files that are searched from end to end for `#line`.
 const C_EXTENSIONS: &[&str] = &["c", "cc", "cpp", "cxx", "c++", "m", "mm"];
-/// Fewer files than this are read sooner than threads start.
+/// Fewer files and bytes than these are read sooner than threads start.
 const PARALLEL_FILES: usize = 32;
+const PARALLEL_BYTES: u64 = 1 << 20;
 
 /// All that has been read.
 #[derive(Default)]
@@ -66,7 +67,11 @@ impl MappingFiles {
         remarks: &mut Remarks,
     ) -> Result<()> {
         let read = |path: &PathBuf| read_if_mapping(path).map_err(|error| error.in_file(path));
-        let results = parallel::map(paths, paths.len() >= PARALLEL_FILES, read);
+        let bytes =
+            || paths.iter().flat_map(|path| path.metadata()).map(|it| it.len()).sum::<u64>();
+        let is_large =
+            paths.len() >= PARALLEL_FILES || paths.len() > 1 && bytes() >= PARALLEL_BYTES;
+        let results = parallel::map(paths, is_large, read);
         for (path, result) in paths.iter().zip(results) {
             match result {
                 Ok(file) => file.into_iter().for_each(|file| self.add(file, is_named)),

@@ -36,7 +36,8 @@ pub type Corrections = HashMap<Site, Correction>;
 /// Code in the C that the compiler has at some Nim line.
 #[derive(Clone, Copy)]
 struct Candidate<'a> {
-    unit: &'a Unit,
+    /// The position of its unit among all.
+    unit: usize,
     definition: &'a Definition,
     file: &'a str,
     origin: Origin,
@@ -53,7 +54,7 @@ enum Origin {
 }
 
 type Sources<'a> = HashMap<&'a str, CodeLines>;
-/// By the name of a file and a line in it.
+/// By the name of a file and a line in it, in the order of their units.
 type Candidates<'a> = HashMap<&'a str, HashMap<u32, Vec<Candidate<'a>>>>;
 
 pub fn corrections(context: &Context, names: &Names) -> Corrections {
@@ -114,13 +115,35 @@ fn by_nimcache(sites: &[Site], context: &Context) -> Corrections {
     let builds = bindings.accepted.iter().filter(|it| it.generator == Generator::Nim);
     let units = builds.flat_map(|build| &build.units);
     let hook_places = units.clone().flat_map(hook_places).collect();
-    for unit in units.take_while(|_| !sites.is_empty()) {
-        add_candidates(unit, &hook_places, &mut candidates);
+    let mut positions = HashMap::default();
+    for (position, unit) in units.take_while(|_| !sites.is_empty()).enumerate() {
+        positions.insert(std::ptr::from_ref(unit), position);
+        add_candidates(unit, position, &hook_places, &mut candidates);
     }
+    let mut from_other_units = HashMap::default();
     let correct = |&(function, file, line): &Site| {
-        let path = &symbols.texts[file];
-        let candidates = &candidates[file_name(path)][&line];
-        Some(((function, file, line), choose(candidates, bindings.of(function), path, line)?))
+        let (path, own) = (&symbols.texts[file], bindings.of(function));
+        let all = &candidates[file_name(path)][&line];
+        let in_unit = |found: &Match| {
+            let unit = *positions.get(&std::ptr::from_ref(found.unit))?;
+            let start = all.partition_point(|it| it.unit < unit);
+            Some(all[start..].iter().take_while(move |it| it.unit == unit))
+        };
+        // The function's own code is the likeliest, and then code that can have been inlined into it.
+        let near: Vec<_> = own.iter().filter_map(in_unit).flatten().collect();
+        let is_own =
+            |it: &&Candidate| own.iter().any(|own| std::ptr::eq(own.definition, it.definition));
+        let correction = if near.iter().any(is_own) {
+            choose(near.into_iter().filter(is_own).collect(), Correction::Declaration, path, line)
+        } else if !near.is_empty() {
+            choose(near, Correction::Unknown, path, line)
+        } else {
+            let known = from_other_units.entry((file, line));
+            known
+                .or_insert_with(|| choose(all.iter().collect(), Correction::Unknown, path, line))
+                .clone()
+        };
+        Some(((function, file, line), correction?))
     };
     sites.iter().filter_map(correct).collect()
 }
@@ -156,6 +179,7 @@ fn hook_places(unit: &Unit) -> impl Iterator<Item = (&str, u32)> {
 
 fn add_candidates<'a>(
     unit: &'a Unit,
+    position: usize,
     hook_places: &HashSet<(&str, u32)>,
     candidates: &mut Candidates<'a>,
 ) {
@@ -178,25 +202,29 @@ fn add_candidates<'a>(
             } else {
                 Origin::Statement(spot.line)
             };
-            known.push(Candidate { unit, definition, file, origin });
+            known.push(Candidate { unit: position, definition, file, origin });
         }
     }
 }
 
-/// The function's own code is the likeliest, and then code that can have been inlined into it.
-fn choose(candidates: &[Candidate], own: &[Match], path: &str, line: u32) -> Option<Correction> {
-    let is_own = |it: &Candidate| own.iter().any(|own| std::ptr::eq(own.definition, it.definition));
-    let is_near = |it: &Candidate| own.iter().any(|own| std::ptr::eq(own.unit, it.unit));
-    let likelihood = |it: &Candidate| (is_own(it), is_near(it), common_suffix(it.file, path));
-    let best = candidates.iter().map(likelihood).max();
-    let likeliest: Vec<_> = candidates.iter().filter(|it| Some(likelihood(it)) == best).collect();
+/// Where a line's cost belongs, by the candidates whose file is likeliest to be the one at `path`.
+fn choose(
+    mut likeliest: Vec<&Candidate>,
+    if_made_up: Correction,
+    path: &str,
+    line: u32,
+) -> Option<Correction> {
+    if likeliest.iter().any(|it| it.file != likeliest[0].file) {
+        let best = likeliest.iter().map(|it| common_suffix(it.file, path)).max();
+        likeliest.retain(|it| Some(common_suffix(it.file, path)) == best);
+    }
     let Some(first) = likeliest.first() else { return Some(Correction::Unknown) };
     let mut statements = Vec::new();
     for candidate in &likeliest {
         match candidate.origin {
             Origin::Statement(line) => statements.push(line),
-            Origin::MadeUp if is_own(candidate) => return Some(Correction::Declaration),
-            Origin::MadeUp | Origin::HookCall => return Some(Correction::Unknown),
+            Origin::MadeUp => return Some(if_made_up),
+            Origin::HookCall => return Some(Correction::Unknown),
         }
     }
     // A line that has a statement of its own keeps its cost.
