@@ -92,6 +92,11 @@ pub fn is_generated_file(path: &str) -> bool {
 
 /// Whether a function of a Nim program is one of those that start it, which no Nim line declares.
 pub fn is_scaffolding(name: &str) -> bool {
-    ["main", "NimMain", "NimMainInner", "NimMainModule", "PreMain", "PreMainInner"].contains(&name)
-        || name.ends_with("Init000")
+    ["main", "NimMain", "NimMainInner", "PreMain", "PreMainInner"].contains(&name)
+        || is_top_level(name)
+}
+
+/// Whether a function holds what a module runs when the program starts.
+pub fn is_top_level(name: &str) -> bool {
+    name == "NimMainModule" || name.ends_with("Init000")
 }

@@ -161,3 +161,16 @@ echo shelf[1].stock";
         assert!(!said.contains("tyObject") && !said.contains("is not used"), "{said}");
     }
 }
+
+#[test]
+fn the_dollar_of_an_enum_is_named_after_it() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "paint.nim",
+        "import os\ntype Colour = enum\n  red, green\necho Colour(paramCount())\n",
+    );
+    let build = "\"$NIM2\" c --hints:off -d:release --opt:none --debugger:native --nimcache:nimcache paint.nim";
+    shell(scratch.root(), &format!("{build}\n{CALLGRIND} ./paint"));
+    let report = report(&scratch, "callgrind.out", &[]);
+    assert_eq!(report.place("paint.$ (Colour)"), scratch.path("paint.nim:2"));
+}

@@ -28,6 +28,8 @@ pub struct Declaration {
     pub name: Option<String>,
     /// The routines that it is nested in, outermost first.
     pub scopes: Vec<String>,
+    /// The enum that the compiler wrote it for.
+    pub of_enum: Option<String>,
 }
 
 /// That a file declares a function, for the source to bear out.
@@ -187,12 +189,29 @@ impl Claim<'_> {
                 let mut types = outline.types.iter().filter(|(name, _)| *name == ty.identifier);
                 let (first, is_sole) = (types.next()?.1, types.next().is_none());
                 let place = place(if is_sole { first } else { 0 });
-                return Some(Declaration { place, name: None, scopes: Vec::new() });
+                return Some(Declaration { place, name: None, scopes: Vec::new(), of_enum: None });
             }
             _ if self.routine.name == LAMBDA => {
                 let line = self.lambda_line(outline)?;
                 let scopes = outline.routines_around(line).map(|it| it.name.clone()).collect();
-                return Some(Declaration { place: place(line), name: Some(LAMBDA.into()), scopes });
+                return Some(Declaration {
+                    place: place(line),
+                    name: Some(LAMBDA.into()),
+                    scopes,
+                    of_enum: None,
+                });
+            }
+            Evidence::DeclaredAt(line)
+                if self.routine.name == "$"
+                    && let Some((name, _)) = outline.types.iter().find(|it| it.1 == *line) =>
+            {
+                let (of_enum, name) = (Some(name.clone()), Some("$".to_owned()));
+                return Some(Declaration {
+                    place: place(*line),
+                    name,
+                    scopes: Vec::new(),
+                    of_enum,
+                });
             }
             Evidence::DeclaredAt(line) => {
                 outline.routine_at(*line).filter(is_spelled).into_iter().collect()
@@ -219,6 +238,7 @@ impl Claim<'_> {
             place: place(if is_sole { line } else { 0 }),
             name: Some(first.name.clone()),
             scopes,
+            of_enum: None,
         })
     }
 

@@ -3,7 +3,7 @@
 use super::declarations::Declaration;
 use super::routine::{Kind, Routine};
 use super::{is_source, module_of};
-use crate::demangle::nim::{AsyncPart, is_generated_file, same_identifier};
+use crate::demangle::nim::{AsyncPart, is_generated_file, is_top_level, same_identifier};
 use crate::mapping::names::name::{Language, Name, bracketed, line_qualifier};
 use crate::mapping::names::paths::file_stem;
 use crate::mapping::names::subject::{Context, Subject};
@@ -39,14 +39,15 @@ pub fn name(
             (None, Kind::Async(_) | Kind::ForType(Some(_))) => String::new(),
             (None, _) => routine.symbol.owner_name(),
         };
-    let (spelled, scopes) = declaration.map(|it| (it.name, it.scopes)).unwrap_or_default();
+    let (spelled, scopes, of_enum) =
+        declaration.map(|it| (it.name, it.scopes, it.of_enum)).unwrap_or_default();
     let module = [module].into_iter().chain(scopes).collect::<Vec<_>>().join(".");
     let base = match spelled.as_deref().unwrap_or(&routine.name) {
         marker if marker.starts_with("Marker_ty") => "marker",
         base => base,
     };
     let mut name = Name::in_module(&module, base, Language::Nim);
-    name.text += &role(kind);
+    name.text += &of_enum.map_or_else(|| role(kind), |ty| format!(" ({ty})"));
 
     let (symbol, signature) = (&routine.symbol, routine.symbol.signature());
     let has_signature = *kind == Kind::Written && !signature.is_empty();
@@ -79,9 +80,7 @@ fn role(kind: &Kind) -> String {
 fn keep_name(subject: &Subject, routine: &Routine, is_unplaced: bool) -> Option<Name> {
     let is_c = routine.name == subject.symbol;
     let is_changed = is_unplaced || is_c && !subject.clone.is_empty();
-    let has_no_statements = routine.kind != Kind::Written
-        && routine.name != "NimMainModule"
-        && !routine.name.ends_with("Init000");
+    let has_no_statements = routine.kind != Kind::Written && !is_top_level(&routine.name);
     is_changed.then(|| Name {
         is_unplaced,
         has_no_statements,
