@@ -38,7 +38,7 @@ const CHANGES: [(&str, Column); 4] = [
     ("Incl. change", Column::Number),
 ];
 
-const SOURCE: [(&str, Column); 2] = [("Line", Column::Number), ("Source", Column::Name)];
+const SOURCE: [(&str, Column); 2] = [("Line", Column::Number), ("Source", Column::Source)];
 
 /// The costs of a function's lines in one file, and those in the base. Line 0 is no known line.
 type Lines = BTreeMap<u32, (GroupCosts, GroupCosts)>;

@@ -5,7 +5,6 @@ mod label;
 mod list;
 pub mod markdown;
 mod markup;
-mod names;
 mod noise;
 pub mod numbers;
 mod page;

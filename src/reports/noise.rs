@@ -13,11 +13,12 @@ pub struct Noise {
 }
 
 impl Noise {
-    /// `None` unless the profile is a difference, and the event was sampled on both sides.
+    /// `None` unless the profile is a difference, and its event is known to be sampled. A side that
+    /// does not count its samples, such as a converted one, is taken to be sampled like the other.
     pub fn of(profile: &Profile, metric: &Metric) -> Option<Self> {
         let weight = |it: Sampling| it.weight as f64 / it.samples.max(1) as f64;
-        let (before, after) = (profile.base_sampling(metric)?, profile.sampling(metric)?);
-        Some(Self { before: weight(before), after: weight(after) })
+        let (before, after) = (profile.base.as_ref()?.sampling(metric), profile.sampling(metric));
+        Some(Self { before: weight(before.or(after)?), after: weight(after.or(before)?) })
     }
 
     /// A count of n samples varies by √n, and so a cost by the root of it times a sample's weight.

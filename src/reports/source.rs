@@ -30,7 +30,7 @@ const COLUMNS: [(&str, Column); 5] = [
     ("%", Column::Number),
     ("In calls", Column::Number),
     ("Line", Column::Number),
-    ("Source", Column::Name),
+    ("Source", Column::Source),
 ];
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use indexmap::IndexMap;
 
-use super::label::{cut, fitted, parts};
+use crate::reports::label::{cut, fitted, parts};
 
 /// The most characters that are shown of where a name differs from one that would read alike.
 const DIFFERENCE: usize = 24;
