@@ -30,7 +30,7 @@ const COLUMNS: [(&str, Column); 5] = [
     ("%", Column::Number),
     ("In calls", Column::Number),
     ("Line", Column::Number),
-    ("Source", Column::Name),
+    ("Source", Column::Source),
 ];
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
@@ -54,7 +54,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
             !costs.lines.is_empty() || !costs.functions.is_empty()
         });
     }
-    writeln!(out, "{}", listing.page.describe_total(&report.metric.event, listing.page.totals))?;
+    writeln!(out, "{}", listing.page.describe_total(report.metric))?;
     let symbols = &report.profile.symbols;
     let objects: HashMap<_, _> =
         symbols.frames.iter().map(|(_, it)| (it.file, it.function)).collect();
