@@ -45,7 +45,11 @@ impl Builder<'_, '_, '_> {
                 };
                 ForcedNames::find(&profile.symbols, body, metric, limit(most))
             };
-            if is_reconstructed(body) { metrics.iter().enumerate().map(forced).collect() } else { Vec::new() }
+            if is_reconstructed(body) {
+                metrics.iter().enumerate().map(forced).collect()
+            } else {
+                Vec::new()
+            }
         };
         let (stacks, forced) = parallel::join(
             || views.stacks(),

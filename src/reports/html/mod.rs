@@ -20,6 +20,7 @@ use self::dataset::Builder;
 use self::origins::{Group, Origins};
 use self::payload::{Choice, Event, Payload, Sampling, Scale, TimeSlots};
 use super::Report;
+use super::noise::Noise;
 use super::numbers::event_with_unit;
 use crate::error::Result;
 use crate::io::printable;
@@ -105,6 +106,7 @@ fn event(profile: &Profile, metric: &Metric) -> Event {
         description: printable(&event.description).into_owned(),
         scale: scale("time", Unit::Nanoseconds).or(scale("size", Unit::Bytes)),
         is_rounded: magnitude >= FIRST_UNSAFE_INTEGER,
+        noise: Noise::of(profile, metric).map(Noise::factors),
         sampling: profile.sampling(metric).map(|it| Sampling {
             samples: it.samples,
             weight: it.weight,

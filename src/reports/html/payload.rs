@@ -49,6 +49,8 @@ pub struct Event {
     /// Sums of its costs may be too large for the page to hold exactly.
     pub is_rounded: bool,
     pub sampling: Option<Sampling>,
+    /// The [factors](crate::reports::noise::Noise::factors) of a difference of sampled runs.
+    pub noise: Option<[f64; 2]>,
 }
 
 /// A cost of 1 is so many nanoseconds of `time`, or bytes of `size`.

@@ -1,6 +1,6 @@
 // The columns that the tables of functions, callers, callees and lines are made of.
 
-import { figure, trendOf } from "./describe.js";
+import { changeFigure, figure, trendOf } from "./describe.js";
 import { element } from "./dom.js";
 import { changeText, costText, grouped, growthText, percentText, shareOf } from "./format.js";
 import { functionColor } from "./paint.js";
@@ -79,7 +79,7 @@ export class Columns {
       cell: (row) => {
         const value = netOf(row[member]);
         if (value === 0 && this.hidesZeros) return [];
-        const bar = element("i", `bar ${isDifference ? trendOf(value) : member}`);
+        const bar = element("i", `bar ${isDifference ? trendOf(row[member], this.scope.event) : member}`);
         bar.style.width = `${100 * Math.min(1, Math.abs(shareOf(value, fullBar)))}%`;
         const text = isDifference ? growthText(value, total.base) : percentText(value, total.cost);
         return [element("span", "", text), element("i", "track", bar)];
@@ -169,10 +169,10 @@ export class Columns {
       key,
       title: heading,
       className: "number",
-      characters: Math.max(heading.length - 1, event.scale ? 8 : 0, widest.length),
+      characters: Math.max(heading.length - 1, event.scale ? 8 + Number(isChange) : 0, widest.length),
       cell: (row) => {
         if (this.hidesZeros && row[member].cost === 0 && row[member].base === 0) return [];
-        return [figure(valueOf(row), event, { isEstimate: row[member].isEstimate, isChange })];
+        return [isChange ? changeFigure(row[member], event) : figure(valueOf(row), event, row[member])];
       },
       compare: largestFirst(valueOf),
     };

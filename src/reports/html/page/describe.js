@@ -2,7 +2,7 @@
 
 import { element } from "./dom.js";
 import { about, changeText, costText, grouped, growthText, percentText } from "./format.js";
-import { netOf } from "./scope.js";
+import { isNoise, netOf } from "./scope.js";
 
 /** @import { Box } from "./boxes.js" */
 /** @import { Catalog } from "./catalog.js" */
@@ -10,26 +10,38 @@ import { netOf } from "./scope.js";
 /** @import { Amount, Scope } from "./scope.js" */
 
 /**
- * A cost or a change. Where it is shown with a unit, its tooltip has every digit.
+ * A cost. Where it is shown with a unit, its tooltip has every digit.
  * @param {number} value
  * @param {ProfileEvent} event
- * @param {{ isEstimate: boolean, isChange?: boolean }} kind
+ * @param {{ isEstimate: boolean }} kind
  * @returns {HTMLElement}
  */
-export function figure(value, event, { isEstimate, isChange = false }) {
-  const text = about(isEstimate) + (isChange ? changeText(value, event) : costText(value, event));
-  const made = element("span", `figure ${isChange ? trendOf(value) : ""}`, text);
+export function figure(value, event, { isEstimate }) {
+  const made = element("span", "figure", about(isEstimate) + costText(value, event));
   if (event.scale) made.title = `${about(isEstimate)}${grouped(value)} ${event.label}`;
   return made;
 }
 
 /**
- * @param {number} change
- * @returns {string} The class that colours it.
+ * @param {Amount} amount
+ * @param {ProfileEvent} event
+ * @returns {HTMLElement}
  */
-export function trendOf(change) {
-  if (change === 0) return "same";
-  return change > 0 ? "grew" : "shrank";
+export function changeFigure(amount, event) {
+  const made = figure(netOf(amount), event, amount);
+  made.textContent = (isNoise(amount, event) ? "≈" : "") + about(amount.isEstimate) + changeText(netOf(amount), event);
+  made.classList.add(trendOf(amount, event));
+  return made;
+}
+
+/**
+ * @param {Amount} amount
+ * @param {ProfileEvent} event
+ * @returns {string} The class that colours its change.
+ */
+export function trendOf(amount, event) {
+  if (netOf(amount) === 0 || isNoise(amount, event)) return "same";
+  return netOf(amount) > 0 ? "grew" : "shrank";
 }
 
 /**
@@ -39,16 +51,16 @@ export function trendOf(change) {
  * @returns {(Node | string)[]}
  */
 export function amountInWords(amount, { event, total, isDifference }) {
-  const { cost, base, isEstimate } = amount;
+  const { cost, base } = amount;
   if (!isDifference) {
     return [figure(cost, event, amount), " ", element("span", "aside", percentText(cost, total.cost))];
   }
   const change = netOf(amount);
   if (change === 0) return [figure(cost, event, amount), " ", element("span", "aside", "unchanged")];
   return [
-    figure(change, event, { isEstimate, isChange: true }),
+    changeFigure(amount, event),
     " ",
-    element("span", `aside ${trendOf(change)}`, growthText(change, base)),
+    element("span", `aside ${trendOf(amount, event)}`, growthText(change, base)),
     " ",
     element("span", "aside", figure(base, event, amount), " → ", figure(cost, event, amount)),
   ];

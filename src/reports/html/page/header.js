@@ -108,6 +108,7 @@ export class Header {
     part("note-count").textContent = counted(notes.length, "note");
     part("all-notes").replaceChildren(...notes.map((note) => element("li", "", note)));
     part("inferred-key").hidden = !areStacksInferred;
+    part("noise-key").hidden = !event.noise;
     part("difference-key").hidden = !isDifference;
   }
 }

@@ -1,7 +1,9 @@
 // Placing the boxes of a flame graph, and painting them on a canvas.
 
+import { isNoise } from "./scope.js";
+
 /** @import { Box, Boxes } from "./boxes.js" */
-/** @import { ProfileFunction } from "./payload.js" */
+/** @import { ProfileEvent, ProfileFunction } from "./payload.js" */
 /** @import { Amount } from "./scope.js" */
 
 /**
@@ -71,13 +73,15 @@ export function functionColor({ color: [hue, saturation, lightness], isLibrary }
 }
 
 /**
- * Red for growth and blue for shrinkage, deepest for what is new or gone.
+ * Red for growth and blue for shrinkage, deepest for what is new or gone. Noise is grey.
  * @param {Amount} amount
+ * @param {ProfileEvent} event
  * @param {boolean} isDark
  * @returns {string}
  */
-function changeColor({ cost, base }, isDark) {
-  const change = (cost - base) / Math.max(Math.abs(cost), Math.abs(base), 1);
+function changeColor(amount, event, isDark) {
+  const { cost, base } = amount;
+  const change = isNoise(amount, event) ? 0 : (cost - base) / Math.max(Math.abs(cost), Math.abs(base), 1);
   const depth = Math.sqrt(Math.min(Math.abs(change), 1));
   const hue = change > 0 ? 4 : 215;
   if (isDark) return `hsl(${hue} ${62 * depth}% ${24 + 20 * depth}%)`;
@@ -138,7 +142,7 @@ export class Painter {
         const isMuted = matches !== null && !matches[box.function];
         context.globalAlpha = box.depth < focus.depth ? outerAlpha : 1;
         if (isMuted) context.fillStyle = faint;
-        else if (scope.isDifference) context.fillStyle = changeColor(box.total, isDark);
+        else if (scope.isDifference) context.fillStyle = changeColor(box.total, scope.event, isDark);
         else context.fillStyle = functionColor(subject, isDark, box.isInlined);
         this.#fill(x, y, width, height);
         if (box.isUncertain) {

@@ -24,6 +24,7 @@
  * @property {{ kind: "time" | "size", factor: number } | null} scale
  * @property {boolean} isRounded
  * @property {{ samples: number, weight: number, isExact: boolean } | null} sampling
+ * @property {[number, number] | null} noise
  */
 
 /**

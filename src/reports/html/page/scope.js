@@ -181,3 +181,14 @@ export class Scope {
 export function netOf({ cost, base }) {
   return cost - base;
 }
+
+/**
+ * Whether chance alone would explain a change.
+ * @param {Amount} amount
+ * @param {import("./payload.js").ProfileEvent} event
+ * @returns {boolean}
+ */
+export function isNoise({ cost, base }, { noise }) {
+  if (!noise || cost === base) return false;
+  return (cost - base) ** 2 <= Math.abs(base) * noise[0] + Math.abs(cost) * noise[1];
+}

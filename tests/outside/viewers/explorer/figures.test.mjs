@@ -183,6 +183,22 @@ test("a difference has both sides in every view", async () => {
   });
 });
 
+test("changes within sampling noise are marked as in top", async () => {
+  const write = (/** @type {string} */ file, /** @type {Record<string, number>} */ counts) => {
+    const sample = (/** @type {string} */ name) => `app 1/1 1.0: 1000 cycles:\n\t10 ${name} (/opt/app)\n\n`;
+    writeFileSync(file, Object.entries(counts).map(([name, count]) => sample(name).repeat(count)).join(""));
+  };
+  write("before.script", { steady: 100, slower: 100 });
+  write("after.script", { steady: 130, slower: 131 });
+  const args = ["after.script", "--base", "before.script"];
+  await explore(browser, args, async (page) => {
+    const rows = await rowsOf(page, "functions");
+    assert.deepEqual(rows.map(({ own }) => own.text), ["+31,000", "≈+30,000"]);
+    const marked = symconv(...args).split("\n").filter((line) => line.includes("≈") && line.includes(" app"));
+    assert.deepEqual(marked.map((line) => line.includes("steady")), [true]);
+  });
+});
+
 test("Xdebug's stacks, filtered stacks and data have the figures of JSON", async () => {
   const fields = [`${SAMPLES}/data/lackey.txt.gz`, "--by", "data", "--symbols", `${SAMPLES}/data/fields`];
   for (const args of [[`${SAMPLES}/callgrind/cachegrind.out.xdebug.gz`], [WORDFREQ, "--focus", "report"], fields]) {
