@@ -4,7 +4,7 @@
 //! that costs `d`, and at most `d`. The same holds from callees to callers. A node's calls to
 //! itself are passed over, as they are in reconstructed stacks.
 
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 
 use foldhash::HashMap;
 
@@ -136,8 +136,8 @@ impl Bounds {
         let mut reach = self.start();
         loop {
             let stack = ranges.push(reach.range);
-            for name in self.names_after(&reach) {
-                let next = self.step(&reach, name);
+            for (name, vertices) in self.names_after(&reach) {
+                let next = self.step(&Reach { range: reach.range, vertices }, name);
                 let weight = next.range.least.max(next.range.most / WEIGHT_OF_CERTAINTY);
                 queue.push((weight, candidates.len()));
                 candidates.push((stack, name, next));
@@ -153,17 +153,20 @@ impl Bounds {
         (names, ranges)
     }
 
-    /// The names that can follow a stack, if that must have happened.
-    fn names_after(&self, stack: &Reach) -> Vec<TextId> {
-        let mut names = Vec::new();
-        if stack.range.least > 0 {
-            for &(from, _) in &stack.vertices {
-                let links = &self.links[self.links.partition_point(|link| link.from < from)..];
-                names.extend(links.iter().take_while(|it| it.from == from).map(|it| it.name));
+    /// If a stack must have happened, the names that can follow it, each with those of its
+    /// vertices that lead there.
+    fn names_after(&self, stack: &Reach) -> BTreeMap<TextId, Vec<(VertexId, Range)>> {
+        let mut names = BTreeMap::<_, Vec<_>>::new();
+        if stack.range.least == 0 {
+            return names;
+        }
+        for &(from, range) in &stack.vertices {
+            let links = &self.links[self.links.partition_point(|link| link.from < from)..];
+            let links = &links[..links.partition_point(|link| link.from == from)];
+            for alike in links.chunk_by(|a, b| a.name == b.name) {
+                names.entry(alike[0].name).or_default().push((from, range));
             }
         }
-        names.sort_unstable();
-        names.dedup();
         names
     }
 

@@ -8,7 +8,7 @@ use super::payload::{Dataset, Estimated, LineTree, Samples, Side, Tree};
 use super::tables::{Line, have_lines, line_of, tables};
 use crate::error::Result;
 use crate::io::{parallel, printable};
-use crate::model::{Body, Metric, Profile, StackId, Stacks, Trie, typed_id};
+use crate::model::{Body, Metric, Profile, StackId, Stacks, Symbols, Trie, typed_id};
 use crate::views::{FunctionTree, Views};
 
 /// About the most boxes of inferred stacks, the smallest of which say little.
@@ -35,22 +35,7 @@ impl Builder<'_, '_, '_> {
     /// `share` is how much of the whole profile these are the views of.
     pub fn dataset(&mut self, views: &Views, share: f64) -> Result<Dataset> {
         let (profile, metrics, main_event) = (views.profile(), self.metrics, self.main_event);
-        let limit = |whole: usize| (whole as f64 * share.max(LEAST_SHARE)) as usize;
-        let forced_in = |body| -> Vec<_> {
-            let forced = |(event, metric)| {
-                let most = if event == main_event {
-                    MAX_BOUNDED_BOXES
-                } else {
-                    MAX_BOUNDED_BOXES_OF_OTHER_EVENTS
-                };
-                ForcedNames::find(&profile.symbols, body, metric, limit(most))
-            };
-            if is_reconstructed(body) {
-                metrics.iter().enumerate().map(forced).collect()
-            } else {
-                Vec::new()
-            }
-        };
+        let forced_in = |body| forced_by_event(&profile.symbols, body, metrics, main_event, share);
         let (stacks, forced) = parallel::join(
             || views.stacks(),
             || profile.bodies().map(forced_in).collect::<Vec<_>>(),
@@ -60,8 +45,8 @@ impl Builder<'_, '_, '_> {
             || tables(views, metrics, self.catalog),
             || {
                 let mut tree = FunctionTree::new(&profile.symbols, stacks);
-                let is_pruned =
-                    profile.bodies().all(is_reconstructed) && tree.prune(limit(MAX_INFERRED_BOXES));
+                let is_pruned = profile.bodies().all(is_reconstructed)
+                    && tree.prune(limit(MAX_INFERRED_BOXES, share));
                 (Flat::of(&tree.trie), tree, is_pruned)
             },
         );
@@ -188,6 +173,30 @@ impl Builder<'_, '_, '_> {
         }
         Some(tree)
     }
+}
+
+/// The part of a limit that a share of the profile has.
+fn limit(whole: usize, share: f64) -> usize {
+    (whole as f64 * share.max(LEAST_SHARE)) as usize
+}
+
+/// Empty unless the body's stacks are inferred.
+fn forced_by_event(
+    symbols: &Symbols,
+    body: &Body,
+    metrics: &[Metric],
+    main_event: usize,
+    share: f64,
+) -> Vec<Option<ForcedNames>> {
+    if !is_reconstructed(body) {
+        return Vec::new();
+    }
+    let forced = |(event, metric)| {
+        let most =
+            if event == main_event { MAX_BOUNDED_BOXES } else { MAX_BOUNDED_BOXES_OF_OTHER_EVENTS };
+        ForcedNames::find(symbols, body, metric, limit(most, share))
+    };
+    metrics.iter().enumerate().map(forced).collect()
 }
 
 fn is_reconstructed(body: &Body) -> bool {

@@ -73,7 +73,9 @@ export class Details {
     const row = scope.functions().find(({ key }) => key === subject);
     this.#showHeading(scope, subject, row);
     const hasLines = this.#lines.show(scope, subject);
-    if (row && !hasLines && !scope.payload.isData) part("place").append(part("place").textContent ? " · " : "", "no lines recorded");
+    if (row && !hasLines && !scope.payload.isData) {
+      part("place").append(part("place").textContent ? " · " : "", "no lines recorded");
+    }
     this.#showRelatives(scope, subject, "callers");
     this.#showRelatives(scope, subject, "callees");
   }

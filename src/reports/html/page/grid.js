@@ -81,7 +81,8 @@ export class Grid {
     this.#drawn = "";
     if (position < 0) this.scroller.scrollTop = 0;
     else if (this.#distanceToSight(position) !== 0) {
-      this.scroller.scrollTop = (position + 1 - Math.round(this.scroller.clientHeight / this.rowHeight / 2)) * this.rowHeight;
+      const halfPage = Math.round(this.scroller.clientHeight / this.rowHeight / 2);
+      this.scroller.scrollTop = (position + 1 - halfPage) * this.rowHeight;
     }
     this.#draw();
   }

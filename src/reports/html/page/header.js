@@ -14,13 +14,12 @@ import { about, counted, percentText } from "./format.js";
  * @param {HTMLSelectElement} select
  * @param {{ value: string, text: string }[]} choices
  * @param {string} value
- * @param {number} fewest
  */
-function fillSwitch(select, choices, value, fewest) {
+function fillSwitch(select, choices, value) {
   const isSame = choices.length === select.length && choices.every((it, at) => it.value === select.options[at].value);
   if (!isSame) select.replaceChildren(...choices.map((choice) => new Option(choice.text, choice.value)));
   select.value = value;
-  select.hidden = choices.length < fewest;
+  select.hidden = choices.length < 2;
   select.classList.toggle("narrowed", select.id !== "event" && value !== "");
 }
 
@@ -62,13 +61,15 @@ export class Header {
       return { value: name, text: description && description !== name ? `${name} – ${description}` : name };
     });
     const ofProcess = new Set(process?.threads);
-    const threads = payload.threads.filter((it) => !process || it === thread || it.threads.some((one) => ofProcess.has(one)));
+    const threads = payload.threads.filter((it) => {
+      return !process || it === thread || it.threads.some((one) => ofProcess.has(one));
+    });
     const listed = (/** @type {string} */ all, /** @type {{ label: string }[]} */ choices) => {
       return [{ value: "", text: all }, ...choices.map(({ label }) => ({ value: label, text: label }))];
     };
-    fillSwitch(this.#event, events, event.name, 2);
-    fillSwitch(this.#process, listed("All processes", payload.processes), process?.label ?? "", 2);
-    fillSwitch(this.#thread, listed("All threads", threads), thread?.label ?? "", 2);
+    fillSwitch(this.#event, events, event.name);
+    fillSwitch(this.#process, listed("All processes", payload.processes), process?.label ?? "");
+    fillSwitch(this.#thread, listed("All threads", threads), thread?.label ?? "");
   }
 
   /** @param {Scope} scope */

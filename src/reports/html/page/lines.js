@@ -124,7 +124,9 @@ export class LineListing {
     };
     const listed = listLines(payload, subject, rows);
     const ofFirstFile = listed.filter(({ file }) => file === listed[0].file);
-    const hottest = ofFirstFile.reduce((best, { costs }, at) => (weightOf(costs) > weightOf(listed[best].costs) ? at : best), 0);
+    const hottest = ofFirstFile.reduce((best, { costs }, at) => {
+      return weightOf(costs) > weightOf(listed[best].costs) ? at : best;
+    }, 0);
     this.#grid.scroller.scrollTop = 0;
     this.#grid.show({ columns, rows: listed, classOf, whenEmpty: "" }, hottest);
     part("source-hint").hidden = payload.hasSource;

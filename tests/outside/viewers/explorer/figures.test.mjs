@@ -168,7 +168,8 @@ test("a difference has both sides in every view", async () => {
 
     await choose(page, "wordfreq::count");
     const [caller] = await rowsOf(page, "callers");
-    assert.deepEqual([caller.name.text, numberIn(caller.inclusive)], ["wordfreq::main", change("wordfreq::count", "inclusive")]);
+    assert.equal(caller.name.text, "wordfreq::main");
+    assert.equal(numberIn(caller.inclusive), change("wordfreq::count", "inclusive"));
     const lines = await rowsOf(page, "lines");
     assert.equal(lines.reduce((sum, { own }) => sum + numberIn(own), 0), change("wordfreq::count", "self"));
   });
