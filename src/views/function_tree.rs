@@ -12,6 +12,9 @@ typed_id! {
     pub BranchId
 }
 
+/// The functions at the end of a stack that pruning leaves.
+const KEPT_TAIL: usize = 3;
+
 /// What a stack of a [`FunctionTree`] is made of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Item {
@@ -69,14 +72,15 @@ impl FunctionTree {
         tree
     }
 
-    /// Keeps about so many of the largest branches. Each other stack keeps its last function, so
-    /// self costs stay as they are. Returns whether anything was left out.
+    /// If there are more branches than `limit`, keeps a third as many of the largest. Each other
+    /// stack keeps its last few functions too, so self costs and their nearest callers stay as they
+    /// are. Returns whether anything was left out.
     pub fn prune(&mut self, limit: usize) -> bool {
         if self.branches.len() <= limit {
             return false;
         }
         let mut sizes: Vec<_> = self.branches.iter().map(|branch| branch.size).collect();
-        let least = *sizes.select_nth_unstable_by(limit, |a, b| b.total_cmp(a)).1;
+        let least = *sizes.select_nth_unstable_by(limit / 3, |a, b| b.total_cmp(a)).1;
 
         let mut pruned = Self::empty();
         let is_kept = |id| id == BranchId::default() || self.branches[id].size > least;
@@ -90,17 +94,22 @@ impl FunctionTree {
         }
         let mut is_cut = false;
         for end in self.ends.iter_mut().flatten() {
-            let old = std::mem::replace(end, anchors[*end]);
-            let Some((outer, item)) = self.trie.link(old).filter(|_| !is_kept(old)) else {
-                continue;
-            };
-            let mut branch = self.branches[old];
+            let (mut outer, mut tail) = (*end, Vec::new());
+            while let Some((next, item)) = self.trie.link(outer)
+                && !is_kept(outer)
+                && tail.len() < KEPT_TAIL
+            {
+                tail.push((item, self.branches[outer]));
+                outer = next;
+            }
+            *end = anchors[outer];
             if !is_kept(outer) {
-                branch.certainty = -1.0;
                 *end = pruned.child(*end, Item::SmallCalls, Branch::default());
                 is_cut = true;
             }
-            *end = pruned.child(*end, item, branch);
+            for &(item, branch) in tail.iter().rev() {
+                *end = pruned.child(*end, item, branch);
+            }
         }
         (self.trie, self.branches) = (pruned.trie, pruned.branches);
         is_cut

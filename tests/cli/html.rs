@@ -109,24 +109,29 @@ fn bounds_say_what_the_graph_forces() {
 }
 
 #[test]
-fn pruning_inferred_stacks_keeps_self_costs_and_says_so() {
-    let payload =
-        payload(symconv(&["samples/callgrind/callgrind.out.nim-compiler.gz", "--to", "html"]));
-    let (dataset, side) = (&payload["datasets"][0], &payload["datasets"][0]["sides"][0]);
-    assert!(dataset["notes"][0].to_string().contains("(small calls)"));
-
-    let (functions, mut node) = (numbers(&dataset["tree"]["function"]), 0);
-    assert!(functions.iter().any(|&function| name(&payload, function) == "(small calls)"));
-    let mut in_stacks = BTreeMap::new();
-    for (step, cost) in
-        numbers(&side["samples"]["step"]).iter().zip(numbers(&side["samples"]["costs"][0]))
-    {
-        node += step;
-        *in_stacks.entry(functions[node as usize]).or_insert(0) += cost;
+fn pruning_inferred_stacks_keeps_their_ends_and_says_so() {
+    // The first thread is small, and has 3,000 stacks that each end in the same five functions.
+    let call = |caller: &str, callee: &str, cost| {
+        format!("fn={caller}\ncfn={callee}\ncalls=1 0\n0 {cost}\n")
+    };
+    let mut graph = "events: Ir\nthread: 1\nfn=e\n0 3000\n".to_owned();
+    for job in (0..3000).map(|number| format!("job{number}")) {
+        graph += &(call("main", &job, 1) + &call(&job, "a", 1));
     }
-    let table = &side["tables"]["functions"];
-    let recorded = numbers(&table["function"]).into_iter().zip(numbers(&table["own"][0]));
-    assert_eq!(in_stacks, recorded.filter(|&(_, cost)| cost != 0).collect());
+    for pair in ["a", "b", "c", "d", "e"].windows(2) {
+        graph += &call(pair[0], pair[1], 3000);
+    }
+    let payload = payload(on_files(
+        &[&*graph, "events: Ir\nthread: 2\nfn=other\n0 900000\n"],
+        "0 1 --to html",
+    ));
+    assert_eq!(payload["threads"][1]["label"], "thread 1");
+    let dataset = &payload["datasets"][payload["threads"][1]["dataset"].as_u64().unwrap() as usize];
+
+    assert!(dataset["notes"][0].to_string().contains("(small calls)"));
+    assert_eq!(stacks(&payload, &dataset["tree"]).last().unwrap(), "main;(small calls);c;d;e");
+    assert_eq!(dataset["sides"][0]["samples"]["costs"], json!([[3000]]));
+    assert!(!payload["datasets"][0]["notes"].to_string().contains("(small calls)"));
 }
 
 #[test]

@@ -11,8 +11,8 @@ use crate::io::{parallel, printable};
 use crate::model::{Body, Metric, Profile, StackId, Stacks, Symbols, Trie, typed_id};
 use crate::views::{FunctionTree, Views};
 
-/// About the most boxes of inferred stacks, the smallest of which say little.
-const MAX_INFERRED_BOXES: usize = 50_000;
+/// With more boxes, inferred stacks are pruned. The smallest say little.
+const MAX_INFERRED_BOXES: usize = 150_000;
 /// The most boxes that get their bounds, in the event that the page opens on and in each other.
 const MAX_BOUNDED_BOXES: usize = 8_000;
 const MAX_BOUNDED_BOXES_OF_OTHER_EVENTS: usize = 1_500;

@@ -67,8 +67,8 @@ export function placeBoxes(boxes, focus, width, lastRow) {
  * @returns {string}
  */
 export function functionColor({ color: [hue, saturation, lightness], isLibrary }, isDark, isInlined = false) {
-  const strength = (isDark ? 0.66 : 0.98) * (isLibrary ? 0.45 : 1);
-  const level = isDark ? Math.min(lightness, 73) - 5 : lightness + (isLibrary ? 11 : 3);
+  const strength = (isDark ? 0.66 : 0.98) * (isLibrary ? 0.58 : 1);
+  const level = isDark ? Math.min(lightness, 73) - 5 : lightness + (isLibrary ? 12 : 2);
   return `hsl(${hue} ${saturation * strength}% ${level + (isInlined ? 5 : 0)}%)`;
 }
 

@@ -135,7 +135,7 @@ test("samples add up by process, thread and time", async () => {
     assert.equal(await page.textContent("#range-text"), "0.296 – 0.704 s");
     const chosen = samples.filter((it) => it.millisecond >= 296 && it.millisecond < 704 && it.text.startsWith("indexer"));
     await assertFunctions(page, write("part.script", chosen));
-    await assertRelatives(page, ["part.script"], ["parse"]);
+    await assertRelatives(page, [...all, "--thread", "11", "--time", "0.296..0.704"], ["parse"]);
 
     await choose(page, "parse");
     const costOf = (/** @type {RegExp} */ pattern) => {
