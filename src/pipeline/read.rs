@@ -10,7 +10,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{InputFormat, ReadContext};
 use crate::io::Input;
 use crate::io::parallel::for_each_in_order;
-use crate::model::{Ending, Profile, Remarks};
+use crate::message::{Message, Setting, message};
+use crate::model::{Body, Ending, Profile, Remarks};
 use crate::options::{FilterOptions, MapOptions, Needs, ReadOptions, View};
 use crate::transform::{Selection, Sum};
 use crate::{data, mapping};
@@ -30,6 +31,7 @@ pub struct Loader<'a> {
 
 impl Loader<'_> {
     pub fn read_files(&self, paths: &[&Path], mut total: Total) -> Result<Profile> {
+        let (mut empty_excerpts, mut has_samples) = (Vec::new(), false);
         let load = |_, &path: &&Path| {
             let (name, profile) = if path == "-" {
                 (Path::new("standard input"), self.load(standard_input(), None))
@@ -41,6 +43,8 @@ impl Loader<'_> {
         };
         for_each_in_order(paths, load, |(name, profile)| match profile {
             Some(mut profile) => {
+                empty_excerpts.extend(self.empty_excerpt(&profile).map(|it| (name.clone(), it)));
+                has_samples |= !is_empty(&profile);
                 profile.remarks = profile.remarks.about(&name);
                 total.add(&name, profile)
             }
@@ -52,11 +56,20 @@ impl Loader<'_> {
                 Ok(())
             }
         })?;
+        for (name, cause) in empty_excerpts {
+            if !has_samples {
+                return Err(ErrorKind::NotFound.because(cause).in_file(name));
+            }
+            total.remarks.warn(message![format!("{}: ", name.display()), cause]);
+        }
         total.finish()
     }
 
     pub fn read_stream(&self, source: impl Read + Send, mut total: Total) -> Result<Profile> {
         let profile = self.load(source, None)?.ok_or_else(|| ErrorKind::Empty.because(EMPTY))?;
+        if let Some(cause) = self.empty_excerpt(&profile) {
+            return Err(ErrorKind::NotFound.because(cause));
+        }
         total.add(Path::new("the input"), profile)?;
         total.finish()
     }
@@ -81,9 +94,20 @@ impl Loader<'_> {
         if self.map.no_inline { profile.drop_inlined_frames() } else { Ok(()) }
     }
 
+    /// What to say if the chosen part of a run has no sample.
+    fn empty_excerpt(&self, profile: &Profile) -> Option<Message> {
+        let (range, excerpt) = self.read.time.zip(profile.metadata.excerpt.as_ref())?;
+        let seconds = (excerpt.run_nanos / 1000) as f64 / 1e6;
+        is_empty(profile).then(|| {
+            message![Setting::Time, format!(" {range} holds no sample; the run lasts {seconds} s")]
+        })
+    }
+
     fn load(&self, source: impl Read + Send, path: Option<&Path>) -> Result<Option<Profile>> {
         let Some(mut profile) = self.parse(source, path)? else { return Ok(None) };
-        self.look_up(&mut profile)?;
+        if self.empty_excerpt(&profile).is_none() {
+            self.look_up(&mut profile)?;
+        }
         Ok(Some(profile))
     }
 
@@ -97,6 +121,13 @@ impl Loader<'_> {
         let Self { read: options, needs, binaries, .. } = *self;
         let context = ReadContext { options, needs, binaries, map: self.map };
         let mut profile = format.read(&mut input, context)?;
+        if options.time.is_some() && profile.metadata.excerpt.is_none() {
+            return Err(ErrorKind::NotFound.because(message![
+                Setting::Time,
+                " needs the time of each sample, and this input has none; ",
+                "perf.data has them, and so has `perf script` with the field `time`",
+            ]));
+        }
         if input.is_cut_short() {
             profile.ending = Ending::CutShort;
             profile
@@ -105,6 +136,10 @@ impl Loader<'_> {
         }
         Ok(Some(profile))
     }
+}
+
+fn is_empty(profile: &Profile) -> bool {
+    matches!(&profile.body, Body::Stacks(stacks) if stacks.rows().is_empty())
 }
 
 /// The chosen parts of the inputs so far, added up.
