@@ -1,4 +1,4 @@
-//! speedscope's JSON format: one sampled profile, with a sample for each stack.
+//! speedscope's JSON format: a sampled profile for each thread, with a sample for each stack.
 
 use std::io::Write;
 
@@ -7,13 +7,16 @@ use serde::Serialize;
 use crate::error::{ErrorKind, Result};
 use crate::io::printable;
 use crate::limits::check_repeated_frames;
-use crate::model::{Cost, FunctionId, Id, Table, Unit, typed_id};
+use crate::model::{Cost, FunctionId, Id, Origin, Table, TextId, Texts, Unit, typed_id};
 use crate::reports::Report;
-use crate::views::CallTree;
+use crate::views::ThreadTree;
 
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
 const UNITS: [Unit; 5] =
     [Unit::Nanoseconds, Unit::Microseconds, Unit::Milliseconds, Unit::Seconds, Unit::Bytes];
+
+/// speedscope opens on a view that it calls "Time Order", which has the samples as they are written.
+const ORDER: &str = "heaviest first, not in time order";
 
 typed_id!(FrameIndex);
 
@@ -29,52 +32,79 @@ struct Frame<'a> {
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
-    let tree = report.call_tree()?;
-    if tree.base_total.is_some() || tree.nodes.iter().any(|node| node.own < 0) {
+    let mut trees = report.views.thread_trees(report.metric, "speedscope")?;
+    let nodes = || trees.iter().flat_map(|tree| &tree.nodes).filter(|node| node.own != 0);
+    if nodes().any(|node| node.own < 0) {
         let cause = "speedscope cannot show a difference; write svg, pprof or top";
         return Err(ErrorKind::Unsupported.because(cause));
     }
-    check_repeated_frames(tree.repeated_frames(), "speedscope")?;
+    check_repeated_frames(nodes().map(|node| u64::from(node.depth) + 1).sum(), "speedscope")?;
+    if trees.is_empty() {
+        trees.push(ThreadTree::default());
+    }
+
     let (profile, event) = (report.profile, &report.metric.event);
     let title = report.options.title.as_ref().unwrap_or(&profile.metadata.command);
-    let remarks = report.remarks();
-    let name: Vec<_> =
-        [&event.name].into_iter().chain(&remarks).map(|text| printable(text)).collect();
-    let head = serde_json::json!({
-        "type": "sampled",
-        "name": name.join(" · "),
-        "unit": if UNITS.contains(&event.unit) { event.unit.as_str() } else { "none" },
-        "startValue": 0,
-        "endValue": tree.total,
-    });
     let (exporter, title) =
         (concat!("symconv ", env!("CARGO_PKG_VERSION")), serde_json::json!(title));
     write!(out, r#"{{"$schema":"{SCHEMA}","exporter":"{exporter}","name":{title},"profiles":["#)?;
-    write!(out, r#"{},"samples":["#, head.to_string().trim_end_matches('}'))?;
-    let (frames, weights) = write_samples(tree, out)?;
+    let (mut frames, remarks) = (Frames::default(), report.remarks());
+    for (position, tree) in trees.iter().enumerate() {
+        let thread = thread_name(&tree.origin, &profile.symbols.texts);
+        let name = [&thread, &event.name, ORDER].into_iter().chain(remarks.iter().map(|it| &**it));
+        let name: Vec<_> = name.filter(|part| !part.is_empty()).map(printable).collect();
+        let head = serde_json::json!({
+            "type": "sampled",
+            "name": name.join(" · "),
+            "unit": if UNITS.contains(&event.unit) { event.unit.as_str() } else { "none" },
+            "startValue": 0,
+            "endValue": tree.total,
+        });
+        let comma = if position == 0 { "" } else { "," };
+        write!(out, r#"{comma}{},"samples":["#, head.to_string().trim_end_matches('}'))?;
+        let weights = write_samples(tree, &mut frames, out)?;
+        out.write_all(br#"],"weights":"#)?;
+        serde_json::to_writer(&mut *out, &weights).map_err(std::io::Error::from)?;
+        out.write_all(b"}")?;
+    }
 
     let frames = frames.map(|&(name, function)| {
         let location = function.map(|function| report.views.location(function)).unwrap_or_default();
         let column = function.map(|function| profile.symbols.functions[function].column);
         Frame {
-            name,
+            name: &profile.symbols.texts[name],
             file: &profile.symbols.texts[location.file],
             line: Some(location.line).filter(|&line| line > 0),
             col: column.filter(|&column| column > 0),
         }
     });
-    out.write_all(br#"],"weights":"#)?;
-    serde_json::to_writer(&mut *out, &weights).map_err(std::io::Error::from)?;
-    out.write_all(br#"}],"shared":{"frames":"#)?;
+    out.write_all(br#"],"shared":{"frames":"#)?;
     serde_json::to_writer(&mut *out, &*frames).map_err(std::io::Error::from)?;
     Ok(out.write_all(b"}}\n")?)
 }
 
-type Frames<'a> = Table<FrameIndex, (&'a str, Option<FunctionId>)>;
+/// As `server (pid 7), worker (thread 9)`, with what is known. The main thread is just its process.
+fn thread_name(origin: &Origin, texts: &Texts) -> String {
+    let part = |name: &str, kind: &str, id: Option<i64>| match (name, id) {
+        (_, None) => name.to_owned(),
+        ("", Some(id)) => format!("{kind} {id}"),
+        (_, Some(id)) => format!("{name} ({kind} {id})"),
+    };
+    if origin.is_main_thread() {
+        return part(&texts[origin.process_name()], "pid", origin.pid);
+    }
+    let own_name =
+        if origin.thread_name == origin.process { "" } else { &texts[origin.thread_name] };
+    let parts =
+        [part(&texts[origin.process], "pid", origin.pid), part(own_name, "thread", origin.thread)];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
+}
 
-/// Streams the stacks, which are most of the file. Returns the frames they index and their weights.
-fn write_samples<'a>(tree: &CallTree<'a>, out: &mut dyn Write) -> Result<(Frames<'a>, Vec<Cost>)> {
-    let (mut frames, mut weights) = (Frames::default(), Vec::new());
+type Frames = Table<FrameIndex, (TextId, Option<FunctionId>)>;
+
+/// Streams the stacks, which are most of the file, and returns their weights.
+fn write_samples(tree: &ThreadTree, frames: &mut Frames, out: &mut dyn Write) -> Result<Vec<Cost>> {
+    let mut weights = Vec::new();
     let (mut stack, mut ends) = (Vec::new(), Vec::new());
     for node in &tree.nodes {
         ends.truncate(node.depth as usize);
@@ -83,12 +113,12 @@ fn write_samples<'a>(tree: &CallTree<'a>, out: &mut dyn Write) -> Result<(Frames
         let index = frames.intern((node.name, node.function)).index();
         stack.extend_from_slice(itoa::Buffer::new().format(index).as_bytes());
         ends.push(stack.len());
-        if node.is_sampled() {
+        if node.own != 0 {
             out.write_all(if weights.is_empty() { b"" } else { b"," })?;
             out.write_all(&stack)?;
             out.write_all(b"]")?;
             weights.push(node.own);
         }
     }
-    Ok((frames, weights))
+    Ok(weights)
 }
