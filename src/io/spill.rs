@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 const BYTES_IN_MEMORY: usize = 1 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// Records of `N` bytes each.
+/// Records of `N` words each.
 #[derive(Debug)]
 pub struct Spill<const N: usize> {
     file: BufWriter<SpooledTempFile>,
@@ -25,9 +25,9 @@ impl<const N: usize> Default for Spill<N> {
 }
 
 impl<const N: usize> Spill<N> {
-    pub fn push(&mut self, record: &[u8; N]) -> Result<()> {
+    pub fn push(&mut self, record: [u64; N]) -> Result<()> {
         self.records += 1;
-        self.file.write_all(record).map_err(no_temporary_file)
+        self.file.write_all(record.map(u64::to_ne_bytes).as_flattened()).map_err(no_temporary_file)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -35,13 +35,13 @@ impl<const N: usize> Spill<N> {
     }
 
     /// Visits the records in the order that they were pushed.
-    pub fn drain(self, mut visit: impl FnMut(&[u8; N]) -> Result<()>) -> Result<()> {
+    pub fn drain(self, mut visit: impl FnMut([u64; N]) -> Result<()>) -> Result<()> {
         let mut file = self.file.into_inner().map_err(|it| no_temporary_file(it.into_error()))?;
         file.rewind()?;
-        let (mut file, mut record) = (BufReader::with_capacity(BUFFER_BYTES, file), [0; N]);
+        let (mut file, mut record) = (BufReader::with_capacity(BUFFER_BYTES, file), [[0; 8]; N]);
         for _ in 0..self.records {
-            file.read_exact(&mut record)?;
-            visit(&record)?;
+            file.read_exact(record.as_flattened_mut())?;
+            visit(record.map(u64::from_ne_bytes))?;
         }
         Ok(())
     }

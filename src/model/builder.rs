@@ -160,6 +160,11 @@ impl StacksBuilder {
         self.now = None;
     }
 
+    /// The latest time so far.
+    pub(crate) fn last_time(&self) -> Option<u64> {
+        self.times.map(|(_, last)| last)
+    }
+
     /// Adds a cost for each event. A sample with no frames gets the frame `[unknown]`.
     #[inline]
     pub fn add(&mut self, sample: Sample, costs: &[Cost]) -> Result<()> {
@@ -217,7 +222,7 @@ impl StacksBuilder {
         }
         let Some(log) = self.log.take() else { return Ok(()) };
         if let untimed @ 1.. = log.replay(self.times, &mut self.stacks)? {
-            let warning = format!("{untimed} samples have no time, and are left out of the range");
+            let warning = format!("samples that have no time are left out of the range: {untimed}");
             self.head.remarks.warn(warning);
         }
         Ok(())

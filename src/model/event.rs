@@ -111,6 +111,8 @@ pub struct Event {
     /// For an event of one type of core, the name of the sum over all types. A profile that has
     /// other parts of that sum and not this one had none of this one.
     pub part_of: Option<String>,
+    /// Another name that picks it, such as `cpu-clock/freq=999/` for `cpu-clock`.
+    pub alias: Option<String>,
 }
 
 impl Event {

@@ -145,7 +145,8 @@ impl Profile {
     pub fn metric(&self, name: Option<&str>) -> Result<Metric> {
         let name = name.or(self.main_event.as_deref());
         let found = self.metrics().find(|metric| name.is_none_or(|name| metric.event.name == name));
-        let Some(metric) = found else {
+        let by_alias = || self.metrics().find(|metric| metric.event.alias.as_deref() == name);
+        let Some(metric) = found.or_else(by_alias) else {
             let known: Vec<_> = self.metrics().map(|metric| metric.event.name).collect();
             let (name, known) = (name.unwrap_or_default(), known.join(", "));
             let cause = format!("no event is named `{name}`; the profile has {known}");

@@ -10,8 +10,6 @@ use crate::error::Result;
 use crate::io::spill::Spill;
 use crate::time_range::{Excerpt, TimeRange};
 
-const ENTRY_BYTES: usize = 32;
-
 /// What the cost of an [`Entry`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Nature {
@@ -42,25 +40,17 @@ impl Entry {
         stacks.samples.add_one(self.sample, self.column, self.cost).map(drop)
     }
 
-    fn encode(self) -> [u8; ENTRY_BYTES] {
+    fn encode(self) -> [u64; 4] {
         let Sample { stack, origin, labels, .. } = self.sample;
         let pair = |high: usize, low: usize| (high as u64) << 32 | low as u64;
         let tag = self.column << 3 | (self.nature as usize) << 1 | usize::from(self.time.is_some());
-        let words = [
-            pair(stack.index(), origin.index()),
-            pair(labels.index(), tag),
-            self.cost.cast_unsigned(),
-            self.time.unwrap_or(0),
-        ];
-        let mut bytes = [0; ENTRY_BYTES];
-        bytes.copy_from_slice(words.map(u64::to_ne_bytes).as_flattened());
-        bytes
+        let (cost, time) = (self.cost.cast_unsigned(), self.time.unwrap_or(0));
+        [pair(stack.index(), origin.index()), pair(labels.index(), tag), cost, time]
     }
 
-    fn decode(bytes: &[u8; ENTRY_BYTES]) -> Self {
-        let word = |index: usize| u64::from_ne_bytes(bytes.as_chunks().0[index]);
+    fn decode([first, second, cost, time]: [u64; 4]) -> Self {
         let pair = |word: u64| ((word >> 32) as usize, word as u32 as usize);
-        let ((stack, origin), (labels, tag)) = (pair(word(0)), pair(word(1)));
+        let ((stack, origin), (labels, tag)) = (pair(first), pair(second));
         let sample = Sample {
             stack: StackId::from_index(stack),
             origin: OriginId::from_index(origin),
@@ -70,16 +60,16 @@ impl Entry {
         Self {
             sample,
             column: tag >> 3,
-            cost: word(2).cast_signed(),
+            cost: cost.cast_signed(),
             nature: [Nature::Amount, Nature::Sampled, Nature::Wait][tag >> 1 & 3],
-            time: (tag & 1 == 1).then(|| word(3)),
+            time: (tag & 1 == 1).then_some(time),
         }
     }
 }
 
 #[derive(Debug)]
 pub struct SampleLog {
-    entries: Spill<ENTRY_BYTES>,
+    entries: Spill<4>,
     pub range: Option<TimeRange>,
     keeps_slots: bool,
 }
@@ -91,7 +81,7 @@ impl SampleLog {
 
     #[inline(never)]
     pub fn push(&mut self, entry: Entry) -> Result<()> {
-        self.entries.push(&entry.encode())
+        self.entries.push(entry.encode())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -102,7 +92,7 @@ impl SampleLog {
     /// costs that were left out for having no time.
     pub fn replay(self, times: Option<(u64, u64)>, stacks: &mut Stacks) -> Result<u64> {
         let Some((first, last)) = times else {
-            return self.entries.drain(|bytes| Entry::decode(bytes).add_to(stacks)).map(|()| 0);
+            return self.entries.drain(|words| Entry::decode(words).add_to(stacks)).map(|()| 0);
         };
         let range = self.range.unwrap_or_default();
         let (kept, shown) = (range.within(last - first), Excerpt::of(range, last - first).nanos);
@@ -111,8 +101,8 @@ impl SampleLog {
         stacks.timeline = timeline;
 
         let mut untimed = 0;
-        self.entries.drain(|bytes| {
-            let mut entry = Entry::decode(bytes);
+        self.entries.drain(|words| {
+            let mut entry = Entry::decode(words);
             match entry.time.map(|time| time - first) {
                 None if self.range.is_some() => untimed += 1,
                 None => entry.add_to(stacks)?,

@@ -35,6 +35,8 @@ pub fn recognises(head: &[u8]) -> bool {
 
 pub fn read(input: &mut Input, _: ReadContext) -> Result<Profile> {
     let mut reader = DtraceReader::default();
-    read_lines(input, &mut reader)?;
-    reader.finish()
+    read_lines(&mut *input, &mut reader)?;
+    // bcc's `offcputime` and its like start so, and count or add up all that happens.
+    let is_traced = input.head().lines().any(|line| line.starts_with(b"Tracing "));
+    reader.finish(is_traced)
 }

@@ -152,7 +152,7 @@ impl LineReader for DtraceReader {
 }
 
 impl DtraceReader {
-    pub fn finish(mut self) -> Result<Profile> {
+    pub fn finish(mut self, is_traced: bool) -> Result<Profile> {
         self.release_held()?;
         self.is_cut_short |= !self.entry.frames.is_empty() || self.entry.map.is_some();
         if self.builder.is_empty() {
@@ -171,7 +171,9 @@ impl DtraceReader {
             head.lacks_last_line_feed();
         }
         // A map with a name of its own may hold sums of anything.
-        if let Some(column) = head.events.columns.iter().position(|event| event.name == SAMPLES) {
+        if let Some(column) = head.events.columns.iter().position(|event| event.name == SAMPLES)
+            && !is_traced
+        {
             self.builder.stacks.count_samples(column, 1);
         }
         self.builder.finish()

@@ -5,15 +5,41 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 
 use crate::error::Result;
+use crate::limits::check_room_for_event;
 use crate::model::{
-    Event, EventsBuilder, Label, LabelSetId, LabelValue, Metric, Profile, StacksBuilder, Unit,
+    Cost, Event, EventsBuilder, Label, LabelSetId, LabelValue, Metric, Sample, StacksBuilder, Unit,
+    overflow,
 };
 
-/// The event of `perf record --off-cpu`.
-pub const OFF_CPU: &str = "offcpu-time";
+/// The event of the time that threads spent switched out.
+pub const OFF_CPU: &str = "off-cpu";
 
-/// perf gives the off-CPU samples that it writes at the end a time from this one on.
-pub const MADE_UP_TIMES: u64 = u64::MAX << 32;
+/// What `perf record --off-cpu` calls it.
+pub const BPF_OFF_CPU: &str = "offcpu-time";
+
+/// The tracepoint of a context switch.
+pub const SCHED_SWITCH: &str = "sched:sched_switch";
+
+/// perf gives the sums of waits that it writes at the end a time far beyond this one.
+const MADE_UP_TIMES: u64 = 1 << 63;
+
+/// The terms between an event's slashes that say how it is recorded, and not what it counts.
+const RECORDING_TERMS: [&str; 14] = [
+    "aux-output",
+    "aux-sample-size",
+    "branch_type",
+    "call-graph",
+    "freq",
+    "inherit",
+    "max-stack",
+    "no-inherit",
+    "no-overwrite",
+    "nr",
+    "overwrite",
+    "period",
+    "stack-size",
+    "time",
+];
 
 /// The letters that perf accepts after an event's name.
 const MODIFIERS: &str = "ukhIGHpPSDWebRX";
@@ -21,11 +47,23 @@ const MODIFIERS: &str = "ukhIGHpPSDWebRX";
 /// How the PMUs that each count one type of core begin.
 const CORE_PMUS: [&str; 4] = ["cpu_", "armv8_", "armv9_", "apple_"];
 
+/// What an event has to do with waits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Other,
+    /// It is sampled as a thread leaves its CPU.
+    Switch,
+    /// Its periods are the lengths of waits.
+    OffCpu,
+}
+
 /// What a reader learnt of one column of costs.
 #[derive(Clone, Debug, Default)]
 pub struct RecordedEvent {
     /// As perf writes it: `cycles:ppp`, `cpu_core/cycles/u`, `sched:sched_switch`.
     pub name: String,
+    pub role: Role,
     pub samples: u64,
     /// The costs are sums of periods, not counts of samples.
     pub weighed: bool,
@@ -33,43 +71,91 @@ pub struct RecordedEvent {
     pub is_sampled: bool,
 }
 
-/// The profile of a recording with these events.
-pub fn finish(mut builder: StacksBuilder, recorded: &[RecordedEvent]) -> Result<Profile> {
-    builder.head.events = events_of(recorded);
-    let mut profile = builder.finish()?;
-    for stacks in profile.stacks_mut() {
-        let exhaustive = recorded.iter().enumerate().filter(|(_, event)| !event.is_sampled);
-        exhaustive.for_each(|(column, _)| stacks.counts.forget(column));
+impl RecordedEvent {
+    pub fn named(name: String) -> Self {
+        let role = match &*plain_name(&name) {
+            "context-switches" | "cs" | SCHED_SWITCH => Role::Switch,
+            BPF_OFF_CPU => Role::OffCpu,
+            _ => Role::Other,
+        };
+        Self { name, role, ..Self::default() }
     }
-    Ok(profile)
-}
 
-/// Whether a name has the form `system:event`, as those of tracepoints, probes and breakpoints do.
-pub fn is_traced(name: &str) -> bool {
-    without_modifiers(name).contains(':')
+    /// Whether its name has the form `system:event`, as those of tracepoints and breakpoints do.
+    pub fn is_traced(&self) -> bool {
+        plain_name(&self.name).contains(':')
+    }
+
+    /// Adds a sample of this event, whose costs are in `column`.
+    #[inline]
+    pub fn add(
+        &mut self,
+        builder: &mut StacksBuilder,
+        sample: Sample,
+        column: usize,
+        time: Option<u64>,
+        period: Option<u64>,
+    ) -> Result<()> {
+        self.samples += 1;
+        self.weighed |= period.is_some();
+        match (time, period) {
+            // Such a sample is written as the thread comes back.
+            (Some(end @ ..MADE_UP_TIMES), Some(nanos))
+                if self.role == Role::OffCpu && nanos <= end =>
+            {
+                return builder.add_wait(sample, column, end - nanos..end);
+            }
+            (Some(time @ ..MADE_UP_TIMES), _) => builder.set_time(time),
+            _ => builder.clear_time(),
+        }
+        let weight = Cost::try_from(period.unwrap_or(1)).map_err(|_| overflow())?;
+        builder.add_sampled(sample, column, weight)
+    }
+
+    /// The names that it may be shown by, from the plainest to the one that perf wrote.
+    fn names(&self) -> [String; 3] {
+        let is_time = self.role == Role::OffCpu && self.weighed;
+        let plain = if is_time { OFF_CPU.to_owned() } else { plain_name(&self.name) };
+        [plain, without_modifiers(&self.name), self.name.clone()]
+    }
 }
 
 /// The events of a recording, one for each column, with its sums over core types and its main event.
 ///
-/// A name loses its modifiers unless they tell two events apart, as in `cycles:u` and `cycles:k`.
-fn events_of(recorded: &[RecordedEvent]) -> EventsBuilder {
-    let plain: Vec<_> = recorded.iter().map(|event| without_modifiers(&event.name)).collect();
-    let columns = recorded.iter().zip(&plain).map(|(event, name)| {
-        let is_shared = plain.iter().filter(|other| *other == name).count() > 1;
-        let is_clock = matches!(name.split('/').next(), Some("cpu-clock" | "task-clock" | OFF_CPU));
+/// A name loses its terms and modifiers unless they tell two events apart, as in `cycles:u` and
+/// `cycles:k`.
+pub fn events_of(recorded: &[RecordedEvent]) -> Result<EventsBuilder> {
+    check_room_for_event(recorded.len().saturating_sub(1))?;
+    let names: Vec<_> = recorded.iter().map(RecordedEvent::names).collect();
+    let columns = recorded.iter().zip(&names).map(|(event, own)| {
+        let is_unique =
+            |&form: &usize| names.iter().filter(|it| it[form] == own[form]).count() == 1;
+        let name = &own[(0..2).find(is_unique).unwrap_or(2)];
+        let is_clock =
+            matches!(own[0].split('/').next(), Some("cpu-clock" | "task-clock" | OFF_CPU));
         let unit = if is_clock && event.weighed { Unit::Nanoseconds } else { Unit::Count };
-        Event::new(if is_shared { &event.name } else { name }, unit)
+        let alias = (*name == own[0] && *name != own[1]).then(|| own[1].clone());
+        Event { alias, ..Event::new(name, unit) }
     });
     let mut columns: Vec<_> = columns.collect();
     let derived = sum_core_types(&mut columns);
+    let main = main_event(recorded, &columns, &derived);
+    Ok(EventsBuilder { columns, derived, main })
+}
 
-    let sums = derived.iter().map(|sum| {
-        (&sum.event, sum.terms.iter().map(|&(column, _)| recorded[column].samples).sum())
-    });
-    let singles = columns.iter().zip(recorded.iter().map(|event| event.samples));
-    let most_sampled = sums.chain(singles).min_by_key(|&(_, samples)| Reverse(samples));
-    let main = most_sampled.map(|(event, _)| event.name.clone());
-    EventsBuilder { columns, derived, main }
+/// The event with the most samples. Where waits have lengths, the number of switches would mislead,
+/// so it is an event that samples running code, and failing that the waits.
+fn main_event(recorded: &[RecordedEvent], columns: &[Event], sums: &[Metric]) -> Option<String> {
+    let waits = recorded.iter().rposition(|event| event.role == Role::OffCpu && event.samples > 0);
+    let samples = |column: usize| match &recorded[column] {
+        event if waits.is_none() || event.role == Role::Other && event.is_sampled => event.samples,
+        _ => 0,
+    };
+    let sums = sums.iter().map(|sum| (&sum.event, sum.terms.iter().map(|it| samples(it.0)).sum()));
+    let singles = columns.iter().enumerate().map(|(column, event)| (event, samples(column)));
+    let fallback = waits.map(|column| (&columns[column], 0));
+    let most = fallback.into_iter().chain(sums).chain(singles).min_by_key(|&(_, it)| Reverse(it));
+    most.map(|(event, _)| event.name.clone())
 }
 
 /// What a sample says of the data that it accessed.
@@ -94,6 +180,19 @@ impl Access {
         };
         let labels: Vec<_> = facts.into_iter().filter_map(label).collect();
         builder.labels(labels)
+    }
+}
+
+/// The name without its modifiers, and without the terms that say how to record it.
+fn plain_name(name: &str) -> String {
+    let name = without_modifiers(name);
+    let Some((event, terms)) = name.strip_suffix('/').and_then(|it| it.split_once('/')) else {
+        return name;
+    };
+    let is_kept = |term: &&str| !RECORDING_TERMS.contains(&term.split('=').next().unwrap_or(term));
+    match terms.split(',').filter(is_kept).collect::<Vec<_>>()[..] {
+        [] => without_modifiers(event),
+        ref kept => format!("{event}/{}/", kept.join(",")),
     }
 }
 
@@ -137,16 +236,17 @@ fn sum_core_types(events: &mut [Event]) -> Vec<Metric> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Profile;
 
     fn profile_of(events: &[(&str, u64)]) -> Profile {
         let record = |&(name, samples): &(&str, u64)| RecordedEvent {
-            name: name.to_owned(),
             samples,
             weighed: true,
             is_sampled: true,
+            ..RecordedEvent::named(name.to_owned())
         };
         let mut builder = StacksBuilder::default();
-        builder.head.events = events_of(&events.iter().map(record).collect::<Vec<_>>());
+        builder.head.events = events_of(&events.iter().map(record).collect::<Vec<_>>()).unwrap();
         builder.finish().unwrap()
     }
 
@@ -171,6 +271,30 @@ mod tests {
         let expected = [("cycles:u", "count"), ("cycles:k", "count"), ("cpu-clock", "nanoseconds")];
         assert_eq!(profile.events, expected.map(|(name, unit)| Event::new(name, unit)));
         assert_eq!(profile.main_event.as_deref(), Some("cycles:k"));
+    }
+
+    #[test]
+    fn terms_go_unless_they_say_what_is_counted() {
+        for (written, shown) in [
+            ("cpu-clock/freq=999/", "cpu-clock"),
+            ("cycles/period=1000,call-graph=dwarf,no-inherit/uP", "cycles"),
+            ("sched:sched_switch/max-stack=9/", "sched:sched_switch"),
+            ("cpu_core/cycles,freq=99/u", "cpu_core/cycles/"),
+            ("cpu/event=0x3c,period=9,umask=1/", "cpu/event=0x3c,umask=1/"),
+            ("ibs_op//", "ibs_op//"),
+            ("mem:0x416100/8:rw", "mem:0x416100/8:rw"),
+        ] {
+            assert_eq!(plain_name(written), shown);
+        }
+    }
+
+    #[test]
+    fn terms_that_tell_events_apart_stay_and_the_others_still_pick_theirs() {
+        let profile =
+            profile_of(&[("cycles/freq=9/u", 1), ("cycles:u", 1), ("faults/freq=9/u", 1)]);
+        let names: Vec<_> = profile.events.iter().map(|event| &event.name).collect();
+        assert_eq!(names, ["cycles/freq=9/", "cycles", "faults"]);
+        assert_eq!(profile.metric(Some("faults/freq=9/")).unwrap().event.name, "faults");
     }
 
     #[test]

@@ -1,10 +1,15 @@
 //! Times of samples, their number, and waits.
 
+mod range;
 mod sampling;
 mod slots;
+mod speedscope;
+mod waits;
 
 use symconv::model::{Body, Profile, Stacks};
 use symconv::{Converter, Options};
+
+use crate::support::Run;
 
 /// A sample of `cpu-clock` as `perf script` prints it, so many microseconds after 100 s.
 fn sample(thread: u32, micros: u64, period: u64, function: &str) -> String {
@@ -18,6 +23,14 @@ fn record(thread: u32, micros: u64, rest: &str) -> String {
 
 fn chain(function: &str) -> String {
     format!("\t            1010 {function} (/app)\n\t            2020 main (/app)\n")
+}
+
+/// Asserts the innermost frames of folded output, in order, and their costs.
+#[track_caller]
+fn assert_leaves(run: &Run, expected: &[(&str, i64)]) {
+    let stacks = run.stacks();
+    let leaves = stacks.iter().map(|(stack, &cost)| (stack.rsplit(';').next().unwrap(), cost));
+    assert_eq!(leaves.collect::<Vec<_>>(), expected, "{}", run.stderr);
 }
 
 fn converter(change: impl FnOnce(&mut Options)) -> Converter {

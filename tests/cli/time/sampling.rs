@@ -91,6 +91,10 @@ fn only_inputs_that_are_known_to_be_sampled_have_a_number() {
     let [data, script] = ["native/fp.perf.data", "native/fp.script"].map(|name| load(&[name]));
     assert_eq!(sampling(&data, None).unwrap(), sampling(&script, None).unwrap());
 
+    let traced =
+        "Tracing off-CPU time (us).\n    nap\n    main\n    -                app (42)\n        7\n";
+    assert_eq!(sampling(&read(&mut converter(|_| {}), traced), None), None);
+
     for names in [
         &["stacks/stacks.folded"][..],
         &["stacks/memprof.bin.gz"],

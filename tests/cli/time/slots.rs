@@ -61,6 +61,21 @@ fn perf_data_has_the_slots_of_its_script() {
 }
 
 #[test]
+fn slots_change_no_other_output() {
+    let [with, without] = [timed(), converter(|_| {})].map(|mut converter| {
+        let profile = read(&mut converter, &run([0, 500, 1000]));
+        let write = |format| {
+            let mut output = Vec::new();
+            converter.write(&profile, format, &mut output).unwrap();
+            output
+        };
+        use symconv::OutputFormat as To;
+        [To::PPROF, To::CALLGRIND, To::FOLDED, To::JSON, To::SPEEDSCOPE, To::TOP].map(write)
+    });
+    assert_eq!(with, without);
+}
+
+#[test]
 fn filters_keep_slots() {
     let mut converter = timed();
     let filter = &mut converter.options.filter;

@@ -7,10 +7,15 @@ use nom::combinator::{peek, verify};
 use nom::number::complete::{le_u32, le_u64};
 
 use super::Parsed;
-use crate::formats::perf::events::OFF_CPU;
+use super::tracepoints::SwitchFields;
+use crate::formats::perf::events::BPF_OFF_CPU;
 
 pub const TRACEPOINT: u32 = 2;
+pub const CONTEXT_SWITCHES: (u32, u64) = (1, 3);
 const BPF_OUTPUT: (u32, u64) = (1, 10);
+
+/// A flag that is newer than the library that names the others.
+const DEFER_CALLCHAIN: AttrFlags = AttrFlags::from_bits_retain(1 << 38);
 
 /// The size of the first version of the structure. Later ones add fields at its end.
 const MIN_BYTES: u32 = 64;
@@ -59,6 +64,8 @@ pub struct Attr {
     pub flags: AttrFlags,
     /// Which user registers a sample has, a bit for each.
     pub user_registers: u64,
+    /// Present if the event is `sched:sched_switch`.
+    pub switch_fields: Option<SwitchFields>,
 }
 
 impl Attr {
@@ -88,6 +95,7 @@ impl Attr {
             branch_format: BranchSampleFormat::from_bits_retain(branch),
             flags,
             user_registers,
+            switch_fields: None,
         };
         Ok((input, attr))
     }
@@ -101,7 +109,19 @@ impl Attr {
 
     /// Whether a BPF program wrote the samples' true fields into their raw data.
     pub fn has_fields_in_raw_data(&self) -> bool {
-        self.counter == BPF_OUTPUT && self.name.starts_with(OFF_CPU)
+        self.counter == BPF_OUTPUT && self.name.starts_with(BPF_OFF_CPU)
+    }
+
+    pub fn defers_call_chains(&self) -> bool {
+        self.flags.contains(DEFER_CALLCHAIN)
+    }
+
+    /// The process id and the thread id at the end of a record that is no sample.
+    pub fn ids_in(&self, body: &[u8]) -> Option<(i32, i32)> {
+        use SampleFormat as F;
+        let after = F::TIME | F::ID | F::STREAM_ID | F::CPU | F::IDENTIFIER;
+        let ids = self.word(body, false, F::TID, F::empty(), after)?;
+        Some((ids as i32, (ids >> 32) as i32))
     }
 
     /// The event id in the body of a sample or of another record.

@@ -31,7 +31,15 @@ impl Changes {
 }
 
 fn stays_in_its_file(record: RawRecord) -> bool {
-    matches!(record.kind, kind::SAMPLE | kind::CALLCHAIN_DEFERRED | kind::LOST | kind::LOST_SAMPLES)
+    matches!(
+        record.kind,
+        kind::SAMPLE
+            | kind::CALLCHAIN_DEFERRED
+            | kind::LOST
+            | kind::LOST_SAMPLES
+            | kind::SWITCH
+            | kind::SWITCH_CPU_WIDE
+    )
 }
 
 /// Applies the files beside `data`, whose own records are the `changes` so far.

@@ -14,9 +14,10 @@ use nom::multi::{count, length_count, length_data, many0};
 use nom::number::complete::{le_u16, le_u32, le_u64};
 
 use super::attr::{Attr, TRACEPOINT};
+use super::sample::Task;
 use super::simpleperf::{self, StoredSymbols};
 use super::stream::{RawRecord, kind};
-use super::tracepoints::tracepoint_names;
+use super::tracepoints::{Tracepoint, tracepoints};
 use super::{MAGIC, Parsed, or_damaged, second_recording, until_nul};
 use crate::debuginfo::hex;
 use crate::error::{Error, Result};
@@ -144,6 +145,12 @@ impl Header {
         attr.time_in(record.body, record.is_sample()).filter(|time| !matches!(*time, 0 | u64::MAX))
     }
 
+    /// The thread that was running when a record other than a sample was made.
+    pub fn task_of(&self, record: RawRecord) -> Option<Task> {
+        let (pid, tid) = self.attrs[self.event_of(record)?].ids_in(record.body)?;
+        Some(Task { pid, tid })
+    }
+
     fn add_event(&mut self, attr: Attr, ids: &[u8]) -> Result<()> {
         check_room_for_event(self.attrs.len())?;
         let ids = ids.as_chunks().0.iter().map(|&id| u64::from_le_bytes(id));
@@ -175,8 +182,11 @@ impl Header {
     }
 
     fn name_tracepoints(&mut self, tracing_data: &[u8]) {
-        for (id, name) in tracepoint_names(tracing_data) {
-            self.attrs.iter_mut().for_each(|attr| attr.name_if_unknown((TRACEPOINT, id), &name));
+        for Tracepoint { id, name, switch_fields } in tracepoints(tracing_data) {
+            for attr in self.attrs.iter_mut().filter(|attr| attr.counter == (TRACEPOINT, id)) {
+                attr.name_if_unknown((TRACEPOINT, id), &name);
+                attr.switch_fields = switch_fields;
+            }
         }
     }
 

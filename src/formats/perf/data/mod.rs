@@ -11,6 +11,7 @@ mod folder;
 mod frames;
 mod generated;
 mod header;
+mod losses;
 mod machine;
 mod objects;
 mod order;
@@ -19,6 +20,7 @@ mod sample;
 mod session;
 mod simpleperf;
 mod stream;
+mod switches;
 mod tracepoints;
 mod unwinding;
 

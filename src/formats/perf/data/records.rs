@@ -3,7 +3,7 @@
 use linux_perf_event_reader::CpuMode;
 use linux_perf_event_reader::constants::{
     PERF_RECORD_MISC_COMM_EXEC, PERF_RECORD_MISC_FORK_EXEC, PERF_RECORD_MISC_MMAP_BUILD_ID,
-    PERF_RECORD_MISC_MMAP_DATA,
+    PERF_RECORD_MISC_MMAP_DATA, PERF_RECORD_MISC_SWITCH_OUT, PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
 };
 use nom::Parser;
 use nom::bytes::complete::take;
@@ -14,6 +14,7 @@ use super::sample::{Task, Words, task, words};
 use super::stream::{RawRecord, kind};
 use super::{Parsed, until_nul};
 use crate::debuginfo::hex;
+use crate::formats::perf::handovers::Reason;
 
 const PROT_EXEC: u32 = 4;
 /// simpleperf's mark for code that Android's runtime compiled.
@@ -58,6 +59,9 @@ pub enum Change<'a> {
         shares_memory: bool,
     },
     Exited(Task),
+    /// The thread that the record is of left its CPU, or came back.
+    SwitchedOut(Reason),
+    SwitchedIn,
     /// The kernel generated code, such as a BPF program.
     KernelCode {
         start: u64,
@@ -93,6 +97,7 @@ pub fn change(RawRecord { kind, misc, body, .. }: RawRecord<'_>) -> Parsed<'_, C
                 .parse(body)
         }
         kind::EXIT => family.map(|(task, _)| Change::Exited(task)).parse(body),
+        kind::SWITCH | kind::SWITCH_CPU_WIDE => Ok((body, switch(misc))),
         kind::KSYMBOL => (le_u64, le_u32, le_u16, le_u16, text)
             .map(|(start, len, _, flags, name)| match flags & KSYMBOL_UNREGISTER {
                 0 => Change::KernelCode { start, len: len.into(), name },
@@ -108,6 +113,16 @@ pub fn change(RawRecord { kind, misc, body, .. }: RawRecord<'_>) -> Parsed<'_, C
             .parse(body),
         kind::AUX | kind::AUXTRACE => success(Change::Trace).parse(body),
         _ => success(Change::Other).parse(body),
+    }
+}
+
+fn switch(misc: u16) -> Change<'static> {
+    if misc & PERF_RECORD_MISC_SWITCH_OUT == 0 {
+        Change::SwitchedIn
+    } else if misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT == 0 {
+        Change::SwitchedOut(Reason::Blocked)
+    } else {
+        Change::SwitchedOut(Reason::Preempted)
     }
 }
 

@@ -37,7 +37,10 @@ pub struct Sample<'a> {
     pub ip: Option<u64>,
     pub task: Option<Task>,
     pub time: Option<u64>,
+    pub cpu: Option<u32>,
     pub period: Option<u64>,
+    /// A tracepoint's arguments.
+    pub raw: &'a [u8],
     pub counters: Option<Counters<'a>>,
     /// Innermost first, with markers where the mode changes.
     pub call_chain: Words<'a>,
@@ -81,7 +84,7 @@ impl<'a> Sample<'a> {
             word(Field::TIME),
         )
             .parse(input)?;
-        let (input, (data_address, _, _, _)) =
+        let (input, (data_address, _, _, cpu)) =
             (word(Field::ADDR), word(Field::ID), word(Field::STREAM_ID), word(Field::CPU))
                 .parse(input)?;
         let (input, (period, counters, call_chain, raw, calls)) = (
@@ -105,7 +108,9 @@ impl<'a> Sample<'a> {
             ip,
             task,
             time,
+            cpu: cpu.map(|cpu| cpu as u32),
             period: period.or(attr.period),
+            raw: raw.unwrap_or_default(),
             counters: counters.flatten(),
             call_chain: call_chain.unwrap_or_default(),
             calls: calls.unwrap_or_default(),

@@ -8,41 +8,33 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use linux_perf_event_reader::{AttrFlags, CpuMode};
 
+use super::attr::CONTEXT_SWITCHES;
 use super::callers::{cookie, with_deferred};
 use super::frames::{Frames, LatestStack, Moment};
 use super::header::Header;
+use super::losses::{Losses, TRACE};
 use super::machine::Region;
 use super::or_damaged;
 use super::records::{self, Change, Mmap};
 use super::sample::{Sample, Task, Words};
 use super::stream::RawRecord;
+use super::switches::Switches;
 use crate::debuginfo::Processor;
 use crate::error::{ErrorKind, Result};
 use crate::formats::ReadContext;
-use crate::formats::perf::events::{self, Access, MADE_UP_TIMES, OFF_CPU, RecordedEvent};
-use crate::message::{Setting, message};
-use crate::model::{self, Cost, LabelSetId, Metadata, Origin, OriginId, Profile, TextId};
+use crate::formats::perf::command::Invocation;
+use crate::formats::perf::events::{Access, RecordedEvent, Role};
+use crate::formats::perf::recording::Recording;
+use crate::formats::perf::waits::Step;
+use crate::model::{self, LabelSetId, Origin, OriginId, Profile, TextId};
 use crate::options::View;
 use crate::paths::is_jitdump_name;
-
-const TRACE: &str = "the recording's processor trace is not decoded; use `perf inject --itrace` or `perf script` first";
 
 /// What is kept of a thread from one of its samples to the next.
 #[derive(Default)]
 struct Thread {
     origin: Option<OriginId>,
     latest: LatestStack,
-}
-
-/// What the user must be told of.
-#[derive(Default)]
-struct Losses {
-    records: u64,
-    samples: u64,
-    of_unknown_events: u64,
-    stacks_not_unwound: bool,
-    without_user_frames: u64,
-    has_trace: bool,
 }
 
 pub struct Session<'a> {
@@ -57,6 +49,7 @@ pub struct Session<'a> {
     counters: HashMap<(u64, Option<Task>), u64>,
     /// The samples that wait for their user's frames, by cookie: each one's event, `misc` and body.
     deferred: BTreeMap<u64, Vec<(usize, u16, Vec<u8>)>>,
+    switches: Switches,
     losses: Losses,
 }
 
@@ -69,8 +62,8 @@ impl<'a> Session<'a> {
             columns: IndexMap::new(),
             column_of: Vec::new(),
             counters: HashMap::default(),
-
             deferred: BTreeMap::new(),
+            switches: Switches::default(),
             losses: Losses::default(),
         }
     }
@@ -95,12 +88,23 @@ impl<'a> Session<'a> {
             Change::Forked { child, parent, shares_memory } => {
                 machine.fork(child, parent, shares_memory);
                 self.threads.remove(&child);
+                self.switches.note(header, header.time_of(record), child.tid, Step::Started)?;
             }
-            Change::Exited(task) => drop(self.threads.remove(&task)),
+            Change::Exited(task) => {
+                self.threads.remove(&task);
+                self.switches.note(header, header.time_of(record), task.tid, Step::Exited)?;
+            }
+            Change::SwitchedOut(reason) => {
+                self.switch(header, record, |origin| Step::Out(origin, reason))?
+            }
+            Change::SwitchedIn => self.switch(header, record, |_| Step::In)?,
             Change::KernelCode { start, len, name } => {
                 machine.map(None, start..start.saturating_add(len), Region::Named(name.into()));
             }
-            Change::LostRecords(count) => losses.records = losses.records.saturating_add(count),
+            Change::LostRecords(count) => {
+                losses.records = losses.records.saturating_add(count);
+                self.switches.note(header, header.time_of(record), 0, Step::Lost)?;
+            }
             Change::LostSamples(count) => losses.samples = losses.samples.saturating_add(count),
             Change::DeferredChain { cookie, frames } => {
                 self.add_deferred(header, cookie, frames)?
@@ -109,6 +113,18 @@ impl<'a> Session<'a> {
             Change::Other => {}
         }
         Ok(())
+    }
+
+    fn switch(
+        &mut self,
+        header: &Header,
+        record: RawRecord,
+        step: impl FnOnce(OriginId) -> Step,
+    ) -> Result<()> {
+        let Some(task) = header.task_of(record) else { return Ok(()) };
+        let thread = self.threads.entry(task).or_default();
+        let origin = *thread.origin.get_or_insert_with(|| origin_of(task, &mut self.frames));
+        self.switches.note(header, header.time_of(record), task.tid, step(origin))
     }
 
     fn map(&mut self, header: &Header, mmap: &Mmap) {
@@ -168,10 +184,6 @@ impl<'a> Session<'a> {
     #[inline]
     fn add_sample(&mut self, header: &Header, event: usize, sample: Sample) -> Result<()> {
         let attr = &header.attrs[event];
-        match sample.time {
-            Some(time @ ..MADE_UP_TIMES) => self.frames.builder.set_time(time),
-            _ => self.frames.builder.clear_time(),
-        }
         self.losses.stacks_not_unwound |=
             !sample.user_stack.is_empty() && Processor::named(&header.architecture).is_none();
 
@@ -189,8 +201,13 @@ impl<'a> Session<'a> {
         };
 
         let key = model::Sample { stack, origin, labels, ..model::Sample::default() };
+        self.open_columns(header);
+        if self.columns[self.column_of[event]].role == Role::Switch && !self.by_data {
+            let handover = attr.switch_fields.and_then(|it| it.read(sample.raw, sample.cpu));
+            self.switches.note(header, sample.time, task.tid, Step::Sampled(key, handover))?;
+        }
         let Some(counters) = sample.counters else {
-            return self.add_cost(header, key, event, sample.period);
+            return self.add_cost(header, key, event, sample.time, sample.period);
         };
         // An inherited counter is read for each thread apart.
         let thread = attr.flags.contains(AttrFlags::INHERIT).then_some(task);
@@ -200,28 +217,28 @@ impl<'a> Session<'a> {
             if let Some(event) = header.event_with_id(id)
                 && growth > 0
             {
-                self.add_cost(header, key, event, Some(growth))?;
+                self.add_cost(header, key, event, sample.time, Some(growth))?;
             }
         }
         Ok(())
     }
 
+    #[inline]
     fn add_cost(
         &mut self,
         header: &Header,
         key: model::Sample,
         event: usize,
+        time: Option<u64>,
         period: Option<u64>,
     ) -> Result<()> {
-        self.open_columns(header);
         let column = self.column_of[event];
         let recorded = &mut self.columns[column];
-        recorded.samples += 1;
-        recorded.weighed |= period.is_some();
-        recorded.is_sampled |=
-            header.attrs[event].period != Some(1) && !recorded.name.starts_with(OFF_CPU);
-        let cost = Cost::try_from(period.unwrap_or(1)).map_err(|_| model::overflow())?;
-        self.frames.builder.add_sampled(key, column, cost)
+        // An event that records every occurrence may weigh each by an amount of its own.
+        recorded.is_sampled |= header.attrs[event].period != Some(1)
+            && period != Some(1)
+            && recorded.role != Role::OffCpu;
+        recorded.add(&mut self.frames.builder, key, column, time, period)
     }
 
     /// Gives the header's new events their columns. A dummy event only brings in side records, and
@@ -231,11 +248,14 @@ impl<'a> Session<'a> {
         if known == header.attrs.len() {
             return;
         }
-        let mut names: Vec<_> = header.attrs[known..].iter().map(|attr| &attr.name).collect();
-        names.sort_by_key(|name| is_dummy(name));
-        for name in names {
-            let event = RecordedEvent { name: name.clone(), ..RecordedEvent::default() };
-            self.columns.entry(name.clone()).or_insert(event);
+        let mut attrs: Vec<_> = header.attrs[known..].iter().collect();
+        attrs.sort_by_key(|attr| is_dummy(&attr.name));
+        for attr in attrs {
+            let mut event = RecordedEvent::named(attr.name.clone());
+            if attr.counter == CONTEXT_SWITCHES || attr.switch_fields.is_some() {
+                event.role = Role::Switch;
+            }
+            self.columns.entry(attr.name.clone()).or_insert(event);
         }
         let columns =
             header.attrs[known..].iter().filter_map(|it| self.columns.get_index_of(&it.name));
@@ -270,58 +290,21 @@ impl<'a> Session<'a> {
             )),
             None => {}
         }
-        self.report(header, samples);
+        self.losses.report(&mut self.frames, header, samples);
 
         let Frames { mut builder, objects, .. } = self.frames;
-        builder.head.metadata = metadata(header);
-        let mut profile = events::finish(builder, &events)?;
+        builder.head.metadata.creator =
+            format!("perf {}", header.perf_version).trim_end().to_owned();
+        let recording = Recording {
+            events,
+            waits: self.switches.into_waits()?,
+            invocation: Invocation::parse(&header.command_line),
+            is_text: false,
+            hides_deaths: false,
+        };
+        let mut profile = recording.finish(builder)?;
         distrust(&mut profile, &objects.replaced_paths())?;
         Ok(profile)
-    }
-
-    fn report(&mut self, header: &Header, samples: u64) {
-        let cut_stacks = self.frames.cut_stacks.note(&self.frames.objects);
-        if self.losses.records > 0 || self.losses.samples > 0 || self.losses.of_unknown_events > 0 {
-            self.frames.builder.head.mark_gap();
-        }
-        let remarks = &mut self.frames.builder.head.remarks;
-        cut_stacks.into_iter().for_each(|note| remarks.note(note));
-        let of_unknown_events = self.losses.of_unknown_events;
-        // Newer versions of perf count what was lost in both ways.
-        let lost = self.losses.records.max(self.losses.samples);
-        if lost > 0 {
-            remarks.warn(format!(
-                "perf lost {lost} samples and kept {samples}; \
-                 record with a larger buffer (-m) or less often (-F)"
-            ));
-        }
-        if of_unknown_events > 0 {
-            remarks.warn(format!(
-                "{of_unknown_events} samples belong to none of the events and were left out"
-            ));
-        }
-        if let count @ 1.. = self.losses.without_user_frames {
-            remarks.note(format!(
-                "{count} samples have only kernel frames: their deferred user stacks never came"
-            ));
-        }
-        if self.losses.has_trace {
-            remarks.warn(TRACE);
-        }
-        if self.losses.stacks_not_unwound {
-            let architecture = &header.architecture;
-            remarks.warn(format!(
-                "stacks of {architecture} cannot be unwound; convert the output of `perf script`"
-            ));
-        }
-        if let Some(pid) = self.frames.without_jit_names.first() {
-            remarks.warn(message![
-                format!("process {pid} ran generated code that has no names; "),
-                format!("have it write perf-{pid}.map or jit-{pid}.dump, and pass that with "),
-                Setting::Symbols,
-                " if it was moved",
-            ]);
-        }
     }
 }
 
@@ -350,16 +333,6 @@ fn distrust(profile: &mut Profile, paths: &BTreeSet<String>) -> Result<()> {
             edit.objects.iter_mut().filter(|object| paths.contains(&edit.texts[object.path]));
         replaced.for_each(|object| object.build_id = TextId::EMPTY);
     })
-}
-
-fn metadata(header: &Header) -> Metadata {
-    let arguments = &header.command_line;
-    let profiled = arguments.iter().position(|argument| argument == "--").map_or(0, |end| end + 1);
-    Metadata {
-        creator: format!("perf {}", header.perf_version).trim_end().to_owned(),
-        command: arguments[profiled..].join(" "),
-        ..Metadata::default()
-    }
 }
 
 fn is_dummy(event: &str) -> bool {

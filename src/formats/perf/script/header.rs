@@ -62,10 +62,16 @@ impl<'a> Header<'a> {
 
     /// The time in nanoseconds. perf prints seconds, with six or nine decimals.
     pub fn nanos(&self) -> Option<u64> {
-        let (seconds, fraction) = self.time.split_once_str(".")?;
+        let point = self.time.iter().position(|&byte| byte == b'.')?;
+        let (seconds, fraction) = (&self.time[..point], &self.time[point + 1..]);
         let decimals = fraction.iter().chain(std::iter::repeat(&b'0')).take(9);
         let nanos = decimals.fold(0, |nanos, digit| nanos * 10 + u64::from(digit - b'0'));
         whole(u64, seconds)?.checked_mul(1_000_000_000)?.checked_add(nanos)
+    }
+
+    pub fn cpu(&self) -> Option<u32> {
+        let word = words(self.task).filter(|word| is_cpu(word.text)).last()?;
+        whole(u64, &word.text[1..word.text.len() - 1])?.try_into().ok()
     }
 
     pub fn task(&self) -> Task<'a> {

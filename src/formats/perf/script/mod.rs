@@ -10,6 +10,7 @@ mod header;
 mod reader;
 mod records;
 mod samples;
+mod switches;
 mod tail;
 #[cfg(test)]
 mod tests;

@@ -11,7 +11,10 @@ use super::samples::{Samples, Start};
 use super::tail::Tail;
 use crate::debuginfo::Binaries;
 use crate::error::Result;
-use crate::formats::perf::events::{self, Access};
+use crate::formats::perf::command::Invocation;
+use crate::formats::perf::events::Access;
+use crate::formats::perf::recording::Recording;
+use crate::formats::perf::waits::Step;
 use crate::io::lines::Line;
 use crate::io::repeated_lines::LineReader;
 use crate::io::skipped::SkippedLines;
@@ -54,7 +57,7 @@ pub struct ScriptReader<'a> {
     /// The tails that are only a frame, which repeat as the lines of call chains do.
     plain_tails: HashMap<Box<[u8]>, Link>,
     skipped: SkippedLines,
-    command_line: String,
+    invocation: Invocation,
     lost_records: u64,
 
     open: Open,
@@ -72,6 +75,7 @@ pub struct ScriptReader<'a> {
     saw_header: bool,
     saw_time: bool,
     saw_object: bool,
+    saw_cpu_wide_switch: bool,
     cut_short: bool,
 }
 
@@ -117,7 +121,7 @@ impl LineReader for ScriptReader<'_> {
         let header = Header::parse(line.text);
         let has_time = !header.time.is_empty();
         if let Some(record) = SideRecord::parse(line.text, &header) {
-            self.read_record(record)
+            self.read_record(record, &header)
         } else if !has_time && self.open != Open::Nothing && is_trailer_line(line.text) {
             self.after_blank = true;
             Ok(())
@@ -167,9 +171,12 @@ impl<'a> ScriptReader<'a> {
             head.remarks.warn(format!("perf lost {} records while recording", self.lost_records));
         }
         head.metadata.creator = "perf".into();
-        head.metadata.command = self.command_line;
 
-        let mut profile = events::finish(builder, &self.samples.events)?;
+        let Samples { events, waits, .. } = self.samples;
+        let hides_deaths = self.saw_cpu_wide_switch && !waits.sees_deaths();
+        let recording =
+            Recording { events, waits, invocation: self.invocation, is_text: true, hides_deaths };
+        let mut profile = recording.finish(builder)?;
         addresses.settle(&mut profile)?;
         Ok(profile)
     }
@@ -282,20 +289,35 @@ impl<'a> ScriptReader<'a> {
         (access, link)
     }
 
-    fn read_record(&mut self, record: SideRecord) -> Result<()> {
+    fn read_record(&mut self, record: SideRecord, header: &Header) -> Result<()> {
         self.close()?;
         self.open = Open::Record;
+        self.start.set(header, Access::default());
+        let (samples, builder) = (&mut self.samples, &mut self.frames.builder);
+        let time = header.nanos().unwrap_or(0);
         match record {
             SideRecord::CommandLine(text) => {
-                if !self.samples.events.is_empty() {
-                    self.frames.builder.head.note_further_recording();
+                if !samples.events.is_empty() {
+                    builder.head.note_further_recording();
+                    samples.waits.forget_threads();
                 }
-                self.command_line = text.to_str_lossy().into_owned();
+                let text = text.to_str_lossy();
+                self.invocation = Invocation::parse(&text.split_whitespace().collect::<Vec<_>>());
             }
             SideRecord::Mmap(mmap) => {
-                self.frames.addresses.add_mapping(&mmap, &mut self.frames.builder.head.symbols)
+                self.frames.addresses.add_mapping(&mmap, &mut builder.head.symbols)
             }
-            SideRecord::Lost(count) => self.lost_records = self.lost_records.saturating_add(count),
+            SideRecord::Lost(count) => {
+                self.lost_records = self.lost_records.saturating_add(count);
+                samples.waits.note(time, 0, Step::Lost)?;
+            }
+            SideRecord::SwitchedOut { reason, is_cpu_wide } => {
+                self.saw_cpu_wide_switch |= is_cpu_wide;
+                samples.note_step(&self.start, builder, |origin| Step::Out(origin, reason))?;
+            }
+            SideRecord::SwitchedIn => samples.note_step(&self.start, builder, |_| Step::In)?,
+            SideRecord::Forked(thread) => samples.waits.note(time, thread, Step::Started)?,
+            SideRecord::Exited(thread) => samples.waits.note(time, thread, Step::Exited)?,
             SideRecord::Other => {}
         }
         Ok(())

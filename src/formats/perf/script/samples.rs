@@ -5,10 +5,13 @@ use foldhash::HashMap;
 
 use super::frames::{Frames, Link};
 use super::header::{Header, Task};
+use super::switches::handover;
 use crate::error::Result;
-use crate::formats::perf::events::{Access, MADE_UP_TIMES, OFF_CPU, RecordedEvent, is_traced};
+use crate::formats::perf::events::{Access, RecordedEvent, Role, SCHED_SWITCH};
+use crate::formats::perf::handovers::Handover;
+use crate::formats::perf::waits::{Step, Waits};
 use crate::limits::check_room_for_event;
-use crate::model::{Cost, LabelSetId, Origin, OriginId, Sample, StacksBuilder, overflow};
+use crate::model::{LabelSetId, Origin, OriginId, Sample, StacksBuilder};
 
 /// The text of a task may differ in every sample, since it can hold the time of day.
 const MAX_REMEMBERED_TASKS: usize = 1 << 14;
@@ -22,6 +25,7 @@ pub struct Start {
     period: Option<u64>,
     time: Option<u64>,
     access: Access,
+    handover: Option<Handover>,
 }
 
 impl Start {
@@ -30,6 +34,8 @@ impl Start {
         header.event.clone_into(&mut self.event);
         (self.padded, self.period, self.access) = (header.padded, header.period, access);
         self.time = header.nanos();
+        let is_switch = header.event.starts_with_str(SCHED_SWITCH);
+        self.handover = if is_switch { handover(header.tail, header.cpu()) } else { None };
     }
 
     fn task(&self) -> Task<'_> {
@@ -41,6 +47,7 @@ impl Start {
 #[derive(Default)]
 pub struct Samples {
     pub events: Vec<RecordedEvent>,
+    pub waits: Waits,
     columns: HashMap<Vec<u8>, usize>,
     tasks: HashMap<Vec<u8>, OriginId>,
 }
@@ -48,21 +55,35 @@ pub struct Samples {
 impl Samples {
     pub fn add(&mut self, start: &Start, chain: &mut [Link], frames: &mut Frames) -> Result<()> {
         let column = self.column(start)?;
-        self.events[column].samples += 1;
-        self.events[column].weighed |= start.period.is_some();
-        self.events[column].is_sampled |=
-            start.period.is_some_and(|period| period > 1) && !start.event.starts_with_str(OFF_CPU);
-        let cost = Cost::try_from(start.period.unwrap_or(1)).map_err(|_| overflow())?;
         let stack = frames.stack(chain)?;
         let builder = &mut frames.builder;
         let origin = self.origin(start, builder);
         let has_access = start.access != Access::default();
         let labels = if has_access { start.access.labels(builder) } else { LabelSetId::NONE };
-        match start.time {
-            Some(time @ ..MADE_UP_TIMES) => builder.set_time(time),
-            _ => builder.clear_time(),
+        let sample = Sample { stack, origin, labels, ..Sample::default() };
+
+        let event = &mut self.events[column];
+        event.is_sampled |=
+            start.period.is_some_and(|period| period > 1) && event.role != Role::OffCpu;
+        event.add(builder, sample, column, start.time, start.period)?;
+        if event.role == Role::Switch && !has_access {
+            self.note_step(start, builder, |_| Step::Sampled(sample, start.handover))?;
         }
-        builder.add_sampled(Sample { stack, origin, labels, ..Sample::default() }, column, cost)
+        Ok(())
+    }
+
+    /// Notes what happened to the thread of a line, if that gives the thread and the time.
+    pub fn note_step(
+        &mut self,
+        start: &Start,
+        builder: &mut StacksBuilder,
+        step: impl FnOnce(OriginId) -> Step,
+    ) -> Result<()> {
+        let origin = self.origin(start, builder);
+        let Some((time, thread)) = start.time.zip(builder.stacks.origins[origin].thread) else {
+            return Ok(());
+        };
+        self.waits.note(time, thread, step(origin))
     }
 
     pub fn has_event(&self, name: &[u8]) -> bool {
@@ -81,8 +102,9 @@ impl Samples {
         };
         self.columns.insert(start.event.clone(), self.events.len());
         // With no period to tell, tracepoints record every occurrence and other events are sampled.
-        let is_sampled = start.period.is_none() && !is_traced(&name);
-        self.events.push(RecordedEvent { name, is_sampled, ..RecordedEvent::default() });
+        let event = RecordedEvent::named(name);
+        let is_sampled = start.period.is_none() && event.role == Role::Other && !event.is_traced();
+        self.events.push(RecordedEvent { is_sampled, ..event });
         Ok(self.events.len() - 1)
     }
 
