@@ -137,6 +137,10 @@ pub struct Args {
     #[arg(long, help_heading = "Filters")]
     fold_recursion: bool,
 
+    /// Keep this part of the run: seconds from its first sample, or percentages (1.5..3, 20%..)
+    #[arg(long, value_name = "FROM..TO", help_heading = "Filters")]
+    time: Option<symconv::TimeRange>,
+
     /// Keep the samples of sleeping Julia threads
     #[arg(long, help_heading = "Filters")]
     keep_sleeping: bool,
@@ -208,6 +212,7 @@ impl Args {
         let by_data = self.by == By::Data || self.to == Some(OutputFormat::CACHELINES);
         read.by = if by_data { View::Data } else { View::Code };
         read.keep_sleeping = self.keep_sleeping;
+        read.time = self.time;
         read.allocation_log = self.alloc_log.clone();
 
         map.raw = self.raw;

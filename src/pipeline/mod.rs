@@ -187,9 +187,9 @@ impl Converter {
 
     fn loader(&mut self) -> (Loader<'_>, Total<'_>) {
         let Self { options, input_format, binaries, bytes_read, remarks } = self;
-        let Options { read, map, filter, .. } = options;
+        let Options { read, map, filter, write } = options;
         let needs = read.needs().and(map.needs()).and(filter.needs());
         let loader = Loader { read, map, needs, format: *input_format, binaries, bytes_read };
-        (loader, Total::new(filter, remarks))
+        (loader, Total::new(filter, write.group_by, remarks))
     }
 }

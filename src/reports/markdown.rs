@@ -23,6 +23,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     for verdict in &options.verdicts {
         paragraphs.push(describe_verdict(&page, verdict)?);
     }
+    paragraphs.extend(page.describe_excerpt());
     paragraphs.push(page.describe_total(metric));
     if let Ok(cycles) = profile.metric(Some(Metric::ESTIMATED_CYCLES))
         && cycles != **metric

@@ -226,7 +226,7 @@ fn threads<'p>(report: &Report<'_, 'p>) -> Result<Vec<Row<'p>>> {
         let (name, id) = if origins.base.is_none() {
             let last = last_names.get(&(origin.pid, origin.thread));
             (last.copied().unwrap_or(origin.own_name()), origin.thread)
-        } else if origin.part.is_some() || origin.command() == TextId::EMPTY {
+        } else if origin.thread_name == TextId::EMPTY && origin.thread != origin.pid {
             (TextId::EMPTY, origin.thread)
         } else {
             (origin.command(), None)

@@ -12,7 +12,7 @@ use super::translate::Translation;
 use crate::error::Result;
 use crate::model::{
     Body, Call, CallGraph, Caveat, EventKind, FrameId, Inputs, Jump, Metadata, Origin, Part,
-    Positions, Profile, Site, Stacks, Tally, overflow,
+    Positions, Profile, Site, Stacks, Tally, TextId, overflow,
 };
 use crate::views::take_stacks;
 
@@ -24,6 +24,8 @@ pub struct Sum {
     by_shape: IndexMap<Discriminant<Body>, Subtotal>,
     /// For each event, the number of inputs whose main event it is.
     main_events: BTreeMap<String, usize>,
+    /// The parts of graphs become one for each thread of each process, and not for each thread number.
+    pub keeps_processes: bool,
 }
 
 #[derive(Default)]
@@ -32,6 +34,7 @@ struct Subtotal {
     profile: Option<(String, Profile)>,
     /// The rows of all graphs, once there is more than one.
     rows: Option<GraphRows>,
+    keeps_processes: bool,
 }
 
 impl Sum {
@@ -42,7 +45,8 @@ impl Sum {
         addend.stacks_mut().for_each(Stacks::settle_counts);
         let main = addend.main_event.as_ref().or(addend.events.first().map(|event| &event.name));
         *self.main_events.entry(main.cloned().unwrap_or_default()).or_default() += 1;
-        self.by_shape.entry(discriminant(&addend.body)).or_default().add(name, addend)
+        let empty = Subtotal { keeps_processes: self.keeps_processes, ..Subtotal::default() };
+        self.by_shape.entry(discriminant(&addend.body)).or_insert(empty).add(name, addend)
     }
 
     /// The sum, unless nothing was added. Its main event is that of most inputs, and of those that
@@ -86,7 +90,7 @@ impl Subtotal {
         {
             let rows = match &mut self.rows {
                 Some(rows) => rows,
-                none => none.insert(GraphRows::take_from(graph)?),
+                none => none.insert(GraphRows::take_from(graph, self.keeps_processes)?),
             };
             let translation = Translation::new(&addend.symbols, &mut sum.symbols);
             add_graph(graph, rows, more, &translation)?;
@@ -158,7 +162,8 @@ fn add_graph(
     let nodes = addend.nodes.map(|&node| graph.nodes.intern(translation.node(node)));
     graph.allows_contexts |= addend.allows_contexts;
     for part in &addend.parts {
-        rows.add(part, |site| Site { node: nodes[site.node], frame: frames[site.frame] })?;
+        let origin = part.origin.map_texts(|text| translation.texts[text]);
+        rows.add(part, origin, |site| Site { node: nodes[site.node], frame: frames[site.frame] })?;
     }
     let chain = |chain: &[FrameId]| chain.iter().map(|&frame| frames[frame]).collect();
     graph
@@ -173,27 +178,39 @@ fn add_graph(
 }
 
 /// The parts of a sum in the making, one for each thread.
-#[derive(Default)]
-struct GraphRows(BTreeMap<Option<i64>, PartRows>);
+struct GraphRows {
+    /// By process id, thread and name of the process.
+    parts: BTreeMap<(Option<i64>, Option<i64>, TextId), PartRows>,
+    keeps_processes: bool,
+}
 
 impl GraphRows {
-    fn take_from(graph: &mut CallGraph) -> Result<Self> {
-        let mut rows = Self::default();
+    fn take_from(graph: &mut CallGraph, keeps_processes: bool) -> Result<Self> {
+        let mut rows = Self { parts: BTreeMap::new(), keeps_processes };
         for part in std::mem::take(&mut graph.parts) {
-            rows.add(&part, |site| site)?;
+            rows.add(&part, part.origin, |site| site)?;
         }
         Ok(rows)
     }
 
-    fn add(&mut self, part: &Part, moved: impl Fn(Site) -> Site) -> Result<()> {
-        self.0.entry(part.origin.thread).or_insert_with(PartRows::new).add(part, moved)
+    fn add(&mut self, part: &Part, origin: Origin, moved: impl Fn(Site) -> Site) -> Result<()> {
+        let Origin { pid, thread, process, .. } = origin;
+        let key = if self.keeps_processes {
+            (pid, thread, process)
+        } else {
+            (None, thread, TextId::EMPTY)
+        };
+        self.parts.entry(key).or_insert_with(PartRows::new).add(part, moved)
     }
 
     fn into_parts(self) -> Result<Vec<Part>> {
-        let part = |(thread, rows): (Option<i64>, PartRows)| {
-            Ok(Part { origin: Origin { thread, ..Origin::default() }, ..rows.into_part()? })
+        let part = |((pid, thread, process), rows): (_, PartRows)| {
+            Ok(Part {
+                origin: Origin { pid, thread, process, ..Origin::default() },
+                ..rows.into_part()?
+            })
         };
-        self.0.into_iter().map(part).collect()
+        self.parts.into_iter().map(part).collect()
     }
 }
 

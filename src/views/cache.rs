@@ -15,6 +15,7 @@ use super::neighbours::{Neighbours, neighbours};
 use super::side::{Derived, Sides, cached};
 use super::stacks::BodyStacks;
 use super::summary::{Summary, summarize};
+use super::thread_trees::{ThreadTree, thread_trees};
 use super::tree::{CallTree, call_tree};
 use super::wording::caveat_text;
 use crate::error::{ErrorKind, Result};
@@ -114,6 +115,14 @@ impl<'a> Views<'a> {
     /// The summary without its calls between functions.
     pub(crate) fn functions(&self) -> Result<Sides<&Summary>> {
         self.on_each_side(|side| cached(&side.functions, || summarize(&side.stacks, false)))
+    }
+
+    /// The stacks of names of each thread. `output` is what cannot show a difference.
+    pub(crate) fn thread_trees(&self, metric: &Metric, output: &str) -> Result<Vec<ThreadTree>> {
+        self.refuse_difference(output)?;
+        let Derived { value, remarks } = thread_trees(&self.current.stacks, metric)?;
+        self.caveats.borrow_mut().append(remarks);
+        Ok(value)
     }
 
     /// What the graph forces of its stacks, where those are reconstructed and no cost is negative.

@@ -8,5 +8,6 @@ mod stacks;
 #[path = "../cli/support.rs"]
 #[allow(dead_code, reason = "shared with the tests of the command")]
 mod support;
+mod time;
 mod tools;
 mod viewers;

@@ -1,5 +1,6 @@
 //! Writing pprof: the samples in pieces, then the tables that they refer to.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::ops::Range;
 
@@ -21,7 +22,9 @@ const FRAMES_PER_PIECE: u64 = 1 << 19;
 pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let (profile, stacks) = (report.profile, report.views.stacks()?);
     profile.derived.iter().try_for_each(|metric| profile.check_range(metric))?;
-    let sides = [(Side::Current, Some(stacks.current)), (Side::Base, stacks.base)];
+    let (current, base) =
+        (without_slots(stacks.current)?, stacks.base.map(without_slots).transpose()?);
+    let sides = [(Side::Current, Some(&*current)), (Side::Base, base.as_deref())];
     let sides = sides.into_iter().filter_map(|(side, stacks)| Some((side, stacks?)));
 
     let mut tables = Tables::new(&profile.symbols, !lacks_addresses(&report.views.caveats()));
@@ -39,6 +42,15 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     for_each_in_order(&pieces, encode, |piece| member.append(piece))?;
     member.append(Piece::compress(&tables.finish(report).encode_to_vec())?)?;
     member.finish()
+}
+
+/// pprof has no times, so the slots that another output asked for would only repeat samples.
+fn without_slots(stacks: &Stacks) -> Result<Cow<'_, Stacks>> {
+    let mut stacks = Cow::Borrowed(stacks);
+    if stacks.timeline.is_some() {
+        stacks.to_mut().set_timeline(None)?;
+    }
+    Ok(stacks)
 }
 
 /// Runs of rows that each have about [`FRAMES_PER_PIECE`] frames. Those are added to `all_frames`.
