@@ -14,6 +14,8 @@ pub enum Setting {
     Detail,
     /// [`ReadOptions::keep_sleeping`](crate::ReadOptions::keep_sleeping).
     KeepSleeping,
+    /// [`ReadOptions::time`](crate::ReadOptions::time).
+    Time,
     /// [`MapOptions::maps`](crate::MapOptions::maps).
     Maps,
     /// [`MapOptions::symbols`](crate::MapOptions::symbols).
@@ -46,6 +48,7 @@ impl Setting {
             Self::ByData => "`read.by = View::Data`",
             Self::Detail => "`read.detail`",
             Self::KeepSleeping => "`read.keep_sleeping`",
+            Self::Time => "`read.time`",
             Self::Maps => "`map.maps`",
             Self::Symbols => "`map.symbols`",
             Self::PathPrefixes => "`map.path_prefixes`",

@@ -79,7 +79,7 @@ mod tests {
     fn a_path_loses_only_what_a_toolchain_or_a_package_manager_put_before_it() {
         for (prefix, rest) in [
             ("/rustc/0a1b2c/library/", "core/src/iter/mod.rs"),
-            ("/home/dev/.cargo/registry/src/index-1949cf8c/", "serde-1.0.1/src/de.rs"),
+            ("/opt/cargo/registry/src/index-1949cf8c/", "serde-1.0.1/src/de.rs"),
             (r"C:\Users\dev\.cargo\registry\src\index-6f17\", r"log-0.4.2\src\lib.rs"),
             ("/home/dev/go/pkg/mod/", "example.org/yaml@v3.0.1/decode.go"),
             ("/usr/lib/go-1.22/src/", "runtime/proc.go"),

@@ -11,6 +11,7 @@ pub fn with_flags(message: &Message) -> String {
         Setting::InputFormat => "--from",
         Setting::ByData => "--by data",
         Setting::KeepSleeping => "--keep-sleeping",
+        Setting::Time => "--time",
         Setting::Maps => "--map",
         Setting::Symbols => "--symbols",
         Setting::PathPrefixes => "--remap-path",

@@ -13,8 +13,9 @@ use super::report::Report;
 use super::table::{Style, Table};
 use crate::error::Result;
 use crate::io::printable;
-use crate::model::{Cost, Event, FunctionId, Metric, Sampling};
+use crate::model::{Cost, Event, FunctionId, Metric, Sampling, Unit};
 use crate::paths::shorten_path;
+use crate::time_range::Excerpt;
 use crate::views::Sides;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -189,6 +190,14 @@ impl<'a, 'p> Page<'a, 'p> {
         };
         let mark = if self.is_estimate { " (estimate)" } else { "" };
         format!("Total {}: {figures}{mark}", self.quoted(&name))
+    }
+
+    /// The part of the run that the figures are of, unless that is all of it.
+    pub fn describe_excerpt(&self) -> Option<String> {
+        let Excerpt { nanos, run_nanos } = self.report.profile.metadata.excerpt.as_ref()?;
+        let [from, to, whole] =
+            [nanos.start, nanos.end, *run_nanos].map(|it| with_unit(it.into(), &Unit::Nanoseconds));
+        Some(format!("Time: from {} to {} of {}", from?, to?, whole?))
     }
 
     pub fn write_left_out(&self, count: usize, out: &mut dyn Write) -> Result<()> {

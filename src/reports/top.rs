@@ -38,6 +38,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     if !report.profile.metadata.command.is_empty() {
         head += &format!("Command: {}\n", page.quoted(&report.profile.metadata.command));
     }
+    head.extend(page.describe_excerpt().map(|excerpt| excerpt + "\n"));
     head += &page.describe_total(report.metric);
     write_answer(&page, &head, out)
 }

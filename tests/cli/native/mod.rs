@@ -9,6 +9,7 @@ mod producers;
 mod recording;
 mod symbols;
 mod unwinding;
+mod waits;
 
 use std::collections::BTreeMap;
 

@@ -84,3 +84,22 @@ fn samples_are_chosen_by_their_labels() {
     assert_eq!(roots(&["--label", "thread_name=log-1"]), ["log-1 2"]);
     piped("events: Ir\nfn=f\n1 1\n", &["-", "--label", "a=b"]).fails_with("the profile has none");
 }
+
+#[test]
+fn the_processes_of_summed_call_graphs_stay_apart() {
+    let file = |command, pid, thread, cost| {
+        format!(
+            "pid: {pid}\ncmd: {command}\nthread: {thread}\nevents: Ir\nfn=f\n1 {cost}\ntotals: {cost}\n"
+        )
+    };
+    let files = [file("make", 7, 1, 10), file("cc", 8, 1, 30), file("cc", 8, 2, 60)];
+    on_files(&files, "0 1 2 --group-by process")
+        .ok()
+        .has_rows(&["90 90.00% 8 cc", "10 10.00% 7 make"]);
+    on_files(&files, "0 1 2 --group-by thread")
+        .ok()
+        .has_rows(&["30 30.00% 1 cc", "10 10.00% 1 make"]);
+    on_files(&files, "1 2 --base 0 --group-by thread")
+        .ok()
+        .has_rows(&["+60 +600.00% 0 60 2", "+20 +200.00% 10 30 1"]);
+}
