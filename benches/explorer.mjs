@@ -8,6 +8,8 @@ import { pathToFileURL } from "node:url";
 import { launch } from "../tests/outside/viewers/explorer/driver.mjs";
 
 const RUNS = 5;
+/** Milliseconds before each click, about the least that a person takes. */
+const PAUSE = 300;
 
 /** Runs in the page. Notes when the first frame after the opening, and after each click, is done. */
 function watch() {
@@ -57,6 +59,7 @@ for (let run = 0; run < RUNS; run++) {
   await page.goto(pathToFileURL(file).href);
   openings.push(await page.evaluate(() => globalThis.drawn));
   for (const [name, click] of Object.entries(CLICKS)) {
+    await page.waitForTimeout(PAUSE);
     await page.evaluate(() => (globalThis.answered = 0));
     await click(page);
     answers.get(name).push(await page.evaluate(() => globalThis.answered));

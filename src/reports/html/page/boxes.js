@@ -18,8 +18,8 @@ import { treeOf } from "./tree.js";
  * @property {boolean} isUncertain It may be far smaller, or never have happened.
  * @property {{ least: number, most: number } | null} range What its cost can really be, if that is not exact.
  * @property {number[]} forced By side, its node among the stacks that the call graph forces, if it has one.
- * @property {number[]} nodes The nodes of the tree that it stands for.
- * @property {number[]} leaves From the leaves, the end of the stack that each of those is on.
+ * @property {number} from From the roots, its node. From the leaves, where its stacks start in `Boxes.leaves`.
+ * @property {number} to Where those end.
  * @property {Box[]} [children] The widest first.
  */
 
@@ -51,10 +51,13 @@ export class Boxes {
       if (isInverted && this.ownWidths[node] > 0) leaves.push(node);
     }
     this.widths = scope.tree.accumulate(this.ownWidths);
+    /** The last node of each stack. Those of one box are side by side. */
+    this.leaves = Int32Array.from(leaves);
+    /** For each of those, the node that is next to be shown. */
+    this.nextNodes = this.leaves.slice();
     this.root = this.#box(null, 0, this.widths[0], scope.total);
+    this.root.to = leaves.length;
     this.#forced.forEach((forced, side) => forced && (this.root.forced[side] = 0));
-    this.root.leaves = leaves;
-    this.root.nodes = isInverted ? leaves : [0];
   }
 
   /**
@@ -109,8 +112,8 @@ export class Boxes {
       isUncertain: false,
       range: null,
       forced: [],
-      nodes: [],
-      leaves: [],
+      from: 0,
+      to: 0,
       children: undefined,
     };
   }
@@ -121,14 +124,14 @@ export class Boxes {
    */
   #callees(parent) {
     const { scope, widths, flags } = this;
-    const nodes = scope.tree.children(parent.nodes[0]).filter((node) => widths[node] > 0);
+    const nodes = scope.tree.children(parent.from).filter((node) => widths[node] > 0);
     return nodes.map((node) => {
       const total = scope.amount(({ weights }) => weights.total[node]);
       const box = this.#box(parent, this.functionOf[node], widths[node], total);
       box.own = scope.amount(({ weights }) => weights.own[node], scope.areStacksInferred);
       box.isInlined = flags.isInlined[node] === 1;
       box.isUncertain = flags.isUncertain[node] === 1;
-      box.nodes = [node];
+      box.from = node;
       return box;
     });
   }
@@ -138,15 +141,16 @@ export class Boxes {
    * @returns {Box[]}
    */
   #callers(parent) {
-    const { scope, flags } = this;
-    const [current, base] = scope.sides.map(({ weights }) => weights.own);
+    const { scope, flags, positions, functionOf, ownWidths } = this;
+    const current = scope.sides[0].weights.own;
+    const base = scope.isDifference ? scope.sides[1].weights.own : null;
+    const leaves = this.leaves.slice(parent.from, parent.to);
+    const nodes = this.nextNodes.slice(parent.from, parent.to);
     /** @type {Box[]} */
     const boxes = [];
-    const { positions, functionOf, ownWidths } = this;
-    const { leaves, nodes } = parent;
-    for (let position = 0; position < leaves.length; position++) {
-      const leaf = leaves[position];
-      const node = parent.depth === 0 ? leaf : scope.tree.parent[nodes[position]];
+    for (let stack = 0; stack < leaves.length; stack++) {
+      const leaf = leaves[stack];
+      const node = nodes[stack];
       if (node === 0) continue;
       const subject = functionOf[node];
       let box = positions[subject] < boxes.length ? boxes[positions[subject]] : undefined;
@@ -161,8 +165,21 @@ export class Boxes {
       box.total.base += base ? base[leaf] : 0;
       box.isInlined &&= flags.isInlined[node] === 1;
       box.isUncertain &&= flags.isUncertain[leaf] === 1;
-      box.nodes.push(node);
-      box.leaves.push(leaf);
+      box.to++;
+    }
+
+    // So far `to` has counted each box's stacks. Now they are moved together.
+    let start = parent.from;
+    for (const box of boxes) {
+      const count = box.to;
+      box.from = box.to = start;
+      start += count;
+    }
+    for (let stack = 0; stack < leaves.length; stack++) {
+      if (nodes[stack] === 0) continue;
+      const place = boxes[positions[functionOf[nodes[stack]]]].to++;
+      this.leaves[place] = leaves[stack];
+      this.nextNodes[place] = scope.tree.parent[nodes[stack]];
     }
     return boxes;
   }

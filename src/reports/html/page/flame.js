@@ -17,6 +17,8 @@ import { remembered } from "./tree.js";
 const CONTEXT_ROWS = 2;
 /** A box with this much of the width is part of the trunk, which says little. */
 const TRUNK_SHARE = 0.95;
+/** Milliseconds in which the first screen is painted. */
+const PAUSE = 100;
 
 const boxesFromRoots = remembered((/** @type {Scope} */ scope) => new Boxes(scope, false));
 const boxesFromLeaves = remembered((/** @type {Scope} */ scope) => new Boxes(scope, true));
@@ -82,6 +84,15 @@ export class FlameGraph {
     if (focus === boxes.root && (hasMoved || isOfOtherThreads)) this.#scrollTo(boxes, endOfTrunk(boxes));
     else if (hasMoved && !this.#isInSight(focus, 0.6)) this.#scrollTo(boxes, focus);
     this.draw();
+    if (!before) setTimeout(() => this.#prepare((isInverted ? boxesFromRoots : boxesFromLeaves)(scope)), PAUSE);
+  }
+
+  /**
+   * Works out the first screen of the other view while the reader looks at this one.
+   * @param {Boxes} boxes
+   */
+  #prepare(boxes) {
+    placeBoxes(boxes, boxes.root, this.#scroller.clientWidth, this.#scroller.clientHeight / BOX_HEIGHT);
   }
 
   draw() {

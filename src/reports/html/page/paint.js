@@ -109,10 +109,12 @@ export class Painter {
    */
   paint({ scope }, rows, view, { focus, cursor, chosen, matches }) {
     const { canvas, context } = this;
-    canvas.width = Math.round(view.width * devicePixelRatio);
-    canvas.height = Math.round(view.height * devicePixelRatio);
+    const density = devicePixelRatio;
+    const snapped = (/** @type {number} */ x) => Math.round(x * density) / density;
+    canvas.width = Math.round(view.width * density);
+    canvas.height = Math.round(view.height * density);
     canvas.style.height = `${view.height}px`;
-    context.scale(devicePixelRatio, devicePixelRatio);
+    context.scale(density, density);
     context.textBaseline = "middle";
 
     const style = getComputedStyle(canvas);
@@ -223,12 +225,4 @@ export class Painter {
     this.#widths.set(label, width);
     return width;
   }
-}
-
-/**
- * @param {number} x
- * @returns {number} The nearest edge of the screen's pixels.
- */
-function snapped(x) {
-  return Math.round(x * devicePixelRatio) / devicePixelRatio;
 }
