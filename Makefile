@@ -19,6 +19,8 @@ lint:
 	ruff check benches
 	ruff format --check benches
 	mypy benches/programs
+	tsc -p src/reports/html/page
+	NODE_PATH=$$(npm root -g) eslint src tests/outside/viewers benches/explorer.mjs eslint.config.cjs
 
 # Needs the producers and viewers that .ci/install-tools installs.
 check-outside:

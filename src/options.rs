@@ -250,6 +250,8 @@ pub struct WriteOptions {
     pub inverted: bool,
     /// The heading of a flame graph. By default, the profiled command.
     pub title: Option<String>,
+    /// Put the text of the lines that have a cost into the HTML page.
+    pub with_source: bool,
     /// Bytes in a cache line. By default, 64.
     pub cache_line: Option<u64>,
 }

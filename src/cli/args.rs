@@ -37,7 +37,7 @@ pub struct Args {
     pub inputs: Vec<PathBuf>,
 
     /// Write this file, in the format its name implies (repeatable): .pprof .pb.gz .callgrind
-    /// callgrind.out* .folded .collapsed .svg .speedscope.json .json .md .txt
+    /// callgrind.out* .folded .collapsed .svg .html .speedscope.json .json .md .txt
     #[arg(short, long = "output", value_name = "FILE")]
     pub outputs: Vec<PathBuf>,
 
@@ -173,6 +173,10 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", value_hint = ValueHint::Other, help_heading = "Layout")]
     title: Option<String>,
 
+    /// Put source text into the HTML page, for whoever gets the file to read
+    #[arg(long, help_heading = "Layout")]
+    with_source: bool,
+
     /// A log of the program's heap blocks, for --by data
     #[arg(long, value_name = "FILE", help_heading = "Data profiles")]
     pub alloc_log: Option<PathBuf>,
@@ -245,6 +249,7 @@ impl Args {
         write.list = self.list.clone();
         write.inverted = self.inverted;
         write.title = self.title.clone();
+        write.with_source = self.with_source;
         write.cache_line = self.cache_line;
         options
     }

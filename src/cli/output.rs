@@ -57,7 +57,7 @@ impl Output {
         let format = stated.or((path == "-" || args.rewrite_text).then_some(OutputFormat::TOP)).ok_or_else(|| {
             Failure::Misuse(format!(
                 "{}: the name implies no format; give --to, or end it in .pprof, .callgrind, .folded, \
-                 .svg, .speedscope.json, .json, .md or .txt",
+                 .svg, .html, .speedscope.json, .json, .md or .txt",
                 path.display()
             ))
         })?;

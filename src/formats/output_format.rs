@@ -8,7 +8,7 @@ use super::{callgrind, folded, pprof, speedscope};
 use crate::data::cachelines;
 use crate::error::Result;
 use crate::options::Detail;
-use crate::reports::{Report, json, markdown, source, svg, top};
+use crate::reports::{Report, html, json, markdown, source, svg, top};
 
 /// How many of a profile's events an output has.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,6 +76,14 @@ impl OutputFormat {
         events: Events::One,
         write: svg::write,
     };
+    /// One page on which to explore flame graphs, functions, callers and lines, with every event.
+    pub const HTML: Self = Self {
+        name: "html",
+        endings: &[".html", ".htm"],
+        detail: Detail::Timeline,
+        events: Events::All,
+        write: html::write,
+    };
     /// For speedscope.
     pub const SPEEDSCOPE: Self = Self {
         name: "speedscope",
@@ -115,6 +123,7 @@ impl OutputFormat {
         Self::CALLGRIND,
         Self::FOLDED,
         Self::SVG,
+        Self::HTML,
         Self::TOP,
         Self::MARKDOWN,
         Self::SOURCE,

@@ -44,6 +44,17 @@ pub fn map<I: Sync, T: Send>(
     }
 }
 
+/// Does one piece of work on this thread, and meanwhile another that may go to any.
+pub fn join<A, B: Send>(here: impl FnOnce() -> A, elsewhere: impl FnOnce() -> B + Send) -> (A, B) {
+    let Some(pool) = &*POOL else { return (here(), elsewhere()) };
+    let mut second = None;
+    let first = pool.in_place_scope(|scope| {
+        scope.spawn(|_| second = Some(elsewhere()));
+        here()
+    });
+    (first, second.expect("a scope waits for its work"))
+}
+
 /// Starts work whose only effect is to fill a cache, and does not wait for it.
 pub fn in_background(work: impl FnOnce() + Send + 'static) {
     if let Some(pool) = &*POOL {

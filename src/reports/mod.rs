@@ -1,5 +1,7 @@
 //! Outputs for people and scripts, and what every writer is given.
 
+mod color;
+pub mod html;
 pub mod json;
 mod label;
 mod list;

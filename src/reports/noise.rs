@@ -21,6 +21,11 @@ impl Noise {
         Some(Self { before: weight(before.or(after)?), after: weight(after.or(before)?) })
     }
 
+    /// Chance explains a change whose square is at most the costs before and after times these.
+    pub fn factors(self) -> [f64; 2] {
+        [self.before, self.after].map(|weight| DEVIATIONS * DEVIATIONS * weight)
+    }
+
     /// A count of n samples varies by √n, and so a cost by the root of it times a sample's weight.
     pub fn explains(self, before: Cost, after: Cost) -> bool {
         let (before, after) = (before as f64, after as f64);

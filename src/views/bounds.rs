@@ -4,14 +4,26 @@
 //! that costs `d`, and at most `d`. The same holds from callees to callers. A node's calls to
 //! itself are passed over, as they are in reconstructed stacks.
 
+use std::collections::{BTreeMap, BinaryHeap};
+
 use foldhash::HashMap;
 
-use crate::model::{CallGraph, Cost, Id, IdVec, Metric, NodeId, Site, Symbols, TextId, typed_id};
+use crate::model::{
+    Body, CallGraph, Cost, Id, IdVec, Metric, NodeId, Site, Symbols, TextId, Trie, typed_id,
+};
 
 typed_id! {
     /// A node in one part of the graph, or a function that is inlined into one.
     VertexId
 }
+
+typed_id! {
+    /// A stack of names in [`Bounds::forced_stacks`].
+    pub ForcedId
+}
+
+/// How much less a cost that a stack may have counts than one that it must have.
+const WEIGHT_OF_CERTAINTY: Cost = 64;
 
 /// Where the stacks start: above the roots, or below all self costs.
 const START: VertexId = VertexId(0);
@@ -97,6 +109,65 @@ impl Bounds {
             }
         }
         builder.finish(direction)
+    }
+
+    /// There are bounds where stacks are reconstructed and no cost is negative.
+    pub fn of_body(
+        symbols: &Symbols,
+        body: &Body,
+        metric: &Metric,
+        direction: Direction,
+    ) -> Option<Self> {
+        let only_adds = metric.terms.iter().all(|&(_, factor)| factor >= 0);
+        match body {
+            Body::Graph(graph) if graph.exact_stacks.is_none() && only_adds => {
+                Some(Self::new(symbols, graph, metric, direction))
+            }
+            _ => None,
+        }
+    }
+
+    /// The stacks that must have happened and those that go one name further, with their ranges.
+    /// Of more than `limit`, the costliest.
+    pub fn forced_stacks(&self, limit: usize) -> (Trie<ForcedId, TextId>, IdVec<ForcedId, Range>) {
+        let (mut names, mut ranges) = (Trie::default(), IdVec::<ForcedId, _>::default());
+        // Stacks that may yet be taken, and their positions by how much they matter.
+        let (mut candidates, mut queue) = (Vec::new(), BinaryHeap::new());
+        let mut reach = self.start();
+        loop {
+            let stack = ranges.push(reach.range);
+            for (name, vertices) in self.names_after(&reach) {
+                let next = self.step(&Reach { range: reach.range, vertices }, name);
+                let weight = next.range.least.max(next.range.most / WEIGHT_OF_CERTAINTY);
+                queue.push((weight, candidates.len()));
+                candidates.push((stack, name, next));
+            }
+            let Some((_, best)) = queue.pop() else { break };
+            if ranges.len() >= limit {
+                break;
+            }
+            let (outer, name, next) = std::mem::take(&mut candidates[best]);
+            names.append(outer, name);
+            reach = next;
+        }
+        (names, ranges)
+    }
+
+    /// If a stack must have happened, the names that can follow it, each with those of its
+    /// vertices that lead there.
+    fn names_after(&self, stack: &Reach) -> BTreeMap<TextId, Vec<(VertexId, Range)>> {
+        let mut names = BTreeMap::<_, Vec<_>>::new();
+        if stack.range.least == 0 {
+            return names;
+        }
+        for &(from, range) in &stack.vertices {
+            let links = &self.links[self.links.partition_point(|link| link.from < from)..];
+            let links = &links[..links.partition_point(|link| link.from == from)];
+            for alike in links.chunk_by(|a, b| a.name == b.name) {
+                names.entry(alike[0].name).or_default().push((from, range));
+            }
+        }
+        names
     }
 
     /// The empty stack.

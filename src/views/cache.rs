@@ -127,9 +127,7 @@ impl<'a> Views<'a> {
 
     /// What the graph forces of its stacks, where those are reconstructed and no cost is negative.
     pub(crate) fn bounds(&self, metric: &Metric, direction: Direction) -> Option<Bounds> {
-        let graph = self.current.stacks.recorded().err()?;
-        let only_adds = metric.terms.iter().all(|&(_, factor)| factor >= 0);
-        only_adds.then(|| Bounds::new(&self.profile.symbols, graph, metric, direction))
+        Bounds::of_body(&self.profile.symbols, &self.profile.body, metric, direction)
     }
 
     /// The profile as a call graph. `output` is what cannot show a difference.

@@ -19,6 +19,7 @@
 mod bounds;
 mod cache;
 mod flow;
+mod function_tree;
 mod graph;
 mod groups;
 mod inline_calls;
@@ -36,11 +37,12 @@ mod wording;
 
 pub(crate) use bounds::{Bounds, Direction, Range};
 pub use cache::Views;
+pub(crate) use function_tree::{FunctionTree, Item};
 pub(crate) use graph::GraphView;
 pub(crate) use groups::{Extent, GroupCosts};
 pub(crate) use lines::{FileCosts, LineCosts};
 pub use locations::Location;
-pub(crate) use neighbours::CallCosts;
+pub(crate) use neighbours::{CallCosts, Neighbours};
 pub use side::Sides;
 pub(crate) use stacks::{lacks_addresses, take_stacks};
 pub use summary::{EdgeCosts, FunctionCosts, Summary};

@@ -47,9 +47,9 @@ pub fn neighbours(
         return Ok(Derived::exact(pairs));
     }
 
-    let Derived { value, remarks } = source.by_function()?;
+    let Derived { value, remarks } = source.with_all_events()?;
     let is_inferred = source.recorded().is_err() || source.profile.remarks.inference().is_some();
-    let (in_stacks, nesting) = of_stacks(&value.stacks, symbols, metric, has_wanted);
+    let (in_stacks, nesting) = of_stacks(value, symbols, metric, has_wanted);
     let total = metric.of(&summary.totals);
     let mut uses_stacks = false;
     for (id, &pair) in in_stacks.iter() {
@@ -62,7 +62,8 @@ pub fn neighbours(
             uses_stacks = true;
         }
     }
-    Ok(Derived { value: pairs, remarks: if uses_stacks { remarks } else { Remarks::default() } })
+    let remarks = if uses_stacks { remarks.clone() } else { Remarks::default() };
+    Ok(Derived { value: pairs, remarks })
 }
 
 fn of_graph(graph: &CallGraph, metric: &Metric, has_wanted: impl Fn(Pair) -> bool) -> Neighbours {

@@ -4,6 +4,7 @@ mod callgrind;
 mod command;
 mod data_profiles;
 mod docs;
+mod html;
 mod identity;
 mod inlining;
 mod invariants;
