@@ -9,7 +9,8 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use symconv::{Converter, Detail, InputFormat, Options, OutputFormat, Result, View};
+use symconv::model::Profile;
+use symconv::{Converter, Detail, GroupBy, InputFormat, Options, OutputFormat, Result, View};
 
 #[derive(Default)]
 struct Job {
@@ -20,6 +21,7 @@ struct Job {
     /// Where the bytes are put when they are not the input.
     file: PathBuf,
     rewrites_text: bool,
+    asks_questions: bool,
 }
 
 static JOB: LazyLock<Job> = LazyLock::new(|| {
@@ -36,6 +38,9 @@ static JOB: LazyLock<Job> = LazyLock::new(|| {
             "alloc-log" => job.options.read.allocation_log = Some(path),
             "by-data" => job.options.read.by = View::Data,
             "by-function" => job.options.read.detail = Detail::Functions,
+            "timeline" => job.options.read.detail = Detail::Timeline,
+            "time" => job.options.read.time = value.parse().ok(),
+            "questions" => job.asks_questions = true,
             "rewrite-text" => job.rewrites_text = true,
             _ => panic!("unknown word `{word}`"),
         }
@@ -57,8 +62,28 @@ fn convert(job: &Job, mut bytes: &[u8]) -> Result<()> {
         None => converter.read_from(bytes)?,
     };
     converter.map(&mut profile)?;
+    if job.asks_questions {
+        return ask(converter, profile, bytes.len());
+    }
     // One writer for each input keeps runs short, and all still get their turn.
     converter.write(&profile, OutputFormat::ALL[bytes.len() % OutputFormat::ALL.len()], &mut sink())
+}
+
+/// Writes the table that `choice` picks, as on a narrow terminal.
+fn ask(mut converter: Converter, profile: Profile, choice: usize) -> Result<()> {
+    use GroupBy::{File, Function, Line, Object, Process, Thread};
+    let write = &mut converter.options.write;
+    (write.rounded, write.width) = (true, Some(choice % 97));
+    match [Function, Line, File, Object, Thread, Process].get(choice % 8) {
+        Some(&kind) => write.group_by = kind,
+        None => (write.peek, write.list) = (".".parse().ok(), ".".parse().ok()),
+    }
+    let profile = converter.filter(profile)?;
+    converter.write(
+        &profile,
+        [OutputFormat::TOP, OutputFormat::MARKDOWN][choice / 8 % 2],
+        &mut sink(),
+    )
 }
 
 fuzz_target!(|bytes: &[u8]| drop(convert(&JOB, bytes)));

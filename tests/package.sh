@@ -17,7 +17,8 @@ install_from() { cargo install --locked --debug --target-dir "$project/target" -
 cargo package --locked --no-verify --allow-dirty --manifest-path "$project/Cargo.toml" --target-dir package
 size=$(wc -c <package/package/symconv-*.crate)
 echo "the package has $size bytes"
-((size < 500000))
+# The compressed sources take about three quarters of this, so samples that slip in are noticed.
+((size < 1000000))
 tar xf package/package/symconv-*.crate
 install_from from-package --path symconv-*/
 converts from-package/bin/symconv

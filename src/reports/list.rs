@@ -46,11 +46,8 @@ type Lines = BTreeMap<u32, (GroupCosts, GroupCosts)>;
 pub fn write(page: &Page, wanted: &Regex, out: &mut dyn Write) -> Result<()> {
     let (report, symbols) = (&page.report, &page.report.profile.symbols);
     let selected = Selected::by(page, wanted, Setting::List)?;
-    let key = |frame: &Frame| {
-        let home = report.views.location(frame.function).file;
-        let file = if frame.line == 0 { home } else { symbols.file_of(frame) };
-        selected.is_selected[frame.function].then_some((frame.function, file, frame.line))
-    };
+    let key =
+        |frame: &Frame| selected.is_selected[frame.function].then(|| report.views.line_of(frame));
     let mut files = HashMap::<FunctionId, HashMap<TextId, Lines>>::default();
     for ((function, file, line), costs) in
         paired(report.views.groups(report.metric, Extent::Line, key)?)

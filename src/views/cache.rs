@@ -103,6 +103,14 @@ impl<'a> Views<'a> {
         all.collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
 
+    /// A frame's function, file and line. With no line, that is 0 in the function's own file.
+    pub(crate) fn line_of(&self, frame: &Frame) -> (FunctionId, TextId, u32) {
+        match frame.line {
+            0 => (frame.function, self.location(frame.function).file, 0),
+            line => (frame.function, self.profile.symbols.file_of(frame), line),
+        }
+    }
+
     /// The total of each event.
     pub(crate) fn totals(&self) -> Sides<Vec<Cost>> {
         let Profile { base, events, .. } = self.profile;

@@ -5,7 +5,7 @@ use super::flat::Flat;
 use super::forced::ForcedNames;
 use super::origins::Origins;
 use super::payload::{Dataset, Estimated, LineTree, Samples, Side, Tree};
-use super::tables::{Line, have_lines, line_of, tables};
+use super::tables::{Line, have_lines, tables};
 use crate::error::Result;
 use crate::io::{parallel, printable};
 use crate::model::{Body, Metric, Profile, StackId, Stacks, Symbols, Trie, typed_id};
@@ -144,7 +144,7 @@ impl Builder<'_, '_, '_> {
         // stack stays, so that its cost does not become its caller's own.
         let mut copy = |stack: StackId| {
             let step = |trie: &mut Trie<_, _>, outer, frame| {
-                trie.child(outer, line_of(views, &symbols.frames[frame]))
+                trie.child(outer, views.line_of(&symbols.frames[frame]))
             };
             let Some((callers, last)) = stacks.link(stack) else { return LineStackId::default() };
             let outer = copies.copy(callers, LineStackId::default(), |outer, frame| {

@@ -24,14 +24,6 @@ pub fn have_lines(symbols: &Symbols) -> IdVec<FunctionId, bool> {
     have_lines
 }
 
-/// A cost with no line goes to its function's own file.
-pub fn line_of(views: &Views, frame: &Frame) -> Line {
-    match frame.line {
-        0 => (frame.function, views.location(frame.function).file, 0),
-        line => (frame.function, views.profile().symbols.file_of(frame), line),
-    }
-}
-
 /// For each side, its tables if it is a call graph. The list is empty if neither is.
 pub fn tables(
     views: &Views,
@@ -45,7 +37,7 @@ pub fn tables(
     }
     let symbols = &profile.symbols;
     let (everything, has_lines) = (symbols.functions.map(|_| true), have_lines(symbols));
-    let line_of = |frame: &Frame| has_lines[frame.function].then(|| line_of(views, frame));
+    let line_of = |frame: &Frame| has_lines[frame.function].then(|| views.line_of(frame));
 
     let (mut calls, mut lines) = (Vec::new(), Vec::new());
     for metric in metrics {
