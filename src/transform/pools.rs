@@ -8,6 +8,9 @@ use crate::model::{Body, Origin, Profile, TextId, Texts};
 /// What may stand between a pool's name and a thread's number.
 const SEPARATORS: [char; 4] = ['-', '_', '#', ' '];
 
+/// Linux keeps no more of a thread's name.
+const KERNEL_NAME_BYTES: usize = 15;
+
 /// Gives the threads of each pool of two or more their pool's name.
 pub fn pool_threads(profile: &mut Profile) -> Result<()> {
     let mut members = HashMap::<String, HashSet<TextId>>::default();
@@ -43,7 +46,9 @@ pub fn is_called(origin: &Origin, name: &str, texts: &Texts) -> bool {
     let is_pool = |(before, after): (&str, &str)| {
         name == format!("{before}N{after}") || name == before.trim_end_matches(SEPARATORS)
     };
-    texts[origin.own_name()] == *name || around_number(origin, texts).is_some_and(is_pool)
+    let own = &texts[origin.own_name()];
+    let is_cut_from_it = own.len() == KERNEL_NAME_BYTES && name.starts_with(own);
+    own == name || is_cut_from_it || around_number(origin, texts).is_some_and(is_pool)
 }
 
 fn pool_name(origin: &Origin, texts: &Texts) -> Option<String> {

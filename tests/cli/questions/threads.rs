@@ -40,6 +40,8 @@ fn numbered_threads_are_one_root_unless_they_are_split() {
 #[test]
 fn threads_are_chosen_by_name_pool_or_id() {
     assert_eq!(roots(&["--thread", "worker-2"]), ["worker-2 3"]);
+    let cut = script(&[("tokio-runtime-w 1/2", "poll", 1)]);
+    piped(cut, &["-", "--thread", "tokio-runtime-worker"]).ok();
     assert_eq!(roots(&["--thread", "worker"]), ["worker-N 7"]);
     assert_eq!(roots(&["--thread", "worker-N", "--thread", "10"]), ["server 1", "worker-N 7"]);
     piped(server(10, 4), &["-", "--thread", "work"])
