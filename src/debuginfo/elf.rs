@@ -10,7 +10,7 @@ use gimli::{EndianSlice, RunTimeEndian, SectionId};
 use memmap2::Mmap;
 use object::elf::{DF_1_PIE, DT_FLAGS_1, DT_SONAME, PT_INTERP};
 use object::read::elf::{Dyn, ElfFile, FileHeader, ProgramHeader};
-use object::{Object, ObjectKind, ObjectSection, ObjectSegment, SectionKind};
+use object::{FileKind, Object, ObjectKind, ObjectSection, ObjectSegment, ReadCache, SectionKind};
 
 use crate::io::consulted;
 
@@ -54,6 +54,18 @@ impl Elf {
         )]
         let bytes = unsafe { Mmap::map(&file) }.ok()?;
         Self::new(path, bytes).inspect(|_| consulted::note_mapped(path, &state))
+    }
+
+    /// The build id that [`Self::open`] would give. This reads only the file's headers, which is
+    /// much quicker in a folder of thousands.
+    pub fn build_id_of(path: &Path) -> Option<String> {
+        let bytes = ReadCache::new(path.is_file().then(|| File::open(path).ok())??);
+        let build_id = match FileKind::parse(&bytes).ok()? {
+            FileKind::Elf32 | FileKind::Elf64 => object::File::parse(&bytes).ok()?.build_id(),
+            _ => return None,
+        };
+        consulted::note_read(path);
+        Some(hex(build_id.ok().flatten().unwrap_or_default()))
     }
 
     pub fn new(
@@ -191,6 +203,11 @@ impl Deref for SharedSection {
 /// Bytes in lower-case hex, as build ids are written.
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A build id without the zeros that older versions of perf pad it with.
+pub fn significant_digits(build_id: &str) -> &str {
+    build_id.trim_end_matches('0')
 }
 
 fn is_position_independent_program<H: FileHeader>(file: &ElfFile<H>) -> bool {

@@ -12,6 +12,7 @@ mod jit;
 mod kernel;
 
 mod search;
+mod supplied;
 mod symbol_files;
 mod symbol_list;
 mod symbol_table;

@@ -1,45 +1,26 @@
 //! The places on this machine where binaries and debug files are kept.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
 use object::Object;
-use walkdir::WalkDir;
 
 use super::archive::{Member, is_archive, members};
-use super::elf::{Elf, hex};
-use crate::error::{Error, ErrorKind, Result};
-use crate::io::files::read_file;
+use super::elf::{Elf, hex, significant_digits};
+use super::jit::JitCode;
+use super::supplied::{Supplied, SuppliedFiles};
+use crate::error::{Error, Result};
 use crate::options::MapOptions;
 
 const SYSTEM_DEBUG_FOLDER: &str = "/usr/lib/debug";
 
-/// A file that the user named with `--symbols`, or one in a folder that they named.
-pub struct Supplied {
-    pub path: PathBuf,
-    /// The file was itself an argument.
-    pub named: bool,
-    /// Nothing if it is not ELF.
-    pub build_id: Option<String>,
-    /// The content of an argument that is no ELF file. A pipe gives it only once.
-    text: OnceLock<std::io::Result<Vec<u8>>>,
-}
-
-impl Supplied {
-    pub fn text(&self) -> Result<&[u8]> {
-        let text = self.text.get_or_init(|| read_file(&self.path)).as_deref();
-        text.map_err(|error| {
-            ErrorKind::Io.because(format!("cannot read: {error}")).in_file(&self.path)
-        })
-    }
-}
-
 /// Where to look, given the user's options. Nothing here reaches a network.
 pub struct Search {
     options: MapOptions,
-    supplied: OnceLock<Vec<Supplied>>,
+    supplied: OnceLock<SuppliedFiles>,
+    /// The generated code in the files that were named, which any process may take for its own.
+    pub named_code: OnceLock<JitCode>,
     pub archived: Vec<Member>,
 }
 
@@ -52,50 +33,22 @@ impl Search {
                 if is_archive(path) { members(path) } else { path.metadata().map(|_| Vec::new()) };
             archived.extend(unpacked.map_err(|error| Error::from(error).in_file(path))?);
         }
-        Ok(Self { options: options.clone(), supplied: OnceLock::new(), archived })
+        let (supplied, named_code) = Default::default();
+        Ok(Self { options: options.clone(), supplied, named_code, archived })
     }
 
     pub fn supplied(&self) -> &[Supplied] {
-        self.supplied.get_or_init(|| {
-            let walk = |root| WalkDir::new(root).sort_by_file_name().into_iter().flatten();
-            let entries =
-                self.options.symbols.iter().filter(|path| !is_archive(path)).flat_map(walk);
-            let describe = |entry: walkdir::DirEntry| Supplied {
-                named: entry.depth() == 0,
-                build_id: Elf::open(entry.path()).map(|elf| elf.build_id),
-                path: entry.into_path(),
-                text: OnceLock::new(),
-            };
-            // An argument may be a pipe.
-            entries
-                .filter(|entry| {
-                    entry.path().is_file() || (entry.depth() == 0 && !entry.path().is_dir())
-                })
-                .map(describe)
-                .collect()
-        })
+        &self.files().all
     }
 
-    /// The supplied files that have the last component of `path` as their name, before any
-    /// `.debug`. Those that share more of its folders come first.
-    fn supplied_as(&self, path: &Path) -> Vec<PathBuf> {
-        let fits = |file: &&PathBuf| {
-            let is_debug_file = file.extension() == Some(OsStr::new("debug"));
-            file.file_name() == path.file_name()
-                || is_debug_file && file.file_stem() == path.file_name()
-        };
-        let files = self.supplied().iter().map(|file| &file.path);
-        let mut files: Vec<_> = files.filter(fits).cloned().collect();
-        files.sort_by_key(|file| {
-            let pairs = file.iter().rev().zip(path.iter().rev());
-            std::cmp::Reverse(pairs.take_while(|(ours, theirs)| ours == theirs).count())
-        });
-        files
+    fn files(&self) -> &SuppliedFiles {
+        let arguments = self.options.symbols.iter().filter(|path| !is_archive(path));
+        self.supplied.get_or_init(|| SuppliedFiles::below(arguments))
     }
 
     /// What the user offers for a recorded path: files of its name, then its `--remap-path`.
     pub fn offered_for(&self, path: &str) -> Vec<PathBuf> {
-        let mut paths = self.supplied_as(Path::new(path));
+        let mut paths = self.files().named_like(Path::new(path));
         paths.extend(self.options.remap_path(path).map(PathBuf::from));
         paths
     }
@@ -104,9 +57,9 @@ impl Search {
     /// folders that debug packages and debuginfod clients fill.
     pub fn with_build_id(&self, build_id: &str) -> impl Iterator<Item = Elf> {
         let has_id = move |id: &str| same_build(id, build_id);
-        let supplied = self.supplied().iter();
-        let supplied = supplied.filter(move |file| file.build_id.as_deref().is_some_and(has_id));
-        let paths = supplied.map(|file| file.path.clone()).chain(cache_paths(build_id));
+        let supplied =
+            if build_id.is_empty() { Vec::new() } else { self.files().with_build_id(build_id) };
+        let paths = supplied.into_iter().chain(cache_paths(build_id));
         let archived = self.archived.iter().filter(move |member| has_id(member.build_id()));
         let archived =
             archived.filter_map(|member| Elf::new(&member.path, Arc::clone(&member.bytes)));
@@ -144,14 +97,14 @@ impl Search {
             "" => crc32fast::hash(file.bytes()) == checksum,
             build_id => file.build_id == build_id,
         };
-        let paths = self.supplied_as(name).into_iter().chain(usual);
+        let paths = self.files().named_like(name).into_iter().chain(usual);
         Some(paths.filter_map(|path| Elf::open(&path)).filter(belongs).collect())
     }
 }
 
-/// Whether two build ids are known and equal. Older versions of perf pad them with zeros.
+/// Whether two build ids are known and equal.
 pub fn same_build(a: &str, b: &str) -> bool {
-    !a.is_empty() && !b.is_empty() && a.trim_end_matches('0') == b.trim_end_matches('0')
+    !a.is_empty() && !b.is_empty() && significant_digits(a) == significant_digits(b)
 }
 
 /// The folder in which `perf record` keeps its copies of the file with this build id.

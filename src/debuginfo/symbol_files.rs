@@ -1,12 +1,15 @@
 //! Finding the files that name code and are not binaries: lists of symbols, perf maps and jitdumps.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::binaries::Binaries;
 use super::jit::{self, JitCode, is_jit_file, loads_in};
 use super::kernel::{KALLSYMS, RunningKernel};
 use super::search::{perf_cache_entry, same_build};
-use super::symbol_list::{SymbolList, is_named_after};
+use super::symbol_list::SymbolList;
 use crate::error::{ErrorKind, Result};
 use crate::io::files::read_regular;
 use crate::io::ownership::is_trusted;
@@ -21,14 +24,18 @@ impl Binaries {
     /// these objects or like a kernel's. Fails on an argument that is of no known kind.
     pub fn symbol_lists<'a>(
         &self,
-        objects: impl Iterator<Item = &'a str> + Clone,
+        objects: impl Iterator<Item = &'a str>,
     ) -> Result<Vec<SymbolList>> {
-        let mut lists = Vec::new();
-        for file in self.search.supplied().iter().filter(|file| file.build_id.is_none()) {
-            let name = file.path.file_name().unwrap_or_default().to_string_lossy();
-            let looks_like_one = name.starts_with("kallsyms")
+        let objects: HashSet<_> = objects.map(object_name).collect();
+        let looks_like_one = |path: &Path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with("kallsyms")
                 || name.starts_with("System.map")
-                || objects.clone().any(|object| is_named_after(&file.path, object));
+                || path.file_stem().and_then(OsStr::to_str).is_some_and(|it| objects.contains(it))
+        };
+        let files = self.search.supplied().iter().filter(|it| it.named || looks_like_one(&it.path));
+        let mut lists = Vec::new();
+        for file in files.filter(|file| file.build_id().is_none()) {
             if file.named {
                 let list = SymbolList::parse(&file.path, file.text()?);
                 if list.is_none() && !is_jit_file(&file.path, file.text()?) {
@@ -36,7 +43,7 @@ impl Binaries {
                     return Err(ErrorKind::UnknownFormat.because(cause).in_file(&file.path));
                 }
                 lists.extend(list);
-            } else if looks_like_one {
+            } else {
                 lists.extend(SymbolList::read(&file.path));
             }
         }
@@ -77,19 +84,31 @@ impl Binaries {
         let map = perf_map_path(pid);
         let dumped =
             jitdump.and_then(read).map(|bytes| jit::dump::loads(&bytes)).unwrap_or_default();
-        let (object, mut loads) = match jitdump {
+        let (object, loads) = match jitdump {
             Some(path) if !dumped.is_empty() => (path.to_owned(), dumped),
             _ => (map.clone(), read(&map).map(|it| jit::perf_map::loads(&it)).unwrap_or_default()),
         };
         // A process in a container calls its files by another id than perf sees.
         if loads.is_empty() {
+            self.named_code().in_object(object)
+        } else {
+            JitCode::new(object, loads)
+        }
+    }
+
+    /// The code in the perf maps and jitdumps that were themselves arguments of `--symbols`.
+    fn named_code(&self) -> &JitCode {
+        self.search.named_code.get_or_init(|| {
             let named =
-                self.search.supplied().iter().filter(|it| it.named && it.build_id.is_none());
+                self.search.supplied().iter().filter(|it| it.named && it.build_id().is_none());
             let texts = named.filter_map(|file| Some((&file.path, file.text().ok()?)));
             let texts = texts.filter(|(path, text)| SymbolList::parse(path, text).is_none());
-            loads = texts.flat_map(|(_, text)| loads_in(text)).collect();
+            let mut loads: Vec<_> = texts.flat_map(|(_, text)| loads_in(text)).collect();
             loads.sort_by_key(|load| load.time);
-        }
-        JitCode::new(object, loads)
+            let mut code = JitCode::new(String::new(), loads);
+            // A perf map has no times, so every process has all of it from the start.
+            code.advance(0);
+            code
+        })
     }
 }

@@ -95,7 +95,7 @@ impl SymbolList {
 
     /// Whether its file is called like an object, with an ending such as `.nm` added.
     pub fn is_named_after(&self, object_path: &str) -> bool {
-        is_named_after(&self.path, object_path)
+        self.path.file_stem().is_some_and(|stem| stem == object_name(object_path))
     }
 
     /// The address of a symbol such as `_text`.
@@ -116,10 +116,6 @@ fn function_binding(kind: char) -> Option<Binding> {
         'W' | 'w' => Some(Binding::Weak),
         _ => None,
     }
-}
-
-pub(super) fn is_named_after(list: &Path, object_path: &str) -> bool {
-    list.file_stem().is_some_and(|stem| stem == object_name(object_path))
 }
 
 fn entry(line: &[u8]) -> IResult<&[u8], Entry<'_>, ()> {

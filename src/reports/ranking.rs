@@ -14,7 +14,7 @@ use crate::message::{Setting, message};
 use crate::model::{Body, Cost, Frame, FunctionId, IdVec, Origin, Symbols, TextId};
 use crate::options::GroupBy;
 use crate::paths::object_name;
-use crate::views::{Extent, FunctionCosts, GroupCosts, Sides};
+use crate::views::{Extent, FunctionRow, GroupCosts, Sides};
 
 /// What a row stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -103,23 +103,23 @@ pub fn limit<T>(rows: &mut Vec<T>, report: &Report) -> usize {
     left_out
 }
 
-/// A row for each function that has any cost in any event.
+/// A row for each function that has any cost.
 pub fn functions<'p>(report: &Report<'_, 'p>) -> Result<Vec<Row<'p>>> {
-    let summaries = report.views.functions()?;
-    let costs_of = |function: &FunctionCosts| GroupCosts {
-        own: report.metric.of(&function.own),
-        inclusive: report.metric.of(&function.inclusive),
-        is_estimate: function.is_estimate,
+    let sides = report.views.functions(report.metric)?;
+    let costs_of = |&FunctionRow { own, inclusive, facts, .. }: &FunctionRow| GroupCosts {
+        own,
+        inclusive,
+        is_estimate: facts.is_estimate,
     };
-    let new = |it: &FunctionCosts| Row {
-        inlined: it.inlined,
+    let new = |it: &FunctionRow| Row {
+        inlined: it.facts.inlined,
         ..Row::new(Subject::Function(it.function))
     };
     let mut rows: IdVec<FunctionId, Option<Row>> = report.profile.symbols.functions.map(|_| None);
-    for it in &summaries.current.functions {
-        rows[it.function] = Some(Row { costs: costs_of(it), calls: it.calls, ..new(it) });
+    for it in &sides.current {
+        rows[it.function] = Some(Row { costs: costs_of(it), calls: it.facts.calls, ..new(it) });
     }
-    for it in summaries.base.iter().flat_map(|base| &base.functions) {
+    for it in sides.base.iter().flatten() {
         rows[it.function].get_or_insert_with(|| new(it)).in_base = costs_of(it);
     }
     Ok(rows.iter_mut().filter_map(Option::take).collect())

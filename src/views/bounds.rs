@@ -4,12 +4,12 @@
 //! that costs `d`, and at most `d`. The same holds from callees to callers. A node's calls to
 //! itself are passed over, as they are in reconstructed stacks.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::{BTreeSet, BinaryHeap};
 
 use foldhash::HashMap;
 
 use crate::model::{
-    Body, CallGraph, Cost, Id, IdVec, Metric, NodeId, Site, Symbols, TextId, Trie, typed_id,
+    Body, CallGraph, Cost, Groups, Id, IdVec, Metric, NodeId, Site, Symbols, TextId, Trie, typed_id,
 };
 
 typed_id! {
@@ -71,6 +71,7 @@ impl Range {
 #[derive(Clone, Default)]
 pub struct Reach {
     pub range: Range,
+    /// In the order of their ids.
     vertices: Vec<(VertexId, Range)>,
 }
 
@@ -85,8 +86,10 @@ impl Reach {
 /// The flow of one metric, which has no negative term.
 pub struct Bounds {
     vertices: IdVec<VertexId, Vertex>,
-    /// Sorted, and at most one for each pair of vertices.
-    links: Vec<Link>,
+    /// The links from each vertex. They are sorted, and there is at most one to each other vertex.
+    links: Groups<VertexId, Link>,
+    /// For each name, the vertices that have a link to it, in order.
+    linked_from: Groups<TextId, VertexId>,
 }
 
 impl Bounds {
@@ -136,8 +139,8 @@ impl Bounds {
         let mut reach = self.start();
         loop {
             let stack = ranges.push(reach.range);
-            for (name, vertices) in self.names_after(&reach) {
-                let next = self.step(&Reach { range: reach.range, vertices }, name);
+            for name in self.names_after(&reach) {
+                let next = self.step(&reach, name);
                 let weight = next.range.least.max(next.range.most / WEIGHT_OF_CERTAINTY);
                 queue.push((weight, candidates.len()));
                 candidates.push((stack, name, next));
@@ -153,21 +156,12 @@ impl Bounds {
         (names, ranges)
     }
 
-    /// If a stack must have happened, the names that can follow it, each with those of its
-    /// vertices that lead there.
-    fn names_after(&self, stack: &Reach) -> BTreeMap<TextId, Vec<(VertexId, Range)>> {
-        let mut names = BTreeMap::<_, Vec<_>>::new();
+    /// If a stack must have happened, the names that can follow it.
+    fn names_after(&self, stack: &Reach) -> BTreeSet<TextId> {
         if stack.range.least == 0 {
-            return names;
+            return BTreeSet::new();
         }
-        for &(from, range) in &stack.vertices {
-            let links = &self.links[self.links.partition_point(|link| link.from < from)..];
-            let links = &links[..links.partition_point(|link| link.from == from)];
-            for alike in links.chunk_by(|a, b| a.name == b.name) {
-                names.entry(alike[0].name).or_default().push((from, range));
-            }
-        }
-        names
+        stack.vertices.iter().flat_map(|&(from, _)| &self.links[from]).map(|it| it.name).collect()
     }
 
     /// The empty stack.
@@ -180,21 +174,28 @@ impl Bounds {
     /// A stack with one more name.
     pub fn step(&self, stack: &Reach, name: TextId) -> Reach {
         let mut next = Reach::default();
-        for &(from, has) in &stack.vertices {
+        let mut leave = |&(from, has): &(VertexId, Range)| {
             let whole = self.vertices[from].inflow.max(self.vertices[from].outflow);
             let through = |cost: Cost| Range {
                 least: (has.least - (whole - cost)).max(0),
                 most: has.most.min(cost),
             };
-            let first = self.links.partition_point(|link| (link.from, link.name) < (from, name));
-            let links = self.links[first..]
-                .iter()
-                .take_while(|link| (link.from, link.name) == (from, name));
+            let links = &self.links[from];
+            let links = &links[links.partition_point(|link| link.name < name)..];
+            let links = links.iter().take_while(|link| link.name == name);
             next.vertices.extend(links.clone().map(|link| (link.to, through(link.cost))));
             next.range = sum([
                 next.range,
                 through(links.fold(0, |sum, link| link.cost.saturating_add(sum))),
             ]);
+        };
+        // A stack has a vertex in each thread and context, of which few may lead to the name.
+        let sources = &self.linked_from[name];
+        if sources.len() < stack.vertices.len() {
+            let find = |from| stack.vertices.binary_search_by_key(from, |&(vertex, _)| vertex).ok();
+            sources.iter().filter_map(find).for_each(|position| leave(&stack.vertices[position]));
+        } else {
+            stack.vertices.iter().for_each(leave);
         }
         next.range.most = next.range.most.min(stack.range.most);
         next.vertices.sort_unstable_by_key(|&(vertex, _)| vertex);
@@ -274,7 +275,7 @@ impl<'a> Builder<'a> {
     }
 
     fn finish(self, direction: Direction) -> Bounds {
-        let Self { mut vertices, calls, .. } = self;
+        let Self { symbols, mut vertices, calls, .. } = self;
         vertices.iter_mut().for_each(|vertex| vertex.outflow = vertex.own);
         for &(from, to, cost) in &calls {
             vertices[from].outflow = vertices[from].outflow.saturating_add(cost);
@@ -298,6 +299,14 @@ impl<'a> Builder<'a> {
         });
         let from_start = links.iter().take_while(|link| link.from == START);
         vertices[START].outflow = from_start.fold(0, |sum, link| link.cost.saturating_add(sum));
-        Bounds { vertices, links }
+        let alike = links.chunk_by(|a, b| (a.from, a.name) == (b.from, b.name));
+        Bounds {
+            linked_from: Groups::new(
+                symbols.texts.count(),
+                alike.map(|it| (it[0].name, it[0].from)),
+            ),
+            links: Groups::new(vertices.len(), links.into_iter().map(|link| (link.from, link))),
+            vertices,
+        }
     }
 }

@@ -14,7 +14,7 @@ use super::locations::{Location, locations};
 use super::neighbours::{Neighbours, neighbours};
 use super::side::{Derived, Sides, cached};
 use super::stacks::BodyStacks;
-use super::summary::{Summary, summarize};
+use super::summary::{FunctionRow, Summary, function_rows, summarize};
 use super::thread_trees::{ThreadTree, thread_trees};
 use super::tree::{CallTree, call_tree};
 use super::wording::caveat_text;
@@ -37,7 +37,6 @@ pub struct Views<'a> {
 struct Side<'a> {
     stacks: BodyStacks<'a>,
     graph: OnceCell<Derived<GraphView<'a>>>,
-    functions: OnceCell<Derived<Summary>>,
     summary: OnceCell<Derived<Summary>>,
 }
 
@@ -45,8 +44,8 @@ impl<'a> Views<'a> {
     /// Nothing is worked out yet.
     pub fn of(profile: &'a Profile) -> Self {
         let side = |stacks| {
-            let (graph, functions, summary) = Default::default();
-            Side { stacks, graph, functions, summary }
+            let (graph, summary) = Default::default();
+            Side { stacks, graph, summary }
         };
         let stacks = BodyStacks::of(profile);
         Self {
@@ -66,7 +65,7 @@ impl<'a> Views<'a> {
 
     /// The self and inclusive cost of each function, and the calls between functions.
     pub fn summary(&self) -> Result<Sides<&Summary>> {
-        self.on_each_side(|side| cached(&side.summary, || summarize(&side.stacks, true)))
+        self.on_each_side(|side| cached(&side.summary, || summarize(&side.stacks)))
     }
 
     /// The samples with every event. Those of a call graph are inferred, with the promises that
@@ -120,9 +119,9 @@ impl<'a> Views<'a> {
         }
     }
 
-    /// The summary without its calls between functions.
-    pub(crate) fn functions(&self) -> Result<Sides<&Summary>> {
-        self.on_each_side(|side| cached(&side.functions, || summarize(&side.stacks, false)))
+    /// The functions that have any of one metric.
+    pub(crate) fn functions(&self, metric: &Metric) -> Result<Sides<Vec<FunctionRow>>> {
+        self.afresh(|stacks| function_rows(stacks, metric))
     }
 
     /// The stacks of names of each thread. `output` is what cannot show a difference.
@@ -166,12 +165,7 @@ impl<'a> Views<'a> {
         metric: &Metric,
         is_wanted: &IdVec<FunctionId, bool>,
     ) -> Result<Sides<Neighbours>> {
-        let summaries = self.functions()?;
-        let mut summaries = std::iter::once(summaries.current).chain(summaries.base);
-        self.afresh(|stacks| {
-            let summary = summaries.next().expect("each side has a summary");
-            neighbours(stacks, summary, metric, is_wanted)
-        })
+        self.afresh(|stacks| neighbours(stacks, metric, is_wanted))
     }
 
     pub(crate) fn refuse_difference(&self, output: &str) -> Result<()> {

@@ -74,6 +74,13 @@ impl Columns<'_> {
         }
     }
 
+    /// These columns of a table that has all events.
+    pub fn select<I: Id>(self, all: Matrix<I>) -> Matrix<I> {
+        let Self::One(metric) = self else { return all };
+        let costs = all.costs.chunks_exact(all.width).map(|row| metric.of(row)).collect();
+        Matrix { width: 1, costs, id: PhantomData }
+    }
+
     /// Adds a row of the profile's costs to a row of these columns.
     #[inline]
     pub fn add(self, sums: &mut [Cost], costs: &[Cost]) {

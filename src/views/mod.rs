@@ -45,6 +45,7 @@ pub use locations::Location;
 pub(crate) use neighbours::{CallCosts, Neighbours};
 pub use side::Sides;
 pub(crate) use stacks::{lacks_addresses, take_stacks};
+pub(crate) use summary::FunctionRow;
 pub use summary::{EdgeCosts, FunctionCosts, Summary};
 pub(crate) use thread_trees::ThreadTree;
 pub use tree::{CallTree, TreeNode};

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::matrix::Columns;
 use super::side::Derived;
 use super::stacks::BodyStacks;
-use super::summary::Summary;
+use super::summary::{FunctionRow, function_rows};
 use super::traversal::{Nesting, Step, traverse};
 use crate::error::Result;
 use crate::model::{
@@ -29,10 +29,9 @@ pub struct CallCosts {
 
 pub type Neighbours = IndexMap<Pair, CallCosts>;
 
-/// The pairs with a wanted function in them. `summary` is that of the same body.
+/// The pairs with a wanted function in them.
 pub fn neighbours(
     source: &BodyStacks,
-    summary: &Summary,
     metric: &Metric,
     is_wanted: &IdVec<FunctionId, bool>,
 ) -> Result<Derived<Neighbours>> {
@@ -43,14 +42,14 @@ pub fn neighbours(
         _ => Neighbours::default(),
     };
     let has_graphs_costs = source.recorded().is_err_and(|graph| graph.inline_chains.is_empty());
-    if has_graphs_costs && adds_up(&pairs, summary, metric, is_wanted) {
+    if has_graphs_costs && adds_up(&pairs, &function_rows(source, metric)?.value, is_wanted) {
         return Ok(Derived::exact(pairs));
     }
 
     let Derived { value, remarks } = source.with_all_events()?;
     let is_inferred = source.recorded().is_err() || source.profile.remarks.inference().is_some();
     let (in_stacks, nesting) = of_stacks(value, symbols, metric, has_wanted);
-    let total = metric.of(&summary.totals);
+    let total = metric.of(&source.body.totals(source.profile.events.len()));
     let mut uses_stacks = false;
     for (id, &pair) in in_stacks.iter() {
         let costs = pairs.entry(pair).or_default();
@@ -87,15 +86,15 @@ fn of_graph(graph: &CallGraph, metric: &Metric, has_wanted: impl Fn(Pair) -> boo
 /// never re-entered through another function, and none of its calls runs inside a like one.
 fn adds_up(
     pairs: &Neighbours,
-    summary: &Summary,
-    metric: &Metric,
+    functions: &[FunctionRow],
     is_wanted: &IdVec<FunctionId, bool>,
 ) -> bool {
     let mut in_callees = IdVec::<FunctionId, i128>::filled(0, is_wanted.len());
     pairs.iter().for_each(|(&(caller, _), it)| in_callees[caller] += i128::from(it.inclusive));
-    summary.functions.iter().filter(|it| is_wanted[it.function]).all(|it| {
-        i128::from(metric.of(&it.own)) + in_callees[it.function] == metric.of(&it.inclusive).into()
-    })
+    functions
+        .iter()
+        .filter(|it| is_wanted[it.function])
+        .all(|it| i128::from(it.own) + in_callees[it.function] == it.inclusive.into())
 }
 
 fn of_stacks(

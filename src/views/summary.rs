@@ -7,8 +7,8 @@ use super::stacks::BodyStacks;
 use super::traversal::{Inclusive, Step, traverse};
 use crate::error::Result;
 use crate::model::{
-    Body, CallGraph, Cost, FunctionId, Id, IdVec, Remarks, Stacks, Symbols, Table, add_costs,
-    typed_id,
+    Body, CallGraph, Cost, FunctionId, Id, IdVec, Inference, Metric, Remarks, Stacks, Symbols,
+    Table, typed_id,
 };
 
 typed_id!(PairId);
@@ -27,6 +27,23 @@ pub struct FunctionCosts {
     /// It only ever ran inlined.
     pub inlined: bool,
     /// Its inclusive cost is taken from inferred stacks, and no recorded figure bounds the error.
+    pub is_estimate: bool,
+}
+
+/// What one function costs in one metric.
+#[derive(Clone, Copy)]
+pub struct FunctionRow {
+    pub function: FunctionId,
+    pub own: Cost,
+    pub inclusive: Cost,
+    pub facts: Facts,
+}
+
+/// The fields of [`FunctionCosts`] that are the same for every event.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    pub calls: Option<u64>,
+    pub inlined: bool,
     pub is_estimate: bool,
 }
 
@@ -56,61 +73,48 @@ pub struct Summary {
     pub edges: Vec<EdgeCosts>,
 }
 
-/// The functions of a body and, if they are wanted, the calls between them.
-pub fn summarize(source: &BodyStacks, with_edges: bool) -> Result<Derived<Summary>> {
+/// The functions of a body and the calls between them, in every event.
+pub fn summarize(source: &BodyStacks) -> Result<Derived<Summary>> {
     let profile = source.profile;
     let (symbols, columns) = (&profile.symbols, Columns::All(profile.events.len()));
-    let graph = if let Body::Graph(graph) = source.body { Some(graph) } else { None };
     let mut remarks = Remarks::default();
-    let costs = match source.recorded() {
-        Err(graph) if graph.inline_chains.is_empty() => {
-            ByFunction::of_graph(source, graph, &mut remarks)?
-        }
-        // A graph has no edges into inlined functions.
-        _ => ByFunction::of_stacks(
-            symbols,
-            source.with_all_events()?.used_for(&mut remarks),
-            columns,
-        ),
-    };
-
-    let inference = remarks.inference().or(profile.remarks.inference());
-    let is_filtered = inference.is_some_and(|it| it.is_filtered);
-    let has_merged = inference.is_some_and(|it| it.has_merged_functions);
-    // Stacks do not say which of their functions were merged.
-    let mut is_merged = symbols.functions.map(|_| graph.is_none());
-    graph
-        .iter()
-        .flat_map(|it| it.nodes.iter())
-        .for_each(|(_, node)| is_merged[node.function] |= node.variant.is_some());
-    let describe = |function| FunctionCosts {
-        is_estimate: is_filtered
-            || (has_merged && is_merged[function] && costs.is_from_stacks[function]),
+    let costs = ByFunction::of(source, columns, &mut remarks)?;
+    let describe = |(function, facts): (FunctionId, Facts)| FunctionCosts {
         function,
         own: costs.own[function].to_vec(),
         inclusive: costs.inclusive[function].to_vec(),
-        calls: None,
-        inlined: !costs.is_physical[function],
+        calls: facts.calls,
+        inlined: facts.inlined,
+        is_estimate: facts.is_estimate,
     };
-    let functions = symbols.functions.iter().map(|(function, _)| function);
-    let functions = functions
-        .filter(|&function| !is_zero(&costs.own[function]) || !is_zero(&costs.inclusive[function]));
-    let mut summary = Summary {
-        totals: costs.totals(symbols, profile.events.len()),
-        is_estimate: is_filtered,
-        functions: functions.map(describe).collect(),
-        edges: Vec::new(),
+    let edges = match source.body {
+        Body::Graph(graph) if graph.inline_chains.is_empty() => edges_of_graph(graph, columns),
+        _ => edges_of_stacks(symbols, &source.with_all_events()?.value, columns),
     };
-    if with_edges {
-        summary.edges = match graph.filter(|graph| graph.inline_chains.is_empty()) {
-            Some(graph) => edges_of_graph(graph, columns),
-            None => edges_of_stacks(symbols, &source.with_all_events()?.value, columns),
-        };
-    }
-    if let Some(graph) = graph {
-        count_calls(&mut summary, symbols, graph);
-    }
+    let summary = Summary {
+        totals: source.body.totals(columns.width()),
+        is_estimate: inference(source, &remarks).is_some_and(|it| it.is_filtered),
+        functions: costs.with_cost(source, &remarks).map(describe).collect(),
+        edges,
+    };
     Ok(Derived { value: summary, remarks })
+}
+
+/// The functions of a body that have any of one metric, in the order of their ids.
+pub fn function_rows(source: &BodyStacks, metric: &Metric) -> Result<Derived<Vec<FunctionRow>>> {
+    let mut remarks = Remarks::default();
+    let costs = ByFunction::of(source, Columns::One(metric), &mut remarks)?;
+    let describe = |(function, facts): (FunctionId, Facts)| FunctionRow {
+        function,
+        own: costs.own[function][0],
+        inclusive: costs.inclusive[function][0],
+        facts,
+    };
+    Ok(Derived { value: costs.with_cost(source, &remarks).map(describe).collect(), remarks })
+}
+
+fn inference<'a>(source: &'a BodyStacks, remarks: &'a Remarks) -> Option<&'a Inference> {
+    remarks.inference().or(source.profile.remarks.inference())
 }
 
 /// Self and inclusive cost of every function.
@@ -124,6 +128,19 @@ struct ByFunction {
 }
 
 impl ByFunction {
+    fn of(source: &BodyStacks, columns: Columns, remarks: &mut Remarks) -> Result<Self> {
+        match source.recorded() {
+            Err(graph) if graph.inline_chains.is_empty() => {
+                Self::of_graph(source, graph, columns, remarks)
+            }
+            // A graph has no edges into inlined functions.
+            _ => {
+                let stacks = source.with_all_events()?.used_for(remarks);
+                Ok(Self::of_stacks(&source.profile.symbols, stacks, columns))
+            }
+        }
+    }
+
     fn of_stacks(symbols: &Symbols, stacks: &Stacks, columns: Columns) -> Self {
         let (count, function_of) =
             (symbols.functions.len(), symbols.frames.map(|frame| frame.function));
@@ -151,7 +168,12 @@ impl ByFunction {
         }
     }
 
-    fn of_graph(source: &BodyStacks, graph: &CallGraph, remarks: &mut Remarks) -> Result<Self> {
+    fn of_graph(
+        source: &BodyStacks,
+        graph: &CallGraph,
+        columns: Columns,
+        remarks: &mut Remarks,
+    ) -> Result<Self> {
         let profile = source.profile;
         let (nodes, width) = (graph.nodes.map(|&node| node), profile.events.len());
         let flow =
@@ -170,32 +192,46 @@ impl ByFunction {
             }
         }
         Ok(Self {
-            own: flow.own_by_function(),
-            inclusive,
+            own: columns.select(flow.own_by_function()),
+            inclusive: columns.select(inclusive),
             is_physical: IdVec::filled(true, flow.function_count),
             is_from_stacks: is_nested,
         })
     }
 
-    fn totals(&self, symbols: &Symbols, width: usize) -> Vec<i64> {
-        let mut totals = vec![0; width];
-        symbols
-            .functions
-            .iter()
-            .for_each(|(function, _)| add_costs(&mut totals, &self.own[function]));
-        totals
-    }
-}
+    /// The functions that have any cost.
+    fn with_cost(
+        &self,
+        source: &BodyStacks,
+        remarks: &Remarks,
+    ) -> impl Iterator<Item = (FunctionId, Facts)> {
+        let functions = &source.profile.symbols.functions;
+        let inference = inference(source, remarks);
+        let is_filtered = inference.is_some_and(|it| it.is_filtered);
+        let has_merged = inference.is_some_and(|it| it.has_merged_functions);
 
-/// Fills in the counts that the graph has. Producers that sample write 0 for all of them.
-fn count_calls(summary: &mut Summary, symbols: &Symbols, graph: &CallGraph) {
-    let mut counts = IdVec::<FunctionId, u64>::filled(0, symbols.functions.len());
-    for (call, _) in graph.calls() {
-        let count = &mut counts[graph.nodes[call.to.node].function];
-        *count = count.saturating_add(call.count);
-    }
-    for costs in &mut summary.functions {
-        costs.calls = Some(counts[costs.function]).filter(|&count| count > 0);
+        // Stacks do not say which of their functions were merged.
+        let mut is_merged = functions.map(|_| matches!(source.body, Body::Stacks(_)));
+        let mut calls = functions.map(|_| 0_u64);
+        if let Body::Graph(graph) = source.body {
+            for (_, node) in graph.nodes.iter() {
+                is_merged[node.function] |= node.variant.is_some();
+            }
+            for (call, _) in graph.calls() {
+                let count = &mut calls[graph.nodes[call.to.node].function];
+                *count = count.saturating_add(call.count);
+            }
+        }
+        let has_cost = |&id: &FunctionId| !is_zero(&self.own[id]) || !is_zero(&self.inclusive[id]);
+        calls.ids().filter(has_cost).map(move |id| {
+            let facts = Facts {
+                // Producers that sample write 0 for all counts.
+                calls: Some(calls[id]).filter(|&count| count > 0),
+                inlined: !self.is_physical[id],
+                is_estimate: is_filtered || has_merged && is_merged[id] && self.is_from_stacks[id],
+            };
+            (id, facts)
+        })
     }
 }
 

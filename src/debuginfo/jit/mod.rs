@@ -43,20 +43,26 @@ struct Line {
 }
 
 /// The generated code of one process, as it is at one time. New code replaces what it overlaps.
+/// A copy shares all with the original until either advances past more code.
 #[derive(Clone, Debug, Default)]
 pub struct JitCode {
     /// The object that its frames belong to.
     object: String,
     /// Sorted by time.
-    loads: Vec<Load>,
+    loads: Arc<Vec<Load>>,
     /// How many of them have happened.
     loaded: usize,
-    current: RangeMap<u64, usize>,
+    current: Arc<RangeMap<u64, usize>>,
 }
 
 impl JitCode {
     pub(super) fn new(object: String, loads: Vec<Load>) -> Self {
-        Self { object, loads, ..Self::default() }
+        Self { object, loads: loads.into(), ..Self::default() }
+    }
+
+    /// The same code in another object.
+    pub(super) fn in_object(&self, object: String) -> Self {
+        Self { object, ..self.clone() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -70,7 +76,7 @@ impl JitCode {
         while let Some(load) = self.loads.get(self.loaded).filter(|load| load.time <= time) {
             let range = load.start..load.start.saturating_add(load.size);
             if !range.is_empty() {
-                self.current.insert(range, self.loaded);
+                Arc::make_mut(&mut self.current).insert(range, self.loaded);
             }
             self.loaded += 1;
         }

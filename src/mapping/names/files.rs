@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use foldhash::HashSet;
-
+use foldhash::{HashMap, HashSet};
 use walkdir::{DirEntry, WalkDir};
 
 use super::cython::{self, debug_xml};
@@ -33,6 +32,8 @@ const PARALLEL_BYTES: u64 = 1 << 20;
 #[derive(Default)]
 pub struct MappingFiles {
     pub builds: Vec<Build>,
+    /// The position of each build, by its path.
+    positions: HashMap<PathBuf, usize>,
     pub rules: Vec<Rules>,
     pub script_maps: Vec<ScriptMap>,
     /// The recorded paths that have been followed in search of mapping files.
@@ -100,15 +101,11 @@ impl MappingFiles {
             Some(folder) if is_grouped => folder,
             _ => &*unit.path,
         };
-        match self.builds.iter_mut().rfind(|build| build.path == path) {
-            Some(build) => build.units.push(unit),
-            None => self.builds.push(Build {
-                path: path.into(),
-                generator,
-                units: vec![unit],
-                is_named,
-            }),
+        let position = *self.positions.entry(path.into()).or_insert(self.builds.len());
+        if position == self.builds.len() {
+            self.builds.push(Build { path: path.into(), generator, units: Vec::new(), is_named });
         }
+        self.builds[position].units.push(unit);
     }
 }
 

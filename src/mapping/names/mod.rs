@@ -25,6 +25,7 @@ mod name;
 mod naming;
 mod nim;
 mod paths;
+mod pattern;
 mod programs;
 mod python;
 mod rules;

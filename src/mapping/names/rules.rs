@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use foldhash::HashMap;
 use rangemap::RangeInclusiveMap;
-use regex::Regex;
 use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 
@@ -17,6 +16,7 @@ use crate::error::Result;
 use crate::io::parsers::json_error;
 use crate::mapping::names::name::SourceLine;
 use crate::mapping::names::paths::is_suffix;
+use crate::mapping::names::pattern::Pattern;
 use crate::paths::file_name;
 
 const VERSION: u64 = 1;
@@ -25,7 +25,7 @@ const VERSION: u64 = 1;
 pub struct Rules {
     pub path: PathBuf,
     by_symbol: HashMap<String, Target>,
-    patterns: Vec<(Regex, Target)>,
+    patterns: Vec<(Pattern, Target)>,
     lines: Vec<LineRule>,
     /// By the name of the generated file, the path in each rule and the rule for each line.
     ranges: HashMap<String, BTreeMap<String, RangeInclusiveMap<u32, usize>>>,
@@ -52,7 +52,7 @@ impl Rules {
                 file.map(|file| SourceLine { file, line: line.map_or(0, NonZeroU32::get) });
             let target = Target { name, declared };
             match pattern {
-                Some(Pattern(pattern)) => patterns.push((pattern, target)),
+                Some(pattern) => patterns.push((pattern, target)),
                 None => _ = by_symbol.entry(symbol.unwrap_or_default()).or_insert(target),
             }
         }
@@ -93,8 +93,8 @@ impl Rules {
             return Some(target.clone());
         }
         self.patterns.iter().find_map(|(pattern, Target { name, declared })| {
-            let spelling = spellings.iter().find(|spelling| pattern.is_match(spelling))?;
-            let expand = |template: &String| pattern.replace(spelling, template).into_owned();
+            let spelling = spellings.iter().find(|spelling| pattern.matches(spelling))?;
+            let expand = |template: &String| pattern.expand(spelling, template);
             let declared =
                 declared.as_ref().map(|place| SourceLine { file: expand(&place.file), ..*place });
             let name = name.as_ref().map(expand).filter(|name| !name.is_empty());
@@ -188,24 +188,6 @@ struct PathRule {
     _comment: IgnoredAny,
 }
 
-/// A regular expression that must match a whole name.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-struct Pattern(Regex);
-
-impl TryFrom<String> for Pattern {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        let whole = Regex::new(&text).and_then(|_| Regex::new(&format!("^(?:{text})$")));
-        whole.map(Self).map_err(|error| {
-            let error = error.to_string();
-            let cause = error.rsplit("error: ").next().unwrap_or_default();
-            format!("`{text}` is not a regular expression: {cause}")
-        })
-    }
-}
-
 /// A rule whose fields can be at odds with each other.
 trait Rule {
     fn fault(&self) -> Option<Cow<'static, str>>;
@@ -246,8 +228,8 @@ impl Rule for FunctionRule {
             Self { name: None, file: None, .. } => "a function needs `name` or `file`".into(),
             _ if texts.clone().any(String::is_empty) => "`name` and `file` cannot be empty".into(),
             _ => {
-                let Pattern(pattern) = self.pattern.as_ref()?;
-                let group = texts.find_map(|template| unknown_group(pattern, template))?;
+                let pattern = self.pattern.as_ref()?;
+                let group = texts.find_map(|template| pattern.unknown_group(template))?;
                 format!(
                     "the pattern has no group `{group}`; write `${{1}}` before a letter, \
                      digit or `_`, and `$$` for `$`"
@@ -269,17 +251,4 @@ impl Rule for PathRule {
     fn fault(&self) -> Option<Cow<'static, str>> {
         self.from.is_empty().then(|| "`from` cannot be empty".into())
     }
-}
-
-/// A group that a template refers to and the pattern lacks. It would silently expand to nothing.
-fn unknown_group<'a>(pattern: &Regex, template: &'a str) -> Option<&'a str> {
-    let references = template.split("$$").flat_map(|piece| piece.split('$').skip(1));
-    let mut groups = references.filter_map(|rest| match rest.strip_prefix('{') {
-        Some(braced) => Some(braced.split_once('}')?.0),
-        None => rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next(),
-    });
-    groups.find(|group| match group.parse::<usize>() {
-        Ok(index) => index >= pattern.captures_len(),
-        Err(_) => !group.is_empty() && !pattern.capture_names().any(|name| name == Some(group)),
-    })
 }

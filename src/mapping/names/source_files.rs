@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
+
 use super::generated_c::{Build, Generator, Unit};
 use super::paths::{absolute, common_suffix, is_suffix, local};
 use crate::io::files::read_source;
@@ -50,14 +52,7 @@ impl SourceFiles {
     /// Completes the relative paths in the builds, as they were where the profile was recorded.
     pub fn anchor(&mut self, builds: &mut [Build], symbols: &Symbols) {
         let recorded = OnceCell::new();
-        let recorded = || {
-            recorded.get_or_init(|| {
-                let mut files: Vec<_> =
-                    symbols.frames.iter().map(|(_, frame)| frame.file).collect();
-                files.dedup();
-                files.into_iter().map(|file| &symbols.texts[file]).collect::<BTreeSet<_>>()
-            })
-        };
+        let recorded = || recorded.get_or_init(|| RecordedFiles::of(symbols));
         for unit in builds
             .iter_mut()
             .filter(|build| build.generator != Generator::Nim)
@@ -74,20 +69,21 @@ impl SourceFiles {
         }
     }
 
-    fn anchor_file(&mut self, file: &str, unit: &Unit, recorded: &BTreeSet<&str>) -> String {
+    fn anchor_file(&mut self, file: &str, unit: &Unit, recorded: &RecordedFiles) -> String {
         let local_c = absolute(&unit.path);
-        let recorded_c = recorded.iter().filter(|path| file_name(path) == unit.generated);
-        let recorded_c =
-            recorded_c.max_by_key(|path| common_suffix(path, &local_c.to_string_lossy()));
+        let recorded_c = recorded
+            .called(&unit.generated)
+            .max_by_key(|path| common_suffix(path, &local_c.to_string_lossy()));
         // The path starts where the generator ran: in the C file's folder or, likely, above it.
         let above =
             local_c.ancestors().skip(1).take(MAX_LEVELS).map(|folder| absolute(&folder.join(file)));
         let copy = above.enumerate().find(|(_, path)| path.is_file());
 
+        let namesakes = recorded.called(file_name(file));
         let in_profile: Vec<_> =
-            recorded.iter().filter(|path| is_suffix(file, path) && path.starts_with('/')).collect();
+            namesakes.filter(|path| is_suffix(file, path) && path.starts_with('/')).collect();
         let path = match (&in_profile[..], &copy) {
-            ([only], _) => (**only).to_owned(),
+            ([only], _) => (*only).to_owned(),
             (_, Some((levels, copy))) => {
                 let recorded_c = recorded_c.map(Path::new).filter(|path| path.is_absolute());
                 let root = recorded_c.and_then(|path| path.ancestors().nth(levels + 1));
@@ -116,6 +112,25 @@ impl SourceFiles {
             .into_iter()
             .map(|(recorded, copy)| (options.remap_path(&recorded).unwrap_or(recorded), copy));
         shown.filter(|(shown, copy)| Path::new(shown) != copy)
+    }
+}
+
+/// The paths of a profile's files, by their last component.
+struct RecordedFiles<'a>(HashMap<&'a str, BTreeSet<&'a str>>);
+
+impl<'a> RecordedFiles<'a> {
+    fn of(symbols: &'a Symbols) -> Self {
+        let mut files: Vec<_> = symbols.frames.iter().map(|(_, frame)| frame.file).collect();
+        files.dedup();
+        let mut by_name = HashMap::<_, BTreeSet<_>>::default();
+        for path in files.into_iter().map(|file| &symbols.texts[file]) {
+            by_name.entry(file_name(path)).or_default().insert(path);
+        }
+        Self(by_name)
+    }
+
+    fn called(&self, name: &str) -> impl Iterator<Item = &'a str> {
+        self.0.get(name).into_iter().flatten().copied()
     }
 }
 

@@ -10,8 +10,9 @@ use super::callers::{self, Owner, Step};
 use super::cut_stacks::CutStacks;
 use super::generated::GeneratedCode;
 use super::header::Header;
-use super::machine::{Machine, Region};
+use super::machine::Machine;
 use super::objects::Objects;
+use super::regions::Region;
 use super::sample::Sample;
 use crate::debuginfo::Unwinder;
 use crate::error::Result;
@@ -136,7 +137,7 @@ impl<'a> Frames<'a> {
         };
         let space = self.machine.space(pid, at.jit_time);
         let (symbols, is_return_address) = (&mut self.builder.head.symbols, step.is_return_address);
-        let (function, address) = match space.regions.get(&step.instruction())? {
+        let (function, address) = match space.regions.at(step.instruction())? {
             Region::Anonymous => return Some(self.generated(at, step)),
             Region::Named(name) => {
                 let object = symbols.object_of_kind(KERNEL_GENERATED, "", ObjectKind::KernelModule);

@@ -4,9 +4,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use rangemap::RangeMap;
 
-use super::objects::RegionId;
+use super::regions::{Region, Regions};
 use super::sample::Task;
 use crate::debuginfo::JitCode;
 
@@ -23,8 +22,7 @@ pub struct Generator {
 /// The code in one process, or in the kernel.
 #[derive(Default)]
 pub struct Space {
-    /// Shared with the parent until either maps something.
-    pub regions: Rc<RangeMap<u64, Region>>,
+    pub regions: Regions,
     /// Read when an address in generated code is first met.
     pub jit: Option<JitCode>,
     /// The jitdump file that the process announced by mapping it.
@@ -33,17 +31,6 @@ pub struct Space {
     pub ancestors: Vec<Generator>,
     /// Two spaces with the same version give every address the same meaning.
     pub version: u64,
-}
-
-/// What a range of addresses holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Region {
-    /// A part of a file, mapped at `start`.
-    File { id: RegionId, start: u64 },
-    /// Code that the process generated.
-    Anonymous,
-    /// A function that the kernel generated.
-    Named(Rc<[u8]>),
 }
 
 #[derive(Default)]
@@ -73,12 +60,7 @@ impl Machine {
     pub fn map(&mut self, pid: Option<i32>, range: Range<u64>, region: Region) {
         self.versions += 1;
         let space = self.spaces.entry(pid).or_default();
-        // Runtimes announce the same pages again whenever they change their protection.
-        let known = space.regions.get_key_value(&range.start);
-        if !range.is_empty()
-            && !known.is_some_and(|(old, it)| *it == region && old.end >= range.end)
-        {
-            Rc::make_mut(&mut space.regions).insert(range, region);
+        if space.regions.insert(range, region) {
             space.version = self.versions;
         }
     }
@@ -122,11 +104,13 @@ impl Machine {
         if child.pid != parent.pid && child.pid == child.tid {
             self.versions += 1;
             let mut space = Space { version: self.versions, ..Space::default() };
-            if let Some(inherited) = self.spaces.get(&Some(parent.pid)).filter(|_| shares_memory) {
+            if let Some(inherited) = self.spaces.get_mut(&Some(parent.pid))
+                && shares_memory
+            {
                 let nearest = Generator { pid: parent.pid, jitdump: inherited.jitdump.clone() };
                 let older = inherited.ancestors.iter().take(MAX_ANCESTORS - 1).cloned();
                 space.ancestors = std::iter::once(nearest).chain(older).collect();
-                space.regions = inherited.regions.clone();
+                space.regions = inherited.regions.fork();
             }
             self.spaces.insert(Some(child.pid), space);
         }

@@ -16,6 +16,7 @@ mod machine;
 mod objects;
 mod order;
 mod records;
+mod regions;
 mod sample;
 mod session;
 mod simpleperf;

@@ -3,7 +3,7 @@
 use super::attr::Attr;
 use super::callers::{Owner, Step, user_registers};
 use super::frames::{Frames, Moment};
-use super::machine::Region;
+use super::regions::Region;
 
 use super::sample::Sample;
 use crate::debuginfo::{Processor, Registers, Rules, StackCopy, Stop};
@@ -94,7 +94,7 @@ impl Frames<'_> {
             let [.., ip] = registers.processor.sp_fp_and_return();
             registers.set(ip, Some(step.address));
         }
-        let (rules, is_compiled) = match *space.regions.get(&instruction).ok_or(Stop::Failed)? {
+        let (rules, is_compiled) = match *space.regions.at(instruction).ok_or(Stop::Failed)? {
             Region::File { id, start } => {
                 let found = self.objects.binary_at(
                     id,
@@ -125,7 +125,7 @@ impl Frames<'_> {
         match rules {
             Ok(rules) => {
                 let next = Step::in_process(rules.apply(registers, stack)?, !rules.is_signal_frame);
-                space.regions.contains_key(&next.instruction()).then_some(next).ok_or(Stop::Failed)
+                space.regions.at(next.instruction()).map(|_| next).ok_or(Stop::Failed)
             }
             Err(Stop::NoRule) => {
                 self.guess_caller(at, is_compiled && !step.is_return_address, registers, stack)
@@ -176,6 +176,6 @@ impl Frames<'_> {
     }
 
     fn region(&mut self, at: Moment, address: u64) -> Option<Region> {
-        self.machine.space(Some(at.pid), at.jit_time).regions.get(&address).cloned()
+        self.machine.space(Some(at.pid), at.jit_time).regions.at(address).cloned()
     }
 }
