@@ -19,9 +19,9 @@ fn decode(symbol: &str) -> Option<String> {
 
 /// Only the hash at its end tells a legacy symbol from a C++ one.
 fn has_legacy_hash(symbol: &str) -> bool {
-    symbol.rmatch_indices("17h").any(|(at, marker)| {
-        let rest = &symbol.as_bytes()[at + marker.len()..];
-        rest.get(HASH_DIGITS) == Some(&b'E') && is_hash(&rest[..HASH_DIGITS])
+    memchr::memchr_iter(b'E', symbol.as_bytes()).any(|end| {
+        let parts = symbol.as_bytes()[..end].split_last_chunk::<HASH_DIGITS>();
+        parts.is_some_and(|(path, hash)| path.ends_with(b"17h") && is_hash(hash))
     })
 }
 

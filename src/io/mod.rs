@@ -14,4 +14,4 @@ pub mod skipped;
 pub mod spill;
 
 pub use input::Input;
-pub use printable::printable;
+pub use printable::{is_plain_ascii, printable};

@@ -31,6 +31,16 @@ pub fn for_each_in_order<I: Sync, T: Send>(
     )
 }
 
+/// Lets `produce` fill in the next batches, which may be used ones, while this thread calls
+/// `consume` on each in turn. `produce` returns false at the end.
+pub fn overlap<T: Default + Send>(
+    mut produce: impl FnMut(&mut T) -> Result<bool> + Send,
+    consume: impl FnMut(&mut T) -> Result<()>,
+) -> Result<()> {
+    let threads = Threads { items_alone: 2, at_most: 2, lead: 2 };
+    ordered_pipeline(threads, |_| (), |(), batch| produce(batch), |(), _| {}, consume)
+}
+
 /// The result of `make` for each item, where all results are needed at once and the items differ
 /// widely in size. Threads are used only if the work `is_large`.
 pub fn map<I: Sync, T: Send>(

@@ -9,8 +9,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         c.is_control() || separates_lines || reorders_text || matches!(c, '\u{fffe}' | '\u{ffff}')
     };
-    let plain_ascii = text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte));
-    if plain_ascii || !text.contains(is_control) {
+    if is_plain_ascii(text) || !text.contains(is_control) {
         return Cow::Borrowed(text);
     }
     let mut escaped = String::with_capacity(text.len() + 8);
@@ -18,4 +17,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         if is_control(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
     }
     Cow::Owned(escaped)
+}
+
+/// Whether there is only printable ASCII. It does not stop early, so that it can be vectorised.
+pub fn is_plain_ascii(text: &str) -> bool {
+    text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte))
 }

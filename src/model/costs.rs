@@ -150,16 +150,33 @@ pub(crate) fn overflow() -> Error {
 #[derive(Clone, Debug)]
 pub(crate) struct Tally<K> {
     rows: Rows<K>,
+    /// By [`TallyKey::home`], the row of the first key there, which then takes no hashing to find.
+    residents: Vec<u32>,
+    /// The rows of all other keys.
     positions: HashMap<K, u32>,
 }
 
-impl<K> Default for Tally<K> {
-    fn default() -> Self {
-        Self { rows: Rows::default(), positions: HashMap::default() }
+/// What [`Tally`] adds costs up by.
+pub(crate) trait TallyKey: Copy + Eq + Hash {
+    /// A number that few other keys have, and that is not far above the number of keys.
+    fn home(&self) -> Option<usize> {
+        None
     }
 }
 
-impl<K: Copy + Eq + Hash> Tally<K> {
+impl<A: Copy + Eq + Hash, B: Copy + Eq + Hash> TallyKey for (A, B) {}
+impl<A: Copy + Eq + Hash, B: Copy + Eq + Hash, C: Copy + Eq + Hash> TallyKey for (A, B, C) {}
+
+/// In [`Tally::residents`], a home with no key.
+const VACANT: u32 = u32::MAX;
+
+impl<K> Default for Tally<K> {
+    fn default() -> Self {
+        Self { rows: Rows::default(), residents: Vec::new(), positions: HashMap::default() }
+    }
+}
+
+impl<K: TallyKey> Tally<K> {
     /// Adds costs to a key, from the first event on. Returns the key's row.
     #[inline]
     pub fn add(&mut self, key: K, costs: &[Cost]) -> Result<usize> {
@@ -170,12 +187,6 @@ impl<K: Copy + Eq + Hash> Tally<K> {
     #[inline]
     pub fn add_one(&mut self, key: K, event: usize, cost: Cost) -> Result<usize> {
         self.add_from(key, event, &[cost])
-    }
-
-    /// Adds costs to a row that [`Tally::add`] has returned.
-    #[inline]
-    pub fn add_to_row(&mut self, row: usize, costs: &[Cost]) -> Result<()> {
-        self.rows.add(row, 0, costs)
     }
 
     /// Adds a row for a key that is hardly ever met twice, without the cost of looking it up.
@@ -195,12 +206,30 @@ impl<K: Copy + Eq + Hash> Tally<K> {
     #[inline]
     fn add_from(&mut self, key: K, first: usize, costs: &[Cost]) -> Result<usize> {
         let next = self.rows.len();
-        let row = *self.positions.entry(key).or_insert(next as u32) as usize;
+        let row = self.row_of(key, next as u32) as usize;
         if row == next {
             self.rows.push(key, &[])?;
         }
         self.rows.add(row, first, costs)?;
         Ok(row)
+    }
+
+    /// The row of a key, which is `next` if the key is new.
+    #[inline]
+    fn row_of(&mut self, key: K, next: u32) -> u32 {
+        if let Some(home) = key.home() {
+            if self.residents.len() <= home {
+                self.residents.resize(home + 1, VACANT);
+            }
+            let resident = &mut self.residents[home];
+            if *resident == VACANT {
+                *resident = next;
+            }
+            if *resident == next || self.rows.rows[*resident as usize].key == key {
+                return *resident;
+            }
+        }
+        *self.positions.entry(key).or_insert(next)
     }
 }
 

@@ -147,3 +147,5 @@ impl CallGraph {
         self.inline_chains.get(frame).map_or(std::slice::from_ref(frame), |chain| chain)
     }
 }
+
+impl super::TallyKey for Site {}

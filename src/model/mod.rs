@@ -38,7 +38,7 @@ mod validate;
 
 pub use builder::{GraphBuilder, ProfileHead, StacksBuilder};
 pub use costs::{Cost, Rows};
-pub(crate) use costs::{Tally, add_costs, overflow};
+pub(crate) use costs::{Tally, TallyKey, add_costs, overflow};
 pub(crate) use edit::SymbolEdit;
 pub(crate) use event::metrics;
 pub use event::{Event, EventKind, EventsBuilder, Metric, Unit};

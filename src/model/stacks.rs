@@ -3,8 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 use super::{
-    Cost, FrameId, Label, LabelSetId, LabelValue, Origin, OriginId, Rows, SampleCounts, Table,
-    Tally, TextId, TimeSlot, Timeline, Trie, typed_id,
+    Cost, FrameId, Id, Label, LabelSetId, LabelValue, Origin, OriginId, Rows, SampleCounts, Table,
+    Tally, TallyKey, TextId, TimeSlot, Timeline, Trie, typed_id,
 };
 use crate::error::Result;
 
@@ -29,6 +29,13 @@ pub struct Sample {
     pub labels: LabelSetId,
     /// When the cost arose, in the [`Stacks::timeline`].
     pub slot: TimeSlot,
+}
+
+impl TallyKey for Sample {
+    #[inline]
+    fn home(&self) -> Option<usize> {
+        Some(self.stack.index())
+    }
 }
 
 /// Samples and their stacks.

@@ -207,11 +207,13 @@ fn split_statics(whole: &str, is_marked: bool) -> (&str, &str) {
 
 fn split_tag<'a>(symbol: &'a str, before_tag: &str, before_id: &str) -> Option<[&'a str; 3]> {
     let rest = symbol.trim_end_matches(|c: char| c.is_ascii_digit());
-    let has_id = rest.len() < symbol.len();
+    if rest.len() == symbol.len() {
+        return None;
+    }
     let rest = rest.strip_suffix(before_id)?;
     let name = rest.trim_end_matches(|c| matches!(c, 'a'..='z' | '0'..='9' | 'Z' | 'O'));
     let tag = &rest[name.len()..];
-    if !has_id || tag.is_empty() {
+    if tag.is_empty() {
         return None;
     }
     Some([name.strip_suffix(before_tag)?, tag, &symbol[rest.len() + 1..]])
@@ -226,6 +228,9 @@ fn tagged<'a>(symbol: &'a str, before_tag: &str, before_id: &str) -> Option<Symb
 }
 
 fn hashed<'a>(symbol: &'a str, before_hash: &str) -> Option<Symbol<'a>> {
+    if !symbol.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return None;
+    }
     let starts = memchr::memchr_iter(b'_', symbol.as_bytes()).map(|underscore| underscore + 1);
     let (start, hash) = starts
         .take_while(|start| start + HASH_DIGITS <= symbol.len())

@@ -91,7 +91,7 @@ impl CallLog {
         let mut stacks = Stacks::default();
         // Calls whose blocks are still to come, the last call on top.
         let mut open_calls: Vec<(StackId, NodeId)> = Vec::new();
-        let (mut costs, mut rows) = (Vec::new(), Vec::new());
+        let mut costs = Vec::new();
         while self.load_chunk()? {
             let mut rest = &self.chunk[..];
             while !rest.is_empty() {
@@ -117,15 +117,7 @@ impl CallLog {
                 let stack = stacks.child(parent, id(next()));
                 costs.clear();
                 (0..next()).for_each(|_| costs.push(next() as Cost));
-                rows.resize(stacks.count(), None);
-                match rows[stack.index()] {
-                    Some(row) => stacks.samples.add_to_row(row, &costs)?,
-                    None => {
-                        rows[stack.index()] = Some(
-                            stacks.samples.add(Sample { stack, ..Sample::default() }, &costs)?,
-                        )
-                    }
-                }
+                stacks.samples.add(Sample { stack, ..Sample::default() }, &costs)?;
             }
         }
         Ok(open_calls.is_empty().then_some(stacks))

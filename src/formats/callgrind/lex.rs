@@ -7,11 +7,17 @@ use std::ops::Range;
 
 use memchr::memchr;
 
+use super::recent_lines::{RecentLines, ShortLine};
 use crate::error::{Error, ErrorKind};
 use crate::model::Cost;
 
 /// How many numbers at the start of a line may be counts or positions, which take all 64 bits.
 const MAX_POSITIONS: usize = 5;
+
+/// In a file of fewer blocks than about this, too few lines repeat for remembering them to pay.
+const BLOCKS_BEFORE_REMEMBERING: usize = 6;
+/// With this many numbers, a line that is remembered fills a cache line.
+const REMEMBERED_NUMBERS: usize = 5;
 
 /// What a name line sets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,8 +34,9 @@ pub enum NameKind {
 }
 
 /// What a line is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
+    #[default]
     Blank,
     Comment,
     Costs,
@@ -47,7 +54,7 @@ pub enum Kind {
 }
 
 /// One line.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Token {
     pub kind: Kind,
     signed: u8,
@@ -121,6 +128,18 @@ pub fn overflowing_number() -> Error {
 pub struct Tokens {
     tokens: Vec<Token>,
     values: Vec<i64>,
+    blocks: usize,
+    recent: Option<RecentLines<Lexed>>,
+}
+
+/// A short line, apart from where it stands.
+#[derive(Clone, Copy, Default)]
+struct Lexed {
+    kind: Kind,
+    signed: u8,
+    text_offset: u8,
+    count: u8,
+    values: [i64; REMEMBERED_NUMBERS],
 }
 
 impl Tokens {
@@ -128,17 +147,66 @@ impl Tokens {
     pub fn lex(&mut self, block: &[u8]) {
         self.tokens.clear();
         self.values.clear();
+        self.blocks += 1;
+        let is_large = self.blocks > BLOCKS_BEFORE_REMEMBERING;
+        let mut recent = self.recent.take().or_else(|| is_large.then(RecentLines::new));
         let mut at = 0;
         while at < block.len() {
-            while matches!(block.get(at), Some(b' ' | b'\t' | b'\r')) {
-                at += 1;
+            if let Some(recent) = &mut recent
+                && let Some((line, length)) = ShortLine::starting(&block[at..])
+            {
+                match recent.get(line) {
+                    Some(lexed) => self.repeat(lexed, at..at + length),
+                    None => {
+                        self.add_short(block, at).into_iter().for_each(|it| recent.insert(line, it))
+                    }
+                }
+                at += length + 1;
+            } else {
+                at = self.add(block, at).text.1 as usize + 1;
             }
-            let mut signed = 0;
-            let (kind, text) = self.line(block, at, &mut signed);
-            at = text.end + 1;
-            let text = (text.start as u32, text.end as u32);
-            self.tokens.push(Token { kind, signed, numbers_end: self.values.len() as u32, text });
         }
+        self.recent = recent;
+    }
+
+    /// Adds the line at `at`.
+    #[inline(never)]
+    fn add(&mut self, block: &[u8], mut at: usize) -> Token {
+        while matches!(block.get(at), Some(b' ' | b'\t' | b'\r')) {
+            at += 1;
+        }
+        let mut signed = 0;
+        let (kind, text) = self.line(block, at, &mut signed);
+        let text = (text.start as u32, text.end as u32);
+        let token = Token { kind, signed, numbers_end: self.values.len() as u32, text };
+        self.tokens.push(token);
+        token
+    }
+
+    /// Like [`Self::add`]. Returns what is needed to repeat the line, unless that is too much.
+    #[inline]
+    fn add_short(&mut self, block: &[u8], at: usize) -> Option<Lexed> {
+        let first = self.values.len();
+        let Token { kind, signed, text, .. } = self.add(block, at);
+        let numbers = &self.values[first..];
+        (numbers.len() <= REMEMBERED_NUMBERS).then(|| Lexed {
+            kind,
+            signed,
+            text_offset: (text.0 as usize - at) as u8,
+            count: numbers.len() as u8,
+            values: std::array::from_fn(|index| numbers.get(index).copied().unwrap_or(0)),
+        })
+    }
+
+    #[inline]
+    fn repeat(&mut self, lexed: &Lexed, line: Range<usize>) {
+        let Lexed { kind, signed, text_offset, count, ref values } = *lexed;
+        // Copying a fixed number is quicker than copying fewer.
+        let end = self.values.len() + usize::from(count);
+        self.values.extend_from_slice(values);
+        self.values.truncate(end);
+        let text = (line.start as u32 + u32::from(text_offset), line.end as u32);
+        self.tokens.push(Token { kind, signed, numbers_end: end as u32, text });
     }
 
     /// Each line with its numbers.
@@ -291,4 +359,27 @@ fn long_number(text: &[u8], start: usize, radix: u32) -> Result<(u64, usize), Ki
         at += 1;
     }
     if at == start { Err(Kind::Malformed) } else { Ok((value, at)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remembered_line_gives_what_lexing_it_gives() {
+        const PIECES: [&str; 16] = [
+            "\n", "\n", "\r\n", " ", " ", "*", "+", "-", "7", "42", "0x1f", "fn=", "(3)", "calls=",
+            "\0", "é",
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut used = Tokens::default();
+        for _ in 0..4 * BLOCKS_BEFORE_REMEMBERING {
+            let block: String = (0..5_000).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
+            let mut fresh = Tokens::default();
+            fresh.lex(block.as_bytes());
+            used.lex(block.as_bytes());
+            assert_eq!((&used.tokens, &used.values), (&fresh.tokens, &fresh.values));
+        }
+        assert!(used.recent.is_some());
+    }
 }

@@ -13,6 +13,7 @@ mod lex;
 mod names;
 mod places;
 mod read;
+mod recent_lines;
 mod row_index;
 mod stack_comments;
 mod variant_comments;

@@ -1,16 +1,19 @@
 //! The body of a memory profile: every allocation, reallocation and free.
 
+use std::io::Read;
+
 use foldhash::HashMap;
 use nom::Parser;
 use nom::combinator::fail;
 
-use super::stream::{Parsed, Records, byte, number};
+use super::stream::{Parsed, Records, Stream, byte, number};
 use super::symbols::{
     Location, Symbol, SymbolTable, c_function, lua_line, prototype, trace, trace_id,
 };
 use crate::error::{ErrorKind, Result};
+use crate::io::parallel::overlap;
 use crate::model::EventKind::{Flow, Level};
-use crate::model::{Cost, Event, EventKind, FrameId, Id, Profile, Sample, Unit, overflow};
+use crate::model::{Cost, Ending, Event, EventKind, FrameId, Id, Profile, Sample, Unit, overflow};
 
 /// In the order of [`Column`].
 const EVENTS: [(&str, Unit, EventKind); 7] = [
@@ -49,6 +52,12 @@ pub enum MemprofRecord<'a> {
     Event { location: Location, old: Option<Block>, new: Option<Block> },
 }
 
+/// A change to the blocks that are live.
+enum Change {
+    Freed(u64),
+    Allocated(Block, FrameId),
+}
+
 pub struct Memprof {
     version: u8,
     pub table: SymbolTable,
@@ -56,6 +65,8 @@ pub struct Memprof {
     sums: Vec<[u128; EVENTS.len()]>,
     /// The size and the owner of each block, by its address.
     live: HashMap<u64, (u64, FrameId)>,
+    /// Those that `live` has yet to take in.
+    changes: Vec<Change>,
     failed_allocations: u64,
 }
 
@@ -107,8 +118,34 @@ fn block(bytes: &[u8], is_present: bool) -> Parsed<'_, Option<Block>> {
 
 impl Memprof {
     pub fn new(table: SymbolTable, version: u8) -> Self {
-        let (sums, live) = Default::default();
-        Self { version, table, sums, live, failed_allocations: 0 }
+        let (sums, live, changes) = Default::default();
+        Self { version, table, sums, live, changes, failed_allocations: 0 }
+    }
+
+    /// Reads the body. Keeping track of the live blocks is half the work, and has a thread of its own.
+    pub fn read(&mut self, stream: &mut Stream<impl Read + Send>) -> Result<Ending> {
+        let (mut live, mut ending) = (HashMap::default(), None);
+        let read_block = |changes: &mut Vec<Change>| {
+            if ending.is_some() {
+                return Ok(false);
+            }
+            ending = stream.read_block(self)?;
+            std::mem::swap(changes, &mut self.changes);
+            Ok(true)
+        };
+        overlap(read_block, |changes| {
+            for change in changes.drain(..) {
+                match change {
+                    Change::Freed(address) => live.remove(&address),
+                    Change::Allocated(block, owner) => {
+                        live.insert(block.address, (block.size, owner))
+                    }
+                };
+            }
+            Ok(())
+        })?;
+        self.live = live;
+        Ok(ending.expect("blocks are read until the body ends"))
     }
 
     pub fn finish(mut self) -> Result<Profile> {
@@ -167,11 +204,11 @@ impl Memprof {
         sums[count as usize] += 1;
         if let Some(old) = old {
             sums[Column::BytesFreed as usize] += u128::from(old.size);
-            self.live.remove(&old.address);
+            self.changes.push(Change::Freed(old.address));
         }
         if let Some(new) = new {
             sums[Column::BytesAllocated as usize] += u128::from(new.size);
-            self.live.insert(new.address, (new.size, frame));
+            self.changes.push(Change::Allocated(new, frame));
         }
     }
 }

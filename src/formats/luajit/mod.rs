@@ -10,7 +10,7 @@ mod sysprof;
 use std::io::Read;
 
 use self::memprof::Memprof;
-use self::stream::{Records, Stream};
+use self::stream::Stream;
 use self::symbols::SymbolTable;
 use self::sysprof::Sysprof;
 use crate::error::{Error, ErrorKind, Result, quoted};
@@ -43,13 +43,13 @@ pub fn read(input: &mut Input, _: ReadContext) -> Result<Profile> {
         )),
         (MEMPROF, version) => {
             let mut memprof = Memprof::new(table, version);
-            let ending = read_body(&mut stream, &mut memprof)?;
+            let ending = read_body(&mut stream, |stream| memprof.read(stream))?;
             report_ending(ending, &mut stream, &mut memprof.table.builder.head)?;
             memprof.finish()
         }
         (_, version) => {
             let mut sysprof = Sysprof::new(table, version);
-            let ending = read_body(&mut stream, &mut sysprof)?;
+            let ending = read_body(&mut stream, |stream| stream.read(&mut sysprof))?;
             report_ending(ending, &mut stream, &mut sysprof.table.builder.head)?;
             sysprof.finish()
         }
@@ -75,9 +75,12 @@ fn prologue(stream: &mut Stream<impl Read>, parts: &[Part]) -> Result<(Part, u8)
     Err(error.at_offset(offset))
 }
 
-fn read_body(stream: &mut Stream<impl Read>, body: &mut impl Records) -> Result<Ending> {
+fn read_body<R: Read>(
+    stream: &mut Stream<R>,
+    read: impl FnOnce(&mut Stream<R>) -> Result<Ending>,
+) -> Result<Ending> {
     let start = stream.offset();
-    match stream.read(body)? {
+    match read(stream)? {
         Ending::CutShort if stream.offset() == start => Err(cut_before_body(stream)),
         ending => Ok(ending),
     }

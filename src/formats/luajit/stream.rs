@@ -80,30 +80,36 @@ impl<R: Read> Stream<R> {
     }
 
     /// Applies every whole record of a list.
-    pub fn read<L: Records>(&mut self, list: &mut L) -> Result<Ending> {
+    pub fn read(&mut self, list: &mut impl Records) -> Result<Ending> {
+        loop {
+            if let Some(ending) = self.read_block(list)? {
+                return Ok(ending);
+            }
+        }
+    }
+
+    /// Applies some more records of a list. Returns how the list ended, once it has.
+    pub fn read_block<L: Records>(&mut self, list: &mut L) -> Result<Option<Ending>> {
         loop {
             let bytes = &self.buffer[self.used..];
             if bytes.first() == Some(&END) {
                 self.used += 1;
-                return Ok(Ending::Whole);
+                return Ok(Some(Ending::Whole));
             }
             match list.parse(bytes) {
                 Ok((rest, record)) => {
                     list.apply(record).map_err(|error| error.at_offset(self.offset()))?;
                     self.used = self.buffer.len() - rest.len();
-                    continue;
                 }
-                Err(Err::Incomplete(_)) => {}
+                Err(Err::Incomplete(_)) => break,
                 Err(_) => {
                     let cause =
                         format!("{} has no record like this one, {:#04x}…", L::NAME, bytes[0]);
                     return Err(Error::new(cause).at_offset(self.offset()));
                 }
             }
-            if !self.refill()? {
-                return Ok(Ending::CutShort);
-            }
         }
+        Ok((!self.refill()?).then_some(Ending::CutShort))
     }
 
     /// Reads on. Returns false at the end of the stream.

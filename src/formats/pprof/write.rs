@@ -10,7 +10,7 @@ use super::gzip::{Member, Piece};
 use super::samples::{Samples, Side};
 use super::tables::Tables;
 use crate::error::Result;
-use crate::io::parallel::for_each_in_order;
+use crate::io::parallel::{for_each_in_order, join};
 use crate::limits::check_repeated_frames;
 use crate::model::Stacks;
 use crate::reports::Report;
@@ -39,8 +39,16 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
     let encode = |_, (side, rows): &(usize, Range<usize>)| {
         Piece::compress(&samples[*side].encode(rows.clone()))
     };
-    for_each_in_order(&pieces, encode, |piece| member.append(piece))?;
-    member.append(Piece::compress(&tables.finish(report).encode_to_vec())?)?;
+    let tables = tables.finish(report);
+    let mut append_samples = || for_each_in_order(&pieces, encode, |piece| member.append(piece));
+    let compress_tables = || Piece::compress(&tables.encode_to_vec());
+    let (appended, tables) = if pieces.len() > 1 {
+        join(append_samples, compress_tables)
+    } else {
+        (append_samples(), compress_tables())
+    };
+    appended?;
+    member.append(tables?)?;
     member.finish()
 }
 

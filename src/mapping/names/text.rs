@@ -14,6 +14,7 @@ use super::programs::SymbolOrigin;
 use crate::demangle::is_word_byte;
 use crate::demangle::nim::Scheme;
 use crate::error::Result;
+use crate::io::is_plain_ascii;
 use crate::io::lines::for_each_piece;
 use crate::io::parsers::byte_set;
 use crate::paths::file_name;
@@ -46,7 +47,7 @@ pub fn rewrite_text(
         let mut symbols = Symbols::default();
         let tokens = tokens(block, &mut symbols, !options.maps.is_empty());
         let mut mapped = mapper.map(&symbols, SymbolOrigin::Text, remarks)?;
-        mapped.names.iter_mut().flatten().for_each(|name| name.text = harmless(&name.text));
+        mapped.names.iter_mut().flatten().for_each(|name| make_harmless(&mut name.text));
         let mut copied = 0;
         for (range, token) in tokens {
             let replacement = match token {
@@ -57,7 +58,10 @@ pub fn rewrite_text(
                     name.map(|name| Cow::from(&name.text))
                 }
                 Token::Place => place(&block[range.clone()].to_str_lossy(), &mut mapped, remarks)
-                    .map(|place| harmless(&place).into()),
+                    .map(|mut place| {
+                        make_harmless(&mut place);
+                        place.into()
+                    }),
             };
             if let Some(replacement) = replacement {
                 out.write_all(&block[copied..range.start])?;
@@ -72,8 +76,10 @@ pub fn rewrite_text(
 }
 
 /// A mapping file must not be able to add lines or terminal codes to the text.
-fn harmless(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
+fn make_harmless(text: &mut String) {
+    if !is_plain_ascii(text) {
+        *text = text.replace(char::is_control, "\u{fffd}");
+    }
 }
 
 /// Finds the candidates in a text. A plain word can be one only by a mapping file's say.
@@ -87,7 +93,11 @@ fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<u
     {
         start += skipped;
         let rest = &text[start..];
-        if start >= plain_path_end {
+        let symbol = &rest[..symbol_length(rest)];
+        // Most words end before a space, and so start no place.
+        let is_alone =
+            rest.get(symbol.len()).is_none_or(u8::is_ascii_whitespace) && !symbol.contains(&b':');
+        if start >= plain_path_end && !is_alone {
             match place_length(rest) {
                 Ok(length) => {
                     tokens.push((start..start + length, Token::Place));
@@ -97,7 +107,6 @@ fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<u
                 Err(length) => plain_path_end = start + length,
             }
         }
-        let symbol = &rest[..symbol_length(rest)];
         let can_be_mangled = symbol.iter().any(|byte| matches!(byte, b'_' | b':' | b'?' | b'N'));
         if !symbol.is_empty() && (wants_words || can_be_mangled) {
             let add = || symbol.is_utf8().then(|| symbols.function(ObjectId::UNKNOWN, symbol));

@@ -1,7 +1,5 @@
 //! Weighting the routes through a cycle, so that each function has its inclusive cost.
 
-use foldhash::HashMap;
-
 use super::fit::{Problem, Trait};
 use super::routes::{EntryId, RouteId, Routes, Turn};
 use crate::io::parallel;
@@ -172,35 +170,39 @@ impl Traits {
             nodes: vec![Trait::default()],
             of_route: IdVec::filled(0, paths.count()),
         };
-        let function_of = |turn: Turn| flow.nodes[turn.node(flow)].function;
-        let (mut depths, mut open) = (HashMap::<FunctionId, u32>::default(), Vec::new());
+        // How often the route so far has each feature, and its turns with their nodes and features.
+        let (mut counts, mut open) = (IdVec::<FeatureId, u32>::default(), Vec::new());
         paths.depth_first(
             |_| true,
             |visit| match visit {
                 Visit::Enter(path, turn) => {
-                    let mut node = open.last().copied().unwrap_or(0);
+                    let mut node = open.last().map_or(0, |&(node, _)| node);
                     if let Turn::Enter(entry, _) = turn {
-                        node = traits.add(node, Feature::EntersAt(entry));
+                        let enters = traits.features.intern(Feature::EntersAt(entry));
+                        node = traits.add(node, enters);
                     }
-                    let depth = depths.entry(function_of(turn)).or_default();
-                    *depth += 1;
-                    if *depth == 1 {
-                        node = traits.add(node, Feature::Passes(function_of(turn)));
+                    let passes = traits
+                        .features
+                        .intern(Feature::Passes(flow.nodes[turn.node(flow)].function));
+                    counts.grow_to(traits.features.len());
+                    counts[passes] += 1;
+                    if counts[passes] == 1 {
+                        node = traits.add(node, passes);
                     }
                     traits.of_route[path] = node;
-                    open.push(node);
+                    open.push((node, passes));
                 }
-                Visit::Leave(turn) => {
-                    depths.entry(function_of(turn)).and_modify(|depth| *depth -= 1);
-                    open.pop();
+                Visit::Leave(_) => {
+                    let (_, passes) = open.pop().expect("it was entered");
+                    counts[passes] -= 1;
                 }
             },
         );
         traits
     }
 
-    fn add(&mut self, parent: u32, feature: Feature) -> u32 {
-        self.nodes.push(Trait { parent, feature: self.features.intern(feature).index() as u32 });
+    fn add(&mut self, parent: u32, feature: FeatureId) -> u32 {
+        self.nodes.push(Trait { parent, feature: feature.index() as u32 });
         self.nodes.len() as u32 - 1
     }
 }
