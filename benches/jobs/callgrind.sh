@@ -35,8 +35,11 @@ for format in top callgrind pprof svg; do
 done
 
 input nim.callgrind bash -c "gzip -dc '$project/samples/callgrind/callgrind.out.nim-compiler.gz' >nim.callgrind"
-race "The Nim compiler (1 MB) to pprof" "$symconv nim.callgrind -o result.pprof" \
-  callgrind_annotate "callgrind_annotate nim.callgrind"
+peers nim.callgrind
+for format in top pprof svg; do
+  race "The Nim compiler (1.5 MB) to $format" "$symconv nim.callgrind --to $format -o result" \
+    callgrind_annotate "callgrind_annotate nim.callgrind" "${peers[@]:2}"
+done
 
 many() {
   mkdir -p many-100 many-1000

@@ -38,5 +38,10 @@ if have g++ nm c++filt; then
   input symbols.txt record_symbols
   race 'Rewriting the C++ symbols in a text' "$symconv --rewrite-text <symbols.txt" \
     c++filt 'c++filt <symbols.txt'
-  race 'The same, each symbol once' "$symconv --rewrite-text <symbols.once" c++filt 'c++filt <symbols.once'
+fi
+
+if have node nm c++filt; then
+  input node.symbols bash -c 'nm --defined-only "$(command -v node)" | grep " _Z" >node.symbols'
+  race "Rewriting Node's C++ symbols, each once" "$symconv --rewrite-text <node.symbols" \
+    c++filt 'c++filt <node.symbols'
 fi

@@ -3,6 +3,8 @@
 if have perf inferno-collapse-perf node; then
   input node-fp.data perf record -q -e cpu-clock -F 20000 -g -o node-fp.data \
     node --perf-basic-prof "$programs/busy.js" 10
+  race 'perf.data of node, frame pointers, to top' "$symconv node-fp.data" \
+    'perf report' 'perf report -i node-fp.data --stdio --no-children -g none'
   race 'perf.data of node, frame pointers, to folded' "$symconv node-fp.data --to folded" \
     'perf script, inferno' 'perf script -i node-fp.data | inferno-collapse-perf'
 fi

@@ -74,7 +74,7 @@ pub fn for_each_block<T: Default + Send>(
 ) -> Result<()> {
     let mut blocks = Blocks::new(source);
     ordered_pipeline(
-        Threads { items_alone: 2, at_most: 2, lead: 2 },
+        Threads { items_alone: 2, at_most: 2, lead: 2, caller_fetches: true },
         |_| (),
         |(), (block, _): &mut (Vec<u8>, T)| blocks.fill(block),
         |(), (block, prepared)| prepare(prepared, block),

@@ -18,15 +18,17 @@ pub struct Threads {
     pub at_most: usize,
     /// How many items may wait for `finish`, so that one slow thread does not hold up the others.
     pub lead: usize,
+    /// Whether the calling thread fetches and works while it has nothing to finish. If fetching is
+    /// the slow step, that would only make it wait for its turn.
+    pub caller_fetches: bool,
 }
 
 /// `fetch` and `finish` see the items one at a time and in order, and `work` sees several at once.
 /// `fetch` fills in an item, which may be a used one, and returns false at the end of the stream.
 /// Each thread has a state for `fetch` and `work`, made from its number.
 ///
-/// `finish` stays on this thread, which keeps the tables that it fills in one core's cache. This
-/// thread also fetches and works while it has nothing to finish. The first error in the items'
-/// order ends the run.
+/// `finish` stays on this thread, which keeps the tables that it fills in one core's cache. The
+/// first error in the items' order ends the run.
 pub fn ordered_pipeline<S: Send, I: Default + Send>(
     threads: Threads,
     new_state: impl Fn(usize) -> S,
@@ -57,7 +59,7 @@ pub fn ordered_pipeline<S: Send, I: Default + Send>(
                 ErrorKind::Io.because(format!("cannot start a thread: {cause}"))
             })?;
         }
-        pipeline.lead(state, finish)
+        pipeline.lead(state, threads.caller_fetches || count == 1, finish)
     })
 }
 
@@ -84,14 +86,19 @@ struct Queue<I> {
 
 impl<I, Fetch, Work> Pipeline<I, Fetch, Work> {
     /// The calling thread's part.
-    fn lead<S>(&self, mut state: S, mut finish: impl FnMut(&mut I) -> Result<()>) -> Result<()>
+    fn lead<S>(
+        &self,
+        mut state: S,
+        mut may_fetch: bool,
+        mut finish: impl FnMut(&mut I) -> Result<()>,
+    ) -> Result<()>
     where
         Fetch: FnMut(&mut S, &mut I) -> Result<bool>,
         Work: Fn(&mut S, &mut I),
     {
-        let (mut next, mut has_more) = (0, true);
+        let mut next = 0;
         while let Some(mut queue) = self.wait_until(|queue| {
-            queue.worked.contains_key(&next) || has_more && !queue.spare.is_empty()
+            queue.worked.contains_key(&next) || may_fetch && !queue.spare.is_empty()
         }) {
             if let Some(worked) = queue.worked.remove(&next) {
                 drop(queue);
@@ -100,7 +107,7 @@ impl<I, Fetch, Work> Pipeline<I, Fetch, Work> {
                 next += 1;
                 self.change(|queue| queue.spare.push(item));
             } else {
-                has_more = self.fetch_and_work(queue, &mut state);
+                may_fetch = self.fetch_and_work(queue, &mut state);
             }
         }
         Ok(())
@@ -186,7 +193,7 @@ mod tests {
     fn a_panic_in_one_thread_does_not_hang_the_others() {
         let mut numbers = 0..1000;
         _ = ordered_pipeline(
-            Threads { items_alone: 0, at_most: 4, lead: 1 },
+            Threads { items_alone: 0, at_most: 4, lead: 1, caller_fetches: true },
             |_| (),
             |(), item| Ok(numbers.next().map(|number| *item = number).is_some()),
             |(), item: &mut u32| assert_ne!(*item, 40),

@@ -23,7 +23,7 @@ pub fn for_each_in_order<I: Sync, T: Send>(
     }
     let mut positions = 0..items.len();
     ordered_pipeline(
-        Threads { items_alone: 0, at_most: items.len().max(1), lead: 2 },
+        Threads { items_alone: 0, at_most: items.len().max(1), lead: 2, caller_fetches: true },
         |_| 0,
         |position, _| Ok(positions.next().map(|next| *position = next).is_some()),
         |&mut position, result: &mut Option<_>| *result = Some(make(position, &items[position])),
@@ -37,7 +37,7 @@ pub fn overlap<T: Default + Send>(
     mut produce: impl FnMut(&mut T) -> Result<bool> + Send,
     consume: impl FnMut(&mut T) -> Result<()>,
 ) -> Result<()> {
-    let threads = Threads { items_alone: 2, at_most: 2, lead: 2 };
+    let threads = Threads { items_alone: 2, at_most: 2, lead: 4, caller_fetches: false };
     ordered_pipeline(threads, |_| (), |(), batch| produce(batch), |(), _| {}, consume)
 }
 

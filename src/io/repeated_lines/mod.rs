@@ -47,7 +47,7 @@ fn read_with_threads<R: LineReader>(
     let mut replay = Replay { reader, meanings: Default::default(), lines: 0 };
     let mut blocks = Blocks::new(source);
     ordered_pipeline(
-        Threads { items_alone: 4, at_most, lead: 32 },
+        Threads { items_alone: 4, at_most, lead: 32, caller_fetches: true },
         |thread| (Scanner::new(thread, R::repeating), Vec::new()),
         |(_, block), _| blocks.fill(block),
         |(scanner, block), batch: &mut Batch| *batch = scanner.scan(block),
