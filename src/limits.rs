@@ -28,6 +28,9 @@ const MAX_STACKS: usize = 30_000_000;
 /// Entries in the tables of a pprof file: locations, functions, strings and the like.
 pub const MAX_PPROF_ENTRIES: usize = 4_000_000;
 
+/// Segments of code in a dump of MemProf. A process has one for each library.
+pub const MAX_SEGMENTS: u64 = 1 << 16;
+
 /// Functions inlined into each other at one address.
 pub const MAX_INLINE_DEPTH: usize = 512;
 

@@ -38,6 +38,10 @@ pub enum Setting {
     List,
     /// [`WriteOptions::group_by`](crate::WriteOptions::group_by).
     GroupBy,
+    /// The base of [`Converter::load_comparison`](crate::Converter::load_comparison).
+    Base,
+    /// [`FilterOptions::parts`](crate::FilterOptions::parts).
+    Parts,
 }
 
 impl Setting {
@@ -60,6 +64,8 @@ impl Setting {
             Self::Peek => "`write.peek`",
             Self::List => "`write.list`",
             Self::GroupBy => "`write.group_by`",
+            Self::Base => "`load_comparison`",
+            Self::Parts => "`filter.parts`",
         }
     }
 }

@@ -125,7 +125,7 @@ pub struct Args {
     #[arg(long, value_name = "KEY=VALUE", value_parser = label, help_heading = "Filters")]
     label: Vec<(String, String)>,
 
-    /// Keep only this callgrind part (repeatable)
+    /// Keep only this callgrind part (repeatable) or Massif snapshot
     #[arg(long, value_name = "NUMBER", help_heading = "Filters")]
     part: Vec<i64>,
 

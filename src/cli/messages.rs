@@ -23,6 +23,8 @@ pub fn with_flags(message: &Message) -> String {
         Setting::Peek => "--peek",
         Setting::List => "--list",
         Setting::GroupBy => "--group-by",
+        Setting::Base => "--base",
+        Setting::Parts => "--part",
         without_flag => without_flag.name(),
     })
 }

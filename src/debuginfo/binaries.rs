@@ -10,7 +10,7 @@ use super::search::{Search, same_build};
 use super::{Binary, RunningKernel};
 use crate::error::Result;
 use crate::options::MapOptions;
-use crate::paths::{VDSO, without_deleted};
+use crate::paths::{VDSO, object_name, without_deleted};
 
 /// A binary for an object, and the reason to believe that it is the right one.
 #[derive(Clone)]
@@ -38,6 +38,9 @@ pub enum Absent {
     Rebuilt(PathBuf),
 }
 
+/// The build ids and the paths of some files.
+pub(super) type Builds = Vec<(String, PathBuf)>;
+
 /// The binaries that a run may consult, each opened on first use.
 pub struct Binaries {
     pub(super) search: Arc<Search>,
@@ -45,13 +48,15 @@ pub struct Binaries {
     found: Mutex<HashMap<(String, String), Result<Found, Absent>>>,
     opened: Mutex<HashMap<PathBuf, Arc<Binary>>>,
     named: OnceLock<Vec<Arc<Binary>>>,
+    /// What lies in the folders of profiles that name no binary.
+    pub(super) folders: Mutex<HashMap<PathBuf, Builds>>,
 }
 
 impl Binaries {
     /// Fails if something that `--symbols` names does not exist.
     pub fn new(options: &MapOptions) -> Result<Self> {
-        let (found, opened, named) = Default::default();
-        Ok(Self { search: Arc::new(Search::new(options)?), found, opened, named })
+        let (found, opened, named, folders) = Default::default();
+        Ok(Self { search: Arc::new(Search::new(options)?), found, opened, named, folders })
     }
 
     /// The binary for an object with this path and build id, which may be empty.
@@ -66,6 +71,16 @@ impl Binaries {
         match self.find(path, build_id).ok()? {
             Found::Proved(binary) | Found::Supplied(binary) => Some(binary),
             Found::Unproved(_) => None,
+        }
+    }
+
+    /// Starts reading an object if it is the C library. That has frames in nearly every profile,
+    /// and its debug file takes long to decompress.
+    pub fn prepare_if_libc(&self, path: &str, build_id: &str) {
+        if object_name(path).starts_with("libc.so")
+            && let Ok(found) = self.find(path, build_id)
+        {
+            found.binary().prepare();
         }
     }
 
@@ -127,7 +142,7 @@ impl Binaries {
     }
 
     /// The one binary for a file, so that its tables are built once.
-    fn adopt(&self, file: Elf) -> Arc<Binary> {
+    pub(super) fn adopt(&self, file: Elf) -> Arc<Binary> {
         let mut opened = self.opened.lock().expect("a panic ends the run");
         let entry = opened.entry(file.path.clone());
         entry.or_insert_with(|| Arc::new(Binary::new(file, self.search.clone()))).clone()

@@ -10,7 +10,7 @@ mod elf_symbols;
 mod go;
 mod jit;
 mod kernel;
-
+mod pathless;
 mod search;
 mod supplied;
 mod symbol_files;
@@ -27,7 +27,7 @@ use elf::Dwarf;
 pub use elf::{SectionBytes, hex};
 pub use jit::JitCode;
 pub use kernel::RunningKernel;
-
+pub use pathless::LoadedCode;
 pub use symbol_list::SymbolList;
 pub use symbol_table::{Binding, Symbol, SymbolTable, SymbolTableBuilder};
 pub use unwind::{Processor, Registers, Rules, StackCopy, Stop, Unwinder};

@@ -13,6 +13,8 @@ pub struct ReadContext<'a> {
     /// For what can only be looked up in step with the recording: unwinding, and generated code.
     pub binaries: &'a Binaries,
     pub map: &'a MapOptions,
+    /// The parts that were asked for, for an input whose parts are moments that must not be added.
+    pub parts: &'a [i64],
 }
 
 impl ReadContext<'_> {

@@ -3,7 +3,10 @@
 use std::fmt;
 
 use super::context::ReadContext;
-use super::{callgrind, dtrace, folded, julia, lackey, luajit, perf, pprof};
+use super::{
+    callgrind, dtrace, dumps, folded, heaptrack, julia, lackey, luajit, memprof, perf, pprof,
+    pstats, speedscope, unread, v8, valgrind,
+};
 use crate::error::{ErrorKind, Result, quoted};
 use crate::io::Input;
 use crate::message::{Setting, message};
@@ -25,6 +28,21 @@ impl InputFormat {
     pub const ALL: &[Self] = &[
         Self::new("perf-data", perf::data::recognises, perf::data::read),
         Self::new("luajit", luajit::recognises, luajit::read),
+        Self::new("llvm-memprof", memprof::recognises, memprof::read),
+        Self::new("gperftools-cpu", dumps::gperftools_cpu::recognises, dumps::gperftools_cpu::read),
+        Self::new("pstats", pstats::recognises, pstats::read),
+        Self::new("jemalloc", dumps::jemalloc::recognises, dumps::jemalloc::read),
+        Self::new(
+            "gperftools-heap",
+            dumps::gperftools_heap::recognises,
+            dumps::gperftools_heap::read,
+        ),
+        Self::new("heaptrack", heaptrack::recognises, heaptrack::read),
+        Self::new("massif", valgrind::massif::recognises, valgrind::massif::read),
+        Self::new("dhat", valgrind::dhat::recognises, valgrind::dhat::read),
+        Self::new("cpuprofile", v8::cpu::recognises, v8::cpu::read),
+        Self::new("heapprofile", v8::heap::recognises, v8::heap::read),
+        Self::new("speedscope", speedscope::recognises, speedscope::read),
         Self::new("pprof", pprof::recognises, pprof::read),
         Self::new("callgrind", callgrind::recognises, callgrind::read),
         Self::new("julia", julia::recognises, julia::read),
@@ -50,6 +68,9 @@ impl InputFormat {
 
     /// The format of an input that starts with `head`.
     pub(crate) fn detect(head: &[u8]) -> Result<Self> {
+        if let Some(advice) = unread::advice(head) {
+            return Err(ErrorKind::UnknownFormat.because(advice));
+        }
         Self::ALL.iter().copied().find(|format| (format.recognises)(head)).ok_or_else(|| {
             let first_line = head.trim_ascii_start().split(|&byte| byte == b'\n').next();
             let names: Vec<_> = Self::ALL.iter().map(|format| format.name).collect();

@@ -3,7 +3,9 @@
 pub mod consulted;
 pub mod files;
 mod input;
+pub mod json;
 pub mod lines;
+pub mod memory_map;
 mod ordered;
 pub mod ownership;
 pub mod parallel;
@@ -12,6 +14,7 @@ mod printable;
 pub mod repeated_lines;
 pub mod skipped;
 pub mod spill;
+pub mod words;
 
 pub use input::Input;
 pub use printable::{is_plain_ascii, printable};

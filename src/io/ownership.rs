@@ -3,11 +3,23 @@
 use std::fs::Metadata;
 #[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
+use std::time::SystemTime;
 
 pub fn inode(file: &Metadata) -> Option<u64> {
     cfg_select! {
         unix => Some(file.ino()),
         _ => None,
+    }
+}
+
+/// When a file was last written, renamed, linked or given other times. Nobody can set this back.
+pub fn status_changed(file: &Metadata) -> Option<SystemTime> {
+    cfg_select! {
+        unix => SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(
+            file.ctime().try_into().ok()?,
+            file.ctime_nsec().try_into().ok()?,
+        )),
+        _ => file.modified().ok(),
     }
 }
 

@@ -7,9 +7,9 @@ use foldhash::HashMap;
 use super::prefix_cache::check_depth;
 use super::sample_log::{Entry, Nature, SampleLog};
 use super::{
-    Body, Call, CallGraph, Cost, Ending, EventsBuilder, FrameId, Label, LabelSetId, Metadata, Node,
-    NodeId, ObjectId, Origin, OriginId, Part, Profile, Remarks, Sample, Site, StackId, Stacks,
-    Symbols, Table, TextId, overflow,
+    Body, Call, CallGraph, Cost, Ending, EventsBuilder, FrameId, FunctionTotal, HeapProfiler,
+    Label, LabelSetId, Metadata, Node, NodeId, ObjectId, Origin, OriginId, Part, Profile, Remarks,
+    Sample, Site, StackId, Stacks, Symbols, Table, TextId, overflow,
 };
 use crate::error::Result;
 use crate::io::skipped::SkippedLines;
@@ -26,6 +26,8 @@ pub struct ProfileHead {
     /// Facts about the recording.
     pub metadata: Metadata,
     pub(crate) remarks: Remarks,
+    /// Once frames have their names, those of this tool and of the allocator are dropped.
+    pub(crate) heap_profiler: Option<HeapProfiler>,
     ending: Ending,
 }
 
@@ -62,15 +64,18 @@ impl ProfileHead {
 
     /// Adds one of the input's comments. A caveat that symconv wrote becomes a caveat again.
     pub(crate) fn comment(&mut self, text: String) {
-        if text == Remarks::INLINED_AS_CALLS {
-            self.remarks.caveat(super::Caveat::InlinedAsCalls);
-        } else {
-            self.metadata.comments.push(text);
+        match &*text {
+            Remarks::INLINED_AS_CALLS => self.remarks.caveat(super::Caveat::InlinedAsCalls),
+            Remarks::SAMPLED_HEAP => self.remarks.caveat(super::Caveat::SampledHeap),
+            _ if let Some(process) = super::DumpedProcess::parse(&text) => {
+                self.metadata.dumped.push(process)
+            }
+            _ => self.metadata.comments.push(text),
         }
     }
 
     fn with_body(self, body: Body) -> Result<Profile> {
-        let Self { symbols, events, metadata, remarks, ending } = self;
+        let Self { symbols, events, metadata, remarks, heap_profiler, ending } = self;
         let profile = Profile {
             symbols,
             events: events.columns,
@@ -79,6 +84,7 @@ impl ProfileHead {
             body,
             metadata,
             remarks,
+            heap_profiler,
             ending,
             ..Profile::default()
         };
@@ -319,6 +325,11 @@ impl GraphBuilder {
     #[inline]
     pub fn add_call(&mut self, call: Call, costs: &[Cost]) -> Result<()> {
         self.part.calls.push(call, costs)
+    }
+
+    /// Adds a function's measured inclusive cost for each event. It also needs a self cost.
+    pub fn add_total(&mut self, total: FunctionTotal, costs: &[Cost]) -> Result<()> {
+        self.part.totals.push(total, costs)
     }
 
     /// Ends a part with what has been added since the last. The next has the same kinds of position.

@@ -66,6 +66,7 @@ impl Body {
                 for part in &mut graph.parts {
                     part.costs = rewritten(&part.costs, &mut of_costs)?;
                     part.calls = rewritten(&part.calls, &mut of_calls)?;
+                    part.totals = rewritten(&part.totals, &mut new_rewriter())?;
                     part.summary = None;
                 }
                 graph.exact_stacks.as_mut().map_or(Ok(()), rewrite_stacks)

@@ -95,6 +95,9 @@ pub enum EventKind {
     Flow,
     /// It is a reading at one moment, as memory in use is. Readings of one process do not add up.
     Level,
+    /// It is a reading at the moment when a level was highest. No two runs share that moment, so
+    /// peaks never add up.
+    Peak,
 }
 
 /// One measured quantity. Its position in the profile's list is its column in every cost row.
@@ -124,8 +127,11 @@ impl Event {
     /// An event of a format that does not mark levels. Those follow the names of Go's heap profiles.
     pub(crate) fn by_convention(name: impl Into<String>, unit: impl Into<Unit>) -> Self {
         let event = Self::new(name, unit);
-        let kind =
-            if event.name.starts_with("inuse_") { EventKind::Level } else { EventKind::Flow };
+        let kind = match event.name.split_once('_') {
+            Some(("inuse", _)) => EventKind::Level,
+            Some(("peak", _)) => EventKind::Peak,
+            _ => EventKind::Flow,
+        };
         Self { kind, ..event }
     }
 

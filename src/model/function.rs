@@ -55,6 +55,10 @@ pub enum FunctionKind {
     Symbol,
     /// The same as perf prints it, which is without parameters.
     Abbreviated,
+    /// V8's name for a function of a script, which is its file. It starts at its line and column.
+    JavaScript,
+    /// Python's name for a function, which lacks the module. Its file tells that.
+    Python,
     /// Code that has no name yet.
     Unresolved(Placeholder),
     /// A frame that a tool made up, such as `(root)` or `[thread 7]`.
@@ -95,6 +99,9 @@ impl Field {
 }
 
 impl Function {
+    /// The symbol of a [`FunctionKind::JavaScript`] function that has no name.
+    pub const ANONYMOUS: &str = "(anonymous)";
+
     /// A function that goes by its symbol, with no known declaration line.
     pub fn new(object: ObjectId, symbol: TextId, file: TextId) -> Self {
         Self { object, symbol, file, ..Self::default() }.named(symbol)

@@ -52,6 +52,17 @@ pub struct Call {
     pub count: u64,
 }
 
+/// A producer's own count for a whole function. Under recursion its calls do not tell as much.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FunctionTotal {
+    /// Where the function is entered.
+    pub site: Site,
+    /// All calls to it, also those with no recorded caller.
+    pub calls: u64,
+    /// Some of them ran inside others.
+    pub recurs: bool,
+}
+
 /// Jumps from one site to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Jump {
@@ -97,6 +108,8 @@ pub struct Part {
     pub costs: Rows<Site>,
     /// Inclusive costs of calls.
     pub calls: Rows<Call>,
+    /// The inclusive cost of each function, where the producer measured it.
+    pub totals: Rows<FunctionTotal>,
     /// Jumps, where the producer counted them.
     pub jumps: Vec<Jump>,
 }
@@ -111,8 +124,15 @@ impl Part {
     pub(crate) fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
         let calls = self.calls.keys_mut().flat_map(|call| [&mut call.from, &mut call.to]);
         let jumps = self.jumps.iter_mut().flat_map(|jump| [&mut jump.from, &mut jump.to]);
-        self.costs.keys_mut().chain(calls).chain(jumps)
+        let totals = self.totals.keys_mut().map(|total| &mut total.site);
+        self.costs.keys_mut().chain(calls).chain(totals).chain(jumps)
     }
+}
+
+/// The totals of these parts, if every part has them.
+pub(crate) fn function_totals(parts: &[Part]) -> impl Iterator<Item = (&FunctionTotal, &[Cost])> {
+    let parts = if parts.iter().any(|part| part.totals.is_empty()) { &[] } else { parts };
+    parts.iter().flat_map(|part| part.totals.iter())
 }
 
 /// Who called whom, and at what cost. The parts add up.

@@ -79,20 +79,19 @@ impl SymbolEdit<'_> {
         }
     }
 
-    /// Like [`Self::merge`], except that functions declared on different lines stay apart.
+    /// Like [`Self::merge`], except that functions declared in different places stay apart.
     fn merge_unless_declared_apart(&mut self, functions: &[FunctionId], identity: Identity) {
         let mut first = HashMap::default();
         let mut declared = HashMap::default();
         for &id in functions {
             let function = self.functions[id];
             let known = *first.entry(self.key(&function, identity)).or_insert(function);
-            self.functions[id] = if known.line == function.line
-                || known.line == 0
-                || function.line == 0
-            {
+            let agree = |one: u32, other: u32| one == other || one == 0 || other == 0;
+            let Function { line, column, .. } = function;
+            self.functions[id] = if agree(known.line, line) && agree(known.column, column) {
                 known
             } else {
-                *declared.entry((self.key(&function, identity), function.line)).or_insert(function)
+                *declared.entry((self.key(&function, identity), line, column)).or_insert(function)
             };
         }
     }

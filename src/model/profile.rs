@@ -2,7 +2,9 @@
 
 use super::costs::overflow;
 use super::event::metrics;
-use super::{CallGraph, Cost, DataProfile, Event, FrameId, Metric, Remarks, Stacks, Symbols};
+use super::{
+    CallGraph, Cost, DataProfile, Event, FrameId, HeapProfiler, Metric, Remarks, Stacks, Symbols,
+};
 use crate::error::{ErrorKind, Result};
 use crate::message::{Setting, message};
 use crate::options::Needs;
@@ -81,6 +83,15 @@ pub struct Metadata {
     pub period: Option<(Event, i64)>,
     /// When the oldest of the files that the profile was read from was last changed.
     pub file_time: Option<std::time::SystemTime>,
+    /// The file that was read, if its reader has found [`inodes`](Self::inodes).
+    pub path: Option<std::path::PathBuf>,
+    /// The inode of each object by its path, from a memory map that has no build ids.
+    pub inodes: std::collections::BTreeMap<String, u64>,
+    /// The processes whose heap dumps the profile is the sum of.
+    pub dumped: Vec<super::DumpedProcess>,
+    /// Every line is from debug information that was also asked for inline frames. So where there
+    /// are lines and no inline frames, no inlined code has a cost.
+    pub lines_come_with_inlining: bool,
     /// pprof's expression for frames that a viewer drops, with all that they call.
     pub drop_frames: String,
     /// pprof's expression for frames exempt from `drop_frames`.
@@ -130,6 +141,8 @@ pub struct Profile {
     pub remarks: Remarks,
     /// Present when the stacks are paths to data instead of code.
     pub data: Option<DataProfile>,
+    /// Present while stacks still end in the frames of this tool or of the allocator.
+    pub heap_profiler: Option<HeapProfiler>,
 }
 
 impl Profile {

@@ -47,6 +47,8 @@ pub(crate) enum Caveat {
     Normalized,
     /// The profile is a sum, and has a level of this name.
     LevelsAdded(String),
+    /// Sizes and counts are scaled up from a sample of the allocations.
+    SampledHeap,
     /// The profile is of data, some of which may have no name.
     UnresolvedData,
     OfBase(Box<Caveat>),
@@ -112,6 +114,9 @@ pub struct Remarks(IndexSet<Remark>);
 impl Remarks {
     /// How a file that symconv wrote states [`Caveat::InlinedAsCalls`], which is read back.
     pub(crate) const INLINED_AS_CALLS: &str = "Inlined functions are written as calls.";
+    /// The same for [`Caveat::SampledHeap`].
+    pub(crate) const SAMPLED_HEAP: &str =
+        "The heap was sampled, so all figures are estimates of the true sizes and counts.";
 
     pub(crate) fn note(&mut self, message: impl Into<Message>) {
         self.add(Remark::Fact(Severity::Note, message.into()));

@@ -98,7 +98,8 @@ impl Profile {
         };
         for part in &graph.parts {
             self.validate_origin(&part.origin)?;
-            for (&site, costs) in part.costs.iter() {
+            let totals = part.totals.iter().map(|(total, costs)| (&total.site, costs));
+            for (&site, costs) in part.costs.iter().chain(totals) {
                 validate_site(site)?;
                 validate_costs(costs)?;
             }

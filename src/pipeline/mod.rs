@@ -189,7 +189,8 @@ impl Converter {
         let Self { options, input_format, binaries, bytes_read, remarks } = self;
         let Options { read, map, filter, write } = options;
         let needs = read.needs().and(map.needs()).and(filter.needs());
-        let loader = Loader { read, map, needs, format: *input_format, binaries, bytes_read };
-        (loader, Total::new(filter, write.group_by, remarks))
+        let (parts, format) = (&filter.parts[..], *input_format);
+        let loader = Loader { read, map, parts, needs, format, binaries, bytes_read };
+        (loader, Total::new(filter, write, remarks))
     }
 }

@@ -12,9 +12,9 @@ use crate::io::Input;
 use crate::io::parallel::for_each_in_order;
 use crate::message::{Message, Setting, message};
 use crate::model::{Body, Ending, Profile, Remarks};
-use crate::options::{FilterOptions, GroupBy, MapOptions, Needs, ReadOptions, View};
+use crate::options::{FilterOptions, GroupBy, MapOptions, Needs, ReadOptions, View, WriteOptions};
 use crate::transform::{Selection, Sum};
-use crate::{data, mapping};
+use crate::{data, mapping, transform};
 
 const EMPTY: &str = "the input is empty; did the profiled program finish?";
 
@@ -23,6 +23,7 @@ const EMPTY: &str = "the input is empty; did the profiled program finish?";
 pub struct Loader<'a> {
     pub read: &'a ReadOptions,
     pub map: &'a MapOptions,
+    pub parts: &'a [i64],
     pub needs: Needs,
     pub format: Option<InputFormat>,
     pub binaries: &'a Binaries,
@@ -88,7 +89,12 @@ impl Loader<'_> {
                 .warn("the allocation log is not used, as stacks are of code and not of data");
         }
         if !self.map.raw {
+            let has_no_lines = profile.symbols.frames.iter().all(|(_, frame)| frame.line == 0);
+            profile.metadata.lines_come_with_inlining |= has_no_lines;
             mapping::addresses::resolve(profile, self.binaries, self.map)?;
+        }
+        transform::drop_allocator_frames(profile)?;
+        if !self.map.raw {
             mapping::addresses::mention_stripped(profile, self.binaries, self.map);
         }
         if self.map.no_inline { profile.drop_inlined_frames() } else { Ok(()) }
@@ -118,14 +124,14 @@ impl Loader<'_> {
             return Ok(None);
         }
         let format = self.format.map_or_else(|| InputFormat::detect(input.head()), Ok)?;
-        let Self { read: options, needs, binaries, .. } = *self;
-        let context = ReadContext { options, needs, binaries, map: self.map };
+        let Self { read: options, needs, binaries, map, parts, .. } = *self;
+        let context = ReadContext { options, needs, binaries, map, parts };
         let mut profile = format.read(&mut input, context)?;
         if options.time.is_some() && profile.metadata.excerpt.is_none() {
             return Err(ErrorKind::NotFound.because(message![
                 Setting::Time,
                 " needs the time of each sample, and this input has none; ",
-                "perf.data has them, and so has `perf script` with the field `time`",
+                "perf.data and .cpuprofile have them, and so has `perf script` with the field `time`",
             ]));
         }
         if input.is_cut_short() {
@@ -151,9 +157,10 @@ pub struct Total<'a> {
 }
 
 impl<'a> Total<'a> {
-    pub fn new(options: &'a FilterOptions, rows: GroupBy, remarks: &'a mut Remarks) -> Self {
+    pub fn new(options: &'a FilterOptions, write: &WriteOptions, remarks: &'a mut Remarks) -> Self {
         let mut sum = Sum::default();
-        sum.keeps_processes = matches!(rows, GroupBy::Thread | GroupBy::Process);
+        sum.keeps_processes = matches!(write.group_by, GroupBy::Thread | GroupBy::Process);
+        sum.wanted_event.clone_from(&write.event);
         Self { options, remarks, sum, selection: Selection::default() }
     }
 
@@ -165,7 +172,8 @@ impl<'a> Total<'a> {
 
     pub fn finish(self) -> Result<Profile> {
         let nothing = || ErrorKind::Empty.because("there is no input that is not empty");
-        let profile = self.sum.finish()?.ok_or_else(nothing)?;
+        let mut profile = self.sum.finish()?.ok_or_else(nothing)?;
+        self.remarks.append(profile.remarks.take_news());
         self.selection.finish()?;
         Ok(profile)
     }

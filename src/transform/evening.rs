@@ -21,13 +21,14 @@ pub fn even_out_inlining(base: &mut Profile, profile: &mut Profile) -> Result<()
     drop_inline_frames(profile, &flat_in_base)
 }
 
-/// The paths of the objects in which a profile has no inline frames, not even as calls.
+/// The paths of the objects whose inline frames a profile may lack. It has none, not even as calls.
 fn objects_without_inlining(profile: &Profile) -> HashSet<String> {
     if profile.remarks.has(&Caveat::InlinedAsCalls) {
         return HashSet::default();
     }
     let symbols = &profile.symbols;
-    let inlined = symbols.frames.iter().filter(|(_, frame)| frame.inlined);
+    let lines_tell = profile.metadata.lines_come_with_inlining;
+    let inlined = symbols.frames.iter().filter(|(_, it)| it.inlined || lines_tell && it.line != 0);
     let with_inlining: HashSet<_> =
         inlined.map(|(_, it)| symbols.object_of(it.function).path).collect();
     let paths = symbols.objects.iter().map(|(_, object)| object.path);

@@ -1,17 +1,20 @@
 //! Changes to a profile's costs, each written once for every input and output.
 
 mod align;
+mod allocators;
 mod compare;
 mod evening;
 mod events;
 mod filter;
 mod labels;
+mod levels;
 mod pools;
 mod select;
 mod sum;
 mod translate;
 
 pub use align::align_sources;
+pub use allocators::drop_allocator_frames;
 pub use compare::{compare, normalize};
 pub use filter::filter;
 pub use pools::pool_threads;

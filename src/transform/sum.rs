@@ -8,11 +8,12 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::events::{CommonEvents, disagreement};
+use super::levels::{Dumps, has_peaks, leave_out_peaks};
 use super::translate::Translation;
 use crate::error::Result;
 use crate::model::{
-    Body, Call, CallGraph, Caveat, EventKind, FrameId, Inputs, Jump, Metadata, Origin, Part,
-    Positions, Profile, Site, Stacks, Tally, TextId, overflow,
+    Body, Call, CallGraph, Caveat, Cost, EventKind, FrameId, FunctionTotal, Inputs, Jump, Metadata,
+    Origin, Part, Positions, Profile, Site, Stacks, Tally, TallyKey, TextId, Unit, overflow,
 };
 use crate::views::take_stacks;
 
@@ -26,6 +27,9 @@ pub struct Sum {
     main_events: BTreeMap<String, usize>,
     /// The parts of graphs become one for each thread of each process, and not for each thread number.
     pub keeps_processes: bool,
+    /// The event that the user asked for, which the sum must not leave out.
+    pub wanted_event: Option<String>,
+    dumps: Dumps,
 }
 
 #[derive(Default)]
@@ -34,19 +38,27 @@ struct Subtotal {
     profile: Option<(String, Profile)>,
     /// The rows of all graphs, once there is more than one.
     rows: Option<GraphRows>,
+    /// Whether any input so far has costs. Choosing a process leaves those of the others none.
+    has_costs: bool,
     keeps_processes: bool,
 }
 
 impl Sum {
     /// Adds a profile, which `name` stands for in messages.
     pub fn add(&mut self, name: &str, mut addend: Profile) -> Result<()> {
+        if has_costs(&addend) {
+            self.dumps.add(name, &addend)?;
+        } else {
+            addend.metadata.dumped.clear();
+        }
         let input = Inputs::only(self.main_events.values().sum());
         addend.symbols.inputs = addend.symbols.functions.map(|_| input);
         addend.stacks_mut().for_each(Stacks::settle_counts);
         let main = addend.main_event.as_ref().or(addend.events.first().map(|event| &event.name));
         *self.main_events.entry(main.cloned().unwrap_or_default()).or_default() += 1;
         let empty = Subtotal { keeps_processes: self.keeps_processes, ..Subtotal::default() };
-        self.by_shape.entry(discriminant(&addend.body)).or_insert(empty).add(name, addend)
+        let subtotal = self.by_shape.entry(discriminant(&addend.body)).or_insert(empty);
+        subtotal.add(name, addend, self.wanted_event.as_deref())
     }
 
     /// The sum, unless nothing was added. Its main event is that of most inputs, and of those that
@@ -55,7 +67,7 @@ impl Sum {
         let mut total = Subtotal::default();
         for subtotal in self.by_shape.into_values() {
             if let Some((name, profile)) = subtotal.finish()? {
-                total.add(&name, profile)?;
+                total.add(&name, profile, self.wanted_event.as_deref())?;
             }
         }
         let Some((_, mut sum)) = total.finish()? else { return Ok(None) };
@@ -69,12 +81,22 @@ impl Sum {
 }
 
 impl Subtotal {
-    fn add(&mut self, name: &str, mut addend: Profile) -> Result<()> {
+    fn add(&mut self, name: &str, mut addend: Profile, wanted_event: Option<&str>) -> Result<()> {
+        let adds_costs = has_costs(&addend);
+        let both_have_costs = self.has_costs && adds_costs;
+        self.has_costs |= adds_costs;
         let Some((first_name, sum)) = &mut self.profile else {
             self.profile = Some((name.to_owned(), addend));
             return Ok(());
         };
 
+        if both_have_costs || has_peaks(sum) != has_peaks(&addend) {
+            if has_peaks(sum) {
+                put_back(self.rows.take(), sum)?;
+            }
+            leave_out_peaks(sum, wanted_event)?;
+            leave_out_peaks(&mut addend, wanted_event)?;
+        }
         let common = CommonEvents::of(sum, &mut addend);
         if !common.is_complete {
             return Err(disagreement((first_name, sum), (name, &addend)));
@@ -115,6 +137,13 @@ impl Subtotal {
     }
 }
 
+fn has_costs(profile: &Profile) -> bool {
+    profile.bodies().any(|body| match body {
+        Body::Graph(graph) => graph.costs().next().is_some(),
+        Body::Stacks(stacks) => !stacks.rows().is_empty(),
+    })
+}
+
 fn put_back(rows: Option<GraphRows>, sum: &mut Profile) -> Result<()> {
     if let (Some(rows), Body::Graph(graph)) = (rows, &mut sum.body) {
         graph.parts = rows.into_parts()?;
@@ -131,7 +160,8 @@ fn add_facts(sum: &mut Profile, addend: Profile) {
     sum.ending = sum.ending.max(addend.ending);
     sum.left_out = sum.left_out.and(addend.left_out);
     sum.remarks.append(addend.remarks);
-    if let Some(level) = sum.events.iter().rfind(|event| event.kind == EventKind::Level) {
+    let levels = sum.events.iter().filter(|event| event.kind == EventKind::Level);
+    if let Some(level) = levels.max_by_key(|event| event.unit == Unit::Bytes) {
         sum.remarks.caveat(Caveat::LevelsAdded(level.name.clone()));
     }
 }
@@ -144,6 +174,8 @@ fn add_metadata(sum: &mut Metadata, addend: Metadata) {
     let starts = [sum.start_nanos, addend.start_nanos];
     sum.start_nanos = starts.into_iter().filter(|&start| start != 0).min().unwrap_or(0);
     sum.duration_nanos = sum.duration_nanos.saturating_add(addend.duration_nanos);
+    sum.dumped.extend(addend.dumped);
+    sum.lines_come_with_inlining &= addend.lines_come_with_inlining;
     for comment in addend.comments {
         if sum.comments.len() < MAX_COMMENTS && !sum.comments.contains(&comment) {
             sum.comments.push(comment);
@@ -218,35 +250,38 @@ impl GraphRows {
 struct PartRows {
     positions: Positions,
     costs: Tally<Site>,
-    calls: Tally<(Site, Site)>,
-    /// For each row of `calls`.
-    call_counts: Vec<u64>,
+    calls: CallTally<(Site, Site)>,
+    /// By site and whether the function recurs. Nothing once a part without totals has been added.
+    totals: Option<CallTally<(Site, bool)>>,
     /// By source, target and whether the jump is conditional.
     jumps: IndexMap<(Site, Site, bool), Jump, RandomState>,
 }
 
 impl PartRows {
     fn new() -> Self {
-        let (costs, calls, call_counts, jumps) = Default::default();
+        let (costs, jumps) = Default::default();
         let positions = Positions { instruction: false, block: false, line: false };
-        Self { positions, costs, calls, call_counts, jumps }
+        Self { positions, costs, calls: CallTally::new(), totals: Some(CallTally::new()), jumps }
     }
 
     fn add(&mut self, part: &Part, moved: impl Fn(Site) -> Site) -> Result<()> {
         self.positions.instruction |= part.positions.instruction;
         self.positions.block |= part.positions.block;
         self.positions.line |= part.positions.line;
-        let add_count = |sum: &mut u64, count| {
-            sum.checked_add(count).map(|total| *sum = total).ok_or_else(overflow)
-        };
 
         for (&site, costs) in part.costs.iter() {
             self.costs.add(moved(site), costs)?;
         }
         for (call, costs) in part.calls.iter() {
-            let row = self.calls.add((moved(call.from), moved(call.to)), costs)?;
-            self.call_counts.resize(self.calls.rows().len(), 0);
-            add_count(&mut self.call_counts[row], call.count)?;
+            self.calls.add((moved(call.from), moved(call.to)), call.count, costs)?;
+        }
+        match &mut self.totals {
+            Some(totals) if !part.totals.is_empty() => {
+                for (total, costs) in part.totals.iter() {
+                    totals.add((moved(total.site), total.recurs), total.calls, costs)?;
+                }
+            }
+            totals => *totals = None,
         }
         for jump in &part.jumps {
             let (from, to) = (moved(jump.from), moved(jump.to));
@@ -268,9 +303,44 @@ impl PartRows {
             jumps,
             ..Part::default()
         };
-        for ((&(from, to), costs), count) in self.calls.rows().iter().zip(self.call_counts) {
+        for ((from, to), count, costs) in self.calls.iter() {
             part.calls.push(Call { from, to, count }, costs)?;
+        }
+        for ((site, recurs), calls, costs) in self.totals.iter().flat_map(CallTally::iter) {
+            part.totals.push(FunctionTotal { site, calls, recurs }, costs)?;
         }
         Ok(part)
     }
+}
+
+/// Costs and a number of calls for each key.
+struct CallTally<K> {
+    costs: Tally<K>,
+    /// For each row of `costs`.
+    counts: Vec<u64>,
+}
+
+impl<K: TallyKey> CallTally<K> {
+    fn new() -> Self {
+        Self { costs: Tally::default(), counts: Vec::new() }
+    }
+
+    fn add(&mut self, key: K, count: u64, costs: &[Cost]) -> Result<()> {
+        let row = self.costs.add(key, costs)?;
+        self.counts.resize(self.costs.rows().len(), 0);
+        add_count(&mut self.counts[row], count)
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (K, u64, &[Cost])> {
+        self.costs
+            .rows()
+            .iter()
+            .zip(&self.counts)
+            .map(|((&key, costs), &count)| (key, count, costs))
+    }
+}
+
+fn add_count(sum: &mut u64, count: u64) -> Result<()> {
+    *sum = sum.checked_add(count).ok_or_else(overflow)?;
+    Ok(())
 }

@@ -8,8 +8,10 @@ use std::collections::{BTreeSet, BinaryHeap};
 
 use foldhash::HashMap;
 
+use super::flow::Flow;
 use crate::model::{
-    Body, CallGraph, Cost, Groups, Id, IdVec, Metric, NodeId, Site, Symbols, TextId, Trie, typed_id,
+    Body, CallGraph, Cost, Groups, Id, IdVec, Metric, NodeId, Part, Site, Symbols, TextId, Trie,
+    typed_id,
 };
 
 typed_id! {
@@ -42,6 +44,8 @@ struct Vertex {
     inflow: Cost,
     /// Its self cost and its calls.
     outflow: Cost,
+    /// The cost of the stacks that start here, where calls overlap and so do not tell it.
+    rooted: Option<Cost>,
 }
 
 /// The cost that goes from one vertex to another, which has this name.
@@ -110,6 +114,7 @@ impl Bounds {
             for (call, costs) in part.calls.iter() {
                 builder.add_call(&call.from, call.to.node, metric.of(costs));
             }
+            builder.add_roots(part, metric);
         }
         builder.finish(direction)
     }
@@ -274,6 +279,20 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn add_roots(&mut self, part: &Part, metric: &Metric) {
+        if part.totals.is_empty() {
+            return;
+        }
+        let width = metric.terms.iter().map(|&(column, _)| column + 1).max().unwrap_or(0);
+        let (nodes, parts) = (self.graph.nodes.map(|&node| node), std::slice::from_ref(part));
+        let flow = Flow::new(nodes, |node| node, parts, self.symbols.functions.len(), width);
+        for node in part.totals.iter().map(|(total, _)| total.site.node) {
+            let costs: Vec<_> = (0..width).map(|event| flow.surplus(node, event)).collect();
+            let vertex = self.vertex_of(node);
+            self.vertices[vertex].rooted = Some(metric.of(&costs));
+        }
+    }
+
     fn finish(self, direction: Direction) -> Bounds {
         let Self { symbols, mut vertices, calls, .. } = self;
         vertices.iter_mut().for_each(|vertex| vertex.outflow = vertex.own);
@@ -282,7 +301,9 @@ impl<'a> Builder<'a> {
             vertices[to].inflow = vertices[to].inflow.saturating_add(cost);
         }
         let starts = vertices.entries().map(|(id, vertex)| match direction {
-            Direction::FromRoots => (START, id, vertex.outflow.saturating_sub(vertex.inflow)),
+            Direction::FromRoots => {
+                (START, id, vertex.rooted.unwrap_or(vertex.outflow.saturating_sub(vertex.inflow)))
+            }
             Direction::FromLeaves => (id, START, vertex.own),
         });
         let link = |(caller, callee, cost)| {

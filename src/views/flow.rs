@@ -4,6 +4,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
 use super::matrix::{Matrix, is_zero};
+use super::totals::Totals;
 use crate::model::{Cost, FunctionId, Groups, Id, IdVec, Node, NodeId, Part, add_costs, typed_id};
 
 typed_id!(pub EdgeId);
@@ -42,6 +43,7 @@ pub struct Flow {
     pub function_count: usize,
     /// There are nodes for re-entry, as in Valgrind's files, so no other node is on a stack twice.
     pub marks_reentry: bool,
+    pub recorded: Option<Totals>,
 }
 
 impl Flow {
@@ -81,6 +83,7 @@ impl Flow {
         let members =
             Groups::new(components, by_level.into_iter().map(|node| (component_of[node], node)));
         Self {
+            recorded: Totals::of(parts, node_of, nodes.len(), width),
             marks_reentry: nodes.iter().any(|node| node.level > 1),
             width,
             nodes,
@@ -123,6 +126,15 @@ impl Flow {
         let sum = |edges: &[EdgeId]| {
             edges.iter().fold(0, |sum: Cost, &edge| sum.saturating_add(self.weights[edge][event]))
         };
+        // Calls in a cycle overlap, so that only their counts show where stacks start.
+        if let Some(recorded) = &self.recorded
+            && let Some(calls) = recorded.outermost_calls[node]
+            && self.members[self.component_of[node]].len() > 1
+        {
+            let entries = self.incoming[node].iter().filter(|&&edge| !self.is_internal(edge));
+            let entering = sum(&entries.copied().collect::<Vec<_>>());
+            return if calls > 0 { (recorded.inclusive[node][event] - entering).max(0) } else { 0 };
+        }
         let inflow = sum(&self.incoming[node]);
         // A re-entry is always called by something.
         if self.nodes[node].level > 1 && inflow > 0 {
@@ -168,9 +180,15 @@ impl Flow {
     /// The inclusive cost of each function: self cost and calls of its outermost level.
     ///
     /// That is exact where re-entry is marked. Elsewhere it counts recursion twice, so it is capped
-    /// at the cost that passes through the function's cycle.
+    /// at the cost that passes through the function's cycle. A recorded total comes before both.
     pub fn inclusive_by_function(&self) -> Matrix<FunctionId> {
         let mut inclusive = Matrix::zeroed(self.function_count, self.width);
+        if let Some(recorded) = self.recorded.as_ref().filter(|it| it.is_complete()) {
+            for (id, node) in self.nodes.entries() {
+                add_costs(&mut inclusive[node.function], &recorded.inclusive[id]);
+            }
+            return inclusive;
+        }
         for (id, node) in self.nodes.entries().filter(|(_, node)| node.level == 1) {
             add_costs(&mut inclusive[node.function], &self.own[id]);
             for &edge in &self.outgoing[id] {

@@ -31,6 +31,7 @@ mod side;
 mod stacks;
 mod summary;
 mod thread_trees;
+mod totals;
 mod traversal;
 mod tree;
 mod wording;

@@ -7,8 +7,8 @@ use super::stacks::BodyStacks;
 use super::traversal::{Inclusive, Step, traverse};
 use crate::error::Result;
 use crate::model::{
-    Body, CallGraph, Cost, FunctionId, Id, IdVec, Inference, Metric, Remarks, Stacks, Symbols,
-    Table, typed_id,
+    Body, CallGraph, Cost, FunctionId, Id, IdVec, Inference, Metric, Remarks, Site, Stacks,
+    Symbols, Table, function_totals, typed_id,
 };
 
 typed_id!(PairId);
@@ -212,15 +212,12 @@ impl ByFunction {
 
         // Stacks do not say which of their functions were merged.
         let mut is_merged = functions.map(|_| matches!(source.body, Body::Stacks(_)));
-        let mut calls = functions.map(|_| 0_u64);
+        let mut calls = functions.map(|_| 0);
         if let Body::Graph(graph) = source.body {
             for (_, node) in graph.nodes.iter() {
                 is_merged[node.function] |= node.variant.is_some();
             }
-            for (call, _) in graph.calls() {
-                let count = &mut calls[graph.nodes[call.to.node].function];
-                *count = count.saturating_add(call.count);
-            }
+            calls = count_calls(graph, functions.len());
         }
         let has_cost = |&id: &FunctionId| !is_zero(&self.own[id]) || !is_zero(&self.inclusive[id]);
         calls.ids().filter(has_cost).map(move |id| {
@@ -233,6 +230,21 @@ impl ByFunction {
             (id, facts)
         })
     }
+}
+
+/// The calls to each function. Its total, where there is one, also has those with no recorded caller.
+fn count_calls(graph: &CallGraph, functions: usize) -> IdVec<FunctionId, u64> {
+    let add_up = |counts: &mut dyn Iterator<Item = (Site, u64)>| {
+        let mut sums = IdVec::<FunctionId, u64>::filled(0, functions);
+        for (site, count) in counts {
+            let sum = &mut sums[graph.nodes[site.node].function];
+            *sum = sum.saturating_add(count);
+        }
+        sums
+    };
+    let by_calls = add_up(&mut graph.calls().map(|(call, _)| (call.to, call.count)));
+    let by_totals = add_up(&mut function_totals(&graph.parts).map(|(it, _)| (it.site, it.calls)));
+    by_calls.iter().zip(by_totals.iter()).map(|(&one, &other)| one.max(other)).collect()
 }
 
 fn edges_of_graph(graph: &CallGraph, columns: Columns) -> Vec<EdgeCosts> {

@@ -23,6 +23,7 @@ pub fn caveat_text(caveat: &Caveat, profile: &Profile, event: Option<&str>) -> S
         Caveat::LevelsAdded(level) => format!(
             "{level} is a reading at one moment: its sum holds only if the inputs are of different processes."
         ),
+        Caveat::SampledHeap => Remarks::SAMPLED_HEAP.into(),
         Caveat::UnresolvedData => match profile.metric(event) {
             Ok(metric) => unresolved_share(profile, &metric),
             Err(_) => "Some accesses could not be resolved".into(),

@@ -86,7 +86,8 @@ fn write_header(
         writeln!(out, "{key}: {}", printable(value))?;
     }
     if is_first {
-        for remark in report.remarks() {
+        let dumped = profile.metadata.dumped.iter().map(ToString::to_string);
+        for remark in report.remarks().into_iter().chain(dumped) {
             writeln!(out, "desc: Note: {}", printable(&remark))?;
         }
         write_event_declarations(profile, events, out)?;

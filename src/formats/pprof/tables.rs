@@ -108,6 +108,7 @@ impl<'a> Tables<'a> {
         }
         let formula = |derived| Formula::comment(profile, derived, |event| event.name.clone());
         let comments = report.remarks().into_iter().chain(profile.derived.iter().map(formula));
+        let comments = comments.chain(metadata.dumped.iter().map(ToString::to_string));
         self.wire.comment = comments.map(|comment| self.string(&comment)).collect();
         (self.wire.time_nanos, self.wire.duration_nanos) =
             (metadata.start_nanos, metadata.duration_nanos);

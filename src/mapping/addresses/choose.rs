@@ -4,18 +4,26 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::kernel::Kernel;
+use super::mapped_file::{Doubt, MappedFiles, fits_closely};
 use super::proof::{Belief, Verdict, verdict};
 use super::subject::{ObjectQueries, Query};
 use super::symbol_source::{Layout, Names, SymbolSource};
 use super::unused::UnusedFiles;
 use crate::debuginfo::{Absent, Binaries, Binary, Found, SymbolList};
 use crate::error::Result;
-use crate::model::{Address, FunctionKind, ObjectId, ObjectKind, Placeholder, Remarks};
+use crate::model::{
+    Address, FunctionKind, ObjectId, ObjectKind, Placeholder, Profile, Remarks,
+    is_allocator_library,
+};
 use crate::paths::KERNEL;
 
 /// What was found for an object.
 pub enum Outcome {
     Used(SymbolSource),
+    /// It is the very file that a memory map names.
+    Mapped(Arc<Binary>, SymbolSource),
+    /// This file may not be the one that a memory map names.
+    Doubted(PathBuf, Doubt),
     /// This file is not the one that was recorded.
     Wrong(PathBuf),
     /// Nothing shows that the file at the object's path is the one that was recorded.
@@ -27,7 +35,7 @@ pub enum Outcome {
 
 impl Outcome {
     pub fn source(&self) -> Option<&SymbolSource> {
-        if let Self::Used(source) = self { Some(source) } else { None }
+        if let Self::Used(source) | Self::Mapped(_, source) = self { Some(source) } else { None }
     }
 }
 
@@ -35,13 +43,20 @@ pub struct Chooser<'a> {
     binaries: &'a Binaries,
     lists: Vec<Arc<SymbolList>>,
     kernel: Kernel<'a>,
+    mapped_files: MappedFiles<'a>,
+    /// Frames in an allocator's library are about to be dropped, and need no names.
+    drops_allocators: bool,
     /// The profile's only object that is no library, which a file of another name may be meant for.
     program: Option<ObjectId>,
 }
 
 impl<'a> Chooser<'a> {
     /// Fails if an argument of `--symbols` is of no known kind.
-    pub fn new(binaries: &'a Binaries, subjects: &[ObjectQueries<'a>]) -> Result<Self> {
+    pub fn new(
+        binaries: &'a Binaries,
+        profile: &'a Profile,
+        subjects: &[ObjectQueries<'a>],
+    ) -> Result<Self> {
         let paths = subjects.iter().map(|subject| subject.path);
         let lists: Vec<_> = binaries.symbol_lists(paths)?.into_iter().map(Arc::new).collect();
         let is_program = |subject: &&ObjectQueries| {
@@ -51,7 +66,14 @@ impl<'a> Chooser<'a> {
             [only] => Some(only.object),
             _ => None,
         };
-        Ok(Self { binaries, kernel: Kernel::new(binaries, subjects, &lists), lists, program })
+        Ok(Self {
+            binaries,
+            kernel: Kernel::new(binaries, subjects, &lists),
+            mapped_files: MappedFiles::new(binaries, &profile.metadata),
+            drops_allocators: profile.heap_profiler.is_some(),
+            lists,
+            program,
+        })
     }
 
     /// Whether there is enough to read for threads to pay.
@@ -74,6 +96,7 @@ impl<'a> Chooser<'a> {
         let fallback = match self.binaries.find(subject.path, subject.build_id) {
             Ok(Found::Proved(binary)) => return Outcome::Used(SymbolSource::binary(binary)),
             Ok(Found::Supplied(binary)) => return trusted(SymbolSource::binary(binary), subject),
+            _ if let Some(outcome) = self.mapped_file(subject) => outcome,
             Ok(Found::Unproved(binary)) => unproved(binary, subject),
             Err(Absent::Rebuilt(path)) => Outcome::Wrong(path),
             Err(Absent::Missing) => Outcome::Missing,
@@ -82,6 +105,17 @@ impl<'a> Chooser<'a> {
             (Some(source), _) => Outcome::Used(source),
             (_, Some(source)) if fallback.source().is_none() => trusted(source, subject),
             _ => fallback,
+        }
+    }
+
+    /// What a memory map proves. Nothing where only names could tell.
+    fn mapped_file(&self, subject: &ObjectQueries) -> Option<Outcome> {
+        if !self.mapped_files.has(subject) {
+            return None;
+        }
+        match self.mapped_files.find(subject)? {
+            Ok(binary) => Some(Outcome::Mapped(binary.clone(), SymbolSource::binary(binary))),
+            Err((path, doubt)) => lacks_names(subject).then_some(Outcome::Doubted(path, doubt)),
         }
     }
 
@@ -126,11 +160,19 @@ impl<'a> Chooser<'a> {
         })
     }
 
-    pub fn report(&self, subjects: &[ObjectQueries], outcomes: &[Outcome], remarks: &mut Remarks) {
-        let mut report = UnusedFiles::default();
+    pub fn report(&self, subjects: &[ObjectQueries], outcomes: &[Outcome]) -> Remarks {
+        let (mut report, mut remarks) = (UnusedFiles::default(), Remarks::default());
         for (subject, outcome) in subjects.iter().zip(outcomes) {
             match outcome {
+                _ if self.drops_allocators && is_allocator_library(subject.path) => {}
+                Outcome::Mapped(..) => {}
+                Outcome::Doubted(path, doubt) => {
+                    report.doubted.entry(*doubt).or_default().push(path.clone())
+                }
                 Outcome::Used(source) => {
+                    if self.mapped_files.has(subject) && !fits_closely(source, subject) {
+                        report.misfitting.push(source.path().to_owned());
+                    }
                     let other = self.binaries.other_build(subject.path, subject.build_id);
                     report.replaced.extend(other.map(|other| (other, source.path().to_owned())));
                 }
@@ -150,7 +192,8 @@ impl<'a> Chooser<'a> {
         let used: Vec<_> = outcomes.iter().filter_map(Outcome::source).collect();
         used.iter().for_each(|source| remarks.mark_used(source.path()));
         report.unused.extend(self.unused(&used).map(Path::to_owned));
-        report.tell(remarks);
+        report.tell(&mut remarks);
+        remarks
     }
 
     /// The binaries and lists that the user named to no effect.

@@ -8,6 +8,7 @@ mod apply;
 mod choose;
 mod kernel;
 mod locate;
+mod mapped_file;
 mod proof;
 mod strays;
 mod stripped;
@@ -38,7 +39,7 @@ pub fn resolve(profile: &mut Profile, binaries: &Binaries, options: &MapOptions)
         return Ok(());
     }
     let subjects = subjects(&profile.symbols, is_graph);
-    let chooser = Chooser::new(binaries, &subjects)?;
+    let chooser = Chooser::new(binaries, profile, &subjects)?;
     let look_up = |subject: &ObjectQueries| {
         let outcome = chooser.choose(subject);
         let answers = outcome.source().map(|source| source.answers(subject)).unwrap_or_default();
@@ -46,7 +47,8 @@ pub fn resolve(profile: &mut Profile, binaries: &Binaries, options: &MapOptions)
     };
     let (outcomes, answers): (Vec<Outcome>, Vec<_>) =
         parallel::map(&subjects, chooser.is_heavy(&subjects), look_up).into_iter().unzip();
-    chooser.report(&subjects, &outcomes, &mut profile.remarks);
+    let remarks = chooser.report(&subjects, &outcomes);
+    profile.remarks.append(remarks);
 
     let mut answers: apply::Answers = answers.into_iter().flatten().collect();
     let sources = || subjects.iter().zip(outcomes.iter().map(Outcome::source));
@@ -54,12 +56,30 @@ pub fn resolve(profile: &mut Profile, binaries: &Binaries, options: &MapOptions)
         let believed = sources().filter_map(|(it, source)| Some((it.object, source?)));
         answers.extend(strays::identify(strays, believed));
     }
+    let proved = subjects.iter().zip(&outcomes).filter_map(|(subject, outcome)| match outcome {
+        Outcome::Mapped(binary, _) => Some((subject.object, binary.build_id())),
+        _ => None,
+    });
+    let proved: Vec<_> = proved.collect();
     let with_inlined = !options.no_inline;
     if is_graph {
         return apply::to_graph(profile, &answers, with_inlined);
     }
     apply::to_stacks(profile, &answers, with_inlined)?;
+    record_build_ids(profile, &proved)?;
     if options.symbols.is_empty() { Ok(()) } else { name_generated_code(profile, binaries) }
+}
+
+/// Lets outputs carry the proof of a binary, which an inode gives only on this machine.
+fn record_build_ids(profile: &mut Profile, proved: &[(ObjectId, &str)]) -> Result<()> {
+    if proved.is_empty() {
+        return Ok(());
+    }
+    profile.edit_symbols(|edit| {
+        for &(object, build_id) in proved {
+            edit.objects[object].build_id = edit.texts.intern(build_id);
+        }
+    })
 }
 
 /// The objects that have frames with addresses, less the frames whose producer said it all.

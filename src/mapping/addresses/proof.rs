@@ -126,8 +126,18 @@ fn misses_the_calls(
     subject: &ObjectQueries,
     located: &[Option<u64>],
 ) -> bool {
+    let (misfits, calls) = call_fit(source, subject, located);
+    misfits * 3 > calls
+}
+
+/// How many unnamed return addresses follow no call in a binary, and how many could be tested.
+pub fn call_fit(
+    source: &SymbolSource,
+    subject: &ObjectQueries,
+    located: &[Option<u64>],
+) -> (usize, usize) {
     let (Names::Binary(binary), Layout::File) = (&source.names, source.layout) else {
-        return false;
+        return (0, 0);
     };
     let is_bare = |query: &Query| query.frame.is_return_address && query.name.is_none();
     let returns = subject.queries.iter().zip(located).filter(|(query, _)| is_bare(query));
@@ -135,7 +145,7 @@ fn misses_the_calls(
         linked.filter(|&it| source.functions().starting_at(it).next().is_none())
     });
     let fits: Vec<_> = returns.filter_map(|address| binary.follows_call(address)).collect();
-    fits.iter().filter(|&&fits| !fits).count() * 3 > fits.len()
+    (fits.iter().filter(|&&fits| !fits).count(), fits.len())
 }
 
 /// Whether many of the addresses in mappings lie where a binary has no code.

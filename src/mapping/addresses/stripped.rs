@@ -2,7 +2,7 @@
 
 use crate::debuginfo::{Absent, Binaries, Binary};
 use crate::message::{Message, Setting, message};
-use crate::model::{Body, Cost, FunctionKind, Object, ObjectKind, Placeholder, Profile, add_costs};
+use crate::model::{Body, Cost, FunctionKind, Object, ObjectKind, Placeholder, Profile};
 use crate::options::MapOptions;
 use crate::paths::object_name;
 
@@ -14,7 +14,7 @@ const EXTENSION_PERCENT: u128 = 1;
 /// The self cost of an object's unnamed code.
 #[derive(Clone, Default)]
 struct Unnamed {
-    costs: Vec<Cost>,
+    cost: Cost,
     /// Valgrind read the binary as it ran, and found no symbol.
     is_by_valgrind: bool,
 }
@@ -25,24 +25,23 @@ pub fn mention_stripped(profile: &mut Profile, binaries: &Binaries, options: &Ma
         return;
     }
     let Ok(metric) = profile.metric(None) else { return };
-    let mut total = vec![0; profile.events.len()];
-    let mut unnamed =
-        symbols.objects.map(|_| Unnamed { costs: total.clone(), ..Unnamed::default() });
     let is_graph = matches!(profile.body, Body::Graph(_));
-    profile.body.for_each_self_cost(|frame, costs| {
-        add_costs(&mut total, costs);
-        let function = &symbols.functions[symbols.frames[frame].function];
+    let mut by_frame = symbols.frames.map(|_| 0);
+    profile.body.for_each_self_cost(|frame, costs| by_frame[frame] += metric.of(costs));
+    let mut unnamed = symbols.objects.map(|_| Unnamed::default());
+    for (id, frame) in symbols.frames.iter().filter(|&(id, _)| by_frame[id] != 0) {
+        let function = &symbols.functions[frame.function];
         if let FunctionKind::Unresolved(placeholder) = function.kind {
             let unnamed = &mut unnamed[function.object];
-            add_costs(&mut unnamed.costs, costs);
+            unnamed.cost += by_frame[id];
             unnamed.is_by_valgrind |= is_graph && placeholder == Placeholder::Address;
         }
-    });
+    }
 
-    let total = metric.of(&total).unsigned_abs();
+    let total = by_frame.iter().sum::<Cost>().unsigned_abs();
     for (id, &Object { path, build_id, kind }) in symbols.objects.iter() {
         let (path, build_id) = (&symbols.texts[path], &symbols.texts[build_id]);
-        let cost = metric.of(&unnamed[id].costs).unsigned_abs();
+        let cost = unnamed[id].cost.unsigned_abs();
         let has_share = |percent: u128| {
             u128::from(cost) * 100 >= u128::from(total) * percent || is_mapped(path, options)
         };

@@ -1,8 +1,10 @@
 //! Telling the user which binaries were not used, with one message for each reason.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::message::{Setting, message};
+use super::mapped_file::Doubt;
+use crate::message::{Message, Setting, message};
 use crate::model::{ObjectKind, Remarks};
 
 /// How many files a message lists.
@@ -17,6 +19,10 @@ pub struct UnusedFiles {
     /// Files that were found for frames that have names, and do not agree with those.
     pub different: Vec<PathBuf>,
     pub unproved: Vec<PathBuf>,
+    /// Files that may not be those which a memory map names.
+    pub doubted: BTreeMap<Doubt, Vec<PathBuf>>,
+    /// Files that are used on the user's word, though some of the profile speaks against them.
+    pub misfitting: Vec<PathBuf>,
     pub missing: Vec<PathBuf>,
     /// Files that the user named.
     pub unused: Vec<PathBuf>,
@@ -55,6 +61,15 @@ impl UnusedFiles {
                 " if it is the recorded build",
             ]);
         }
+        for (&doubt, files) in &self.doubted {
+            listed(files).into_iter().for_each(|files| remarks.warn(explain(doubt, &files)));
+        }
+        if let Some(files) = listed(&self.misfitting) {
+            remarks.warn(format!(
+                "used as you ask, but names may be wrong, because some of its code is not where the \
+                 recording has it: {files}; was it rebuilt?"
+            ));
+        }
         if let Some(files) = listed(&self.missing) {
             let lacks_kernel = self.missing.iter().any(|file| kind_of(file) == ObjectKind::Kernel);
             remarks.warn(message![
@@ -74,6 +89,31 @@ impl UnusedFiles {
             remarks.warn_unused(file, text);
         }
     }
+}
+
+fn explain(doubt: Doubt, files: &str) -> Message {
+    let (cause, advice) = match doubt {
+        Doubt::OtherCode => (
+            "it does not match the recording",
+            "if it was rebuilt, record again or pass the recorded build",
+        ),
+        Doubt::Replaced => {
+            ("it was replaced while the program ran", "record again, or pass the recorded build")
+        }
+        Doubt::Changed => (
+            "it has changed since the profile was written",
+            "record again, or pass the recorded build",
+        ),
+        Doubt::OtherFile => (
+            "it is not the very file that ran, and the profile has no build id to tell a copy from a rebuild",
+            "if it is the recorded build, pass it",
+        ),
+        Doubt::Undated => (
+            "it may have been rebuilt, and a profile from a stream has no date to tell",
+            "name the profile's file, or pass the recorded build",
+        ),
+    };
+    message![format!("not used, because {cause}: {files}; {advice} with "), Setting::Symbols]
 }
 
 /// Nothing for no files. Libraries come last, being the least likely to be the user's own.

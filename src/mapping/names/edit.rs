@@ -86,7 +86,7 @@ fn rename_functions(edit: &mut SymbolEdit, mapped: &Mapped) {
         if let Some(name) = name {
             let is_in_nim =
                 name.language == Language::Nim && nim::is_source(&edit.texts[function.file]);
-            function.is_place_final = name.is_unplaced || is_in_nim;
+            function.is_place_final |= name.is_unplaced || is_in_nim;
         }
     }
 }

@@ -1,14 +1,14 @@
-//! Naming the frames of Python code under perf, by the module that Python would import them from.
+//! Naming the functions of Python code by the module that Python would import them from.
 
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use super::name::{Language, Name, SourceLine, bracketed};
+use super::name::{Language, Name, SourceLine, bracketed, line_qualifier};
 use super::paths::{common_suffix, local};
 use super::subject::Subject;
 use crate::demangle::python;
-use crate::model::Symbols;
+use crate::model::{Function, FunctionKind, Symbols};
 use crate::options::MapOptions;
 
 const PACKAGE_FILE: &str = "__init__.py";
@@ -34,10 +34,9 @@ struct Module {
 
 impl<'a> Modules<'a> {
     pub fn find(symbols: &'a Symbols, options: &MapOptions) -> Self {
-        let frames = symbols.functions.iter();
-        let files: HashSet<_> = frames
-            .filter_map(|(_, it)| Some(python::parse(&symbols.texts[it.symbol])?.file))
-            .collect();
+        let functions = symbols.functions.iter();
+        let files: HashSet<_> =
+            functions.filter_map(|(_, it)| Some(python_symbol(it, symbols)?.file)).collect();
         let mut namesakes = HashMap::<_, Vec<_>>::default();
         for &file in &files {
             namesakes.entry(module_name(file, &files, options)).or_default().push(file);
@@ -55,17 +54,29 @@ impl<'a> Modules<'a> {
     pub fn name(&self, subject: &Subject) -> Option<Name> {
         // Not `subject.symbol`, which would take the end of `a.part.py` for a clone's suffix.
         let symbol = &self.symbols.texts[subject.function.symbol];
-        let python::Symbol { name, file } = python::parse(symbol)?;
+        let python::Symbol { name, file } = python_symbol(&subject.function, self.symbols)?;
         let module = &self.by_file[file];
         let name = Name::in_module(&module.name, &name, Language::Demangled);
         let shown = self.symbols.name(subject.id);
         if shown != symbol {
             return name.as_part_of(shown);
         }
-        let declared = Some(SourceLine { file: file.into(), line: 0 });
-        let qualifiers = vec![module.qualifier.clone(), bracketed(symbol)];
+        let is_from_perf = subject.function.kind != FunctionKind::Python;
+        let line = if is_from_perf { 0 } else { subject.function.line };
+        let declared = Some(SourceLine { file: file.into(), line });
+        let qualifiers =
+            vec![module.qualifier.clone(), line_qualifier(declared.as_ref()), bracketed(symbol)];
         Some(Name { declared, qualifiers, ..name })
     }
+}
+
+/// The name and the file of a function from one of Python's own profilers, or from perf.
+fn python_symbol<'a>(function: &Function, symbols: &'a Symbols) -> Option<python::Symbol<'a>> {
+    let (symbol, file) = (&symbols.texts[function.symbol], &symbols.texts[function.file]);
+    if function.kind == FunctionKind::Python {
+        return Some(python::Symbol { name: symbol.into(), file });
+    }
+    python::parse(symbol)
 }
 
 /// `files` are all that have frames, which may show that a folder is a package.

@@ -15,6 +15,7 @@ mod divide;
 mod evidence;
 mod frames;
 mod infer;
+mod nesting;
 mod pairing;
 mod part_flow;
 mod paths;

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use foldhash::HashMap;
 
+use super::nesting::count_nested_calls;
 use crate::model::{CallGraph, FunctionId, Id, IdVec, Node, NodeId, Part};
 use crate::views::flow::Flow;
 
@@ -53,13 +54,14 @@ impl<'a> PartFlows<'a> {
             }
         };
         let nodes = graph_nodes.iter().map(renumber).collect();
-        let flow = Flow::new(
+        let mut flow = Flow::new(
             nodes,
             |node| flow_nodes[node],
             std::slice::from_ref(part),
             functions.len(),
             *width,
         );
+        count_nested_calls(&mut flow);
         PartFlow { flow, graph, graph_nodes, functions, flow_nodes }
     }
 }

@@ -57,6 +57,21 @@ impl Declaration {
             _ => Name { declared: Some(place), column, ..name },
         }
     }
+
+    /// The name for V8's own profilers, whose other viewers show a method without its class:
+    /// `path.length [Path]`, and `path.Path` for a constructor. `given` is V8's name.
+    pub fn to_name_as_in_devtools(&self, given: &str) -> Name {
+        let named = |name: &str| Self { name: name.into(), ..self.clone() }.to_name();
+        let owner_of = |member: &str| self.name.strip_suffix(member)?.strip_suffix('.');
+        if let Some(class) = owner_of("constructor") {
+            return named(class);
+        }
+        // Only some versions of V8 have names such as `<static_initializer>`.
+        let owner = owner_of(given).filter(|_| !given.starts_with('<'));
+        let Some(owner) = owner else { return self.to_name() };
+        let name = named(given);
+        Name { text: name.text + &bracketed(owner), ..name }
+    }
 }
 
 /// Bundlers tell the pieces of one file apart as in `App.vue?type=script`.

@@ -185,6 +185,25 @@ impl Script {
         compiled.declaration(code.declaration(definition, &self.file, Language::JavaScript))
     }
 
+    /// Whether a line, counted from 1, is known to hold code of a function.
+    pub fn has_line(&self, function: V8Function, line: u32) -> bool {
+        let (Content::Parsed(code) | Content::Nim(code)) = &self.content else { return false };
+        let start = LineColumn { line: line.saturating_sub(1), column: 0 };
+        let (Some(offset), Some(text)) = (code.text.offset(start), code.text.line(start.line))
+        else {
+            return false;
+        };
+        let end = offset + text.len();
+        if function.is_top_level() {
+            return code
+                .outline
+                .around(offset)
+                .is_none_or(|it| it.start == offset || it.end <= end);
+        }
+        let compiled = code.compiled_at(self.place(function.position), function.name);
+        compiled.is_some_and(|it| it.definition.start < end && offset < it.definition.end)
+    }
+
     /// The source's file and place for a position in the script. Without a column, the whole line
     /// must come from one line.
     pub fn origin(&self, position: Position, options: &MapOptions) -> Option<(SourceLine, u32)> {

@@ -17,7 +17,8 @@ use crate::mapping::names::name::{Language, Name, SourceLine, bracketed};
 use crate::mapping::names::paths::{common_suffix, local};
 use crate::mapping::names::source_files::SourceFiles;
 use crate::model::{
-    EmbeddedSource, Frame, Function, FunctionId, Metadata, Remarks, Symbols, TextId, Texts,
+    EmbeddedSource, Frame, Function, FunctionId, FunctionKind, Metadata, Remarks, Symbols, TextId,
+    Texts,
 };
 use crate::options::MapOptions;
 use crate::paths::file_name;
@@ -34,15 +35,19 @@ pub struct Scripts {
     /// By V8's name for each.
     scripts: BTreeMap<String, Script>,
     spellings: HashMap<PathBuf, usize>,
-    /// These two are for the latest set of symbols. A frame's key is its file, line and column.
+    /// These two are for the latest set of symbols. A frame's key is its function and place.
     names: HashMap<FunctionId, Name>,
-    origins: HashMap<(TextId, u32, u32), SourceLine>,
+    origins: HashMap<(FunctionId, TextId, u32, u32), SourceLine>,
 }
 
 /// A function that has a symbol of V8's, or that a reader has placed at a column of a script.
 fn v8_function<'a>(function: &Function, texts: &'a Texts) -> Option<V8Function<'a>> {
     let Function { line, column, .. } = *function;
     let (name, script) = (&texts[function.symbol], &texts[function.file]);
+    if function.kind == FunctionKind::JavaScript && function.name == function.symbol {
+        let name = if name == Function::ANONYMOUS { "" } else { name };
+        return Some(V8Function { name, position: Position { script, line, column } });
+    }
     if line > 0 && column > 0 && function.name == function.symbol {
         let is_script = Dialect::of(script).is_some() || script.contains(':');
         return is_script
@@ -92,16 +97,42 @@ impl Scripts {
 
         self.names = self.names_of(&functions, symbols, options);
         self.origins.clear();
-        for &&Frame { file, line, column, .. } in &frames {
-            let script = &texts[file];
-            let origin = self.scripts[script].origin(Position { script, line, column }, options);
-            let unmapped = || SourceLine { file: script_path(script), line };
-            let origin = origin.map(|(place, _)| place).unwrap_or_else(unmapped);
-            if origin.file != script {
-                self.origins.insert((file, line, column), origin);
-            }
+        for &frame in &frames {
+            let Frame { function, file, line, column, .. } = *frame;
+            let position = Position { script: &texts[file], line, column };
+            let origin = if symbols.functions[function].kind == FunctionKind::JavaScript {
+                self.sampled_line(function, functions[&function], position, options)
+            } else {
+                let origin = self.scripts[position.script].origin(position, options);
+                let unmapped = || SourceLine { file: script_path(position.script), line };
+                let origin = origin.map(|(place, _)| place).unwrap_or_else(unmapped);
+                Some(origin).filter(|origin| origin.file != position.script)
+            };
+            self.origins.extend(origin.map(|origin| ((function, file, line, column), origin)));
         }
         self.report_sources(files, remarks);
+    }
+
+    /// The place of a frame from V8's own profiler: a line that the script shows to be the
+    /// function's, or else its declaration.
+    fn sampled_line(
+        &self,
+        id: FunctionId,
+        function: V8Function,
+        position: Position,
+        options: &MapOptions,
+    ) -> Option<SourceLine> {
+        let declared = self.names.get(&id)?.declared.as_ref()?;
+        let script = &self.scripts[function.position.script];
+        if position == function.position || !script.has_line(function, position.line) {
+            return Some(declared.clone());
+        }
+        let in_script = SourceLine { file: script_path(position.script), line: position.line };
+        match script.origin(position, options) {
+            Some((line, _)) if line.file == declared.file || function.is_top_level() => Some(line),
+            _ if in_script.file == declared.file => Some(in_script),
+            _ => Some(declared.clone()),
+        }
     }
 
     pub fn name(&self, function: FunctionId) -> Option<Name> {
@@ -110,7 +141,7 @@ impl Scripts {
 
     /// The source line of a frame that has a line of a script, as those from a jitdump do.
     pub fn origin(&self, frame: &Frame) -> Option<(&str, u32)> {
-        let place = self.origins.get(&(frame.file, frame.line, frame.column))?;
+        let place = self.origins.get(&(frame.function, frame.file, frame.line, frame.column))?;
         Some((&place.file, place.line))
     }
 
@@ -161,6 +192,10 @@ impl Scripts {
         let mut of_any_tier = HashMap::default();
         let named = symbols.functions.iter().filter_map(|(id, function)| {
             let name = match functions.get(&id) {
+                Some(&it) if function.kind == FunctionKind::JavaScript => {
+                    let declaration = self.scripts[it.position.script].declaration(it, options);
+                    declaration.to_name_as_in_devtools(it.name)
+                }
                 Some(&it) => {
                     let name =
                         || self.scripts[it.position.script].declaration(it, options).to_name();

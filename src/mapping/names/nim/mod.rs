@@ -45,7 +45,9 @@ pub fn is_source(path: &str) -> bool {
 /// A file's module. The files in the library's `system` folder are all reached as `system`.
 pub fn module_of(file: &str) -> &str {
     let folder = &file[..file.len() - file_name(file).len()];
-    if folder.replace('\\', "/").ends_with("lib/system/") { "system" } else { file_stem(file) }
+    let folder = folder.replace('\\', "/");
+    let is_system = folder.ends_with("lib/system/") || folder.ends_with("lib/system/mm/");
+    if is_system { "system" } else { file_stem(file) }
 }
 
 /// Whether a file that a routine has cost in is C whose lines are of no use to the user. They are

@@ -3,10 +3,13 @@
 use super::declarations::Declaration;
 use super::routine::{Kind, Routine};
 use super::{is_source, module_of};
-use crate::demangle::nim::{AsyncPart, is_generated_file, is_top_level, same_identifier};
+use crate::demangle::nim::{
+    AsyncPart, Scheme, is_generated_file, is_top_level, lookup_key, same_identifier,
+};
 use crate::mapping::names::name::{Language, Name, bracketed, line_qualifier};
 use crate::mapping::names::paths::file_stem;
 use crate::mapping::names::subject::{Context, Subject};
+use crate::paths::file_name;
 
 pub fn name(
     subject: &Subject,
@@ -37,6 +40,9 @@ pub fn name(
             }
             // The owner of these is the proc itself, or nothing that the user knows.
             (None, Kind::Async(_) | Kind::ForType(Some(_))) => String::new(),
+            (None, _) if has_only_calls(subject) && is_in_own_module(subject, routine) => {
+                module_of(subject.file).to_owned()
+            }
             (None, _) => routine.symbol.owner_name(),
         };
     let (spelled, scopes, of_enum) =
@@ -59,7 +65,11 @@ pub fn name(
         bracketed(symbol.id),
         bracketed(format!("{} {}", symbol.owner, symbol.parameters).trim()),
         bracketed(symbol.tag),
-        bracketed(subject.symbol),
+        // Valgrind demangles a routine's symbol, except where that routine is inlined.
+        bracketed(match routine.scheme {
+            Scheme::Itanium => lookup_key(subject.symbol).1,
+            _ => subject.symbol,
+        }),
     ];
     let has_no_statements = matches!(kind, Kind::ForType(_));
     Some(Name { declared, is_unplaced, has_no_statements, qualifiers, ..name })
@@ -88,11 +98,32 @@ fn keep_name(subject: &Subject, routine: &Routine, is_unplaced: bool) -> Option<
     })
 }
 
+/// Whether the profile has only the few lines on which a function calls others, as a heap profiler
+/// prints them. They may all be those of a template or an iterator from another file.
+fn has_only_calls(subject: &Subject) -> bool {
+    subject.function.is_place_final && subject.function.line == 0
+}
+
+/// Whether the profile's file for a routine is that of the module which its symbol names.
+fn is_in_own_module(subject: &Subject, routine: &Routine) -> bool {
+    let symbol = &routine.symbol;
+
+    let path = routine.scheme.module_path(symbol.tag);
+    let named = if symbol.owner.is_empty() { file_name(&path) } else { symbol.owner };
+    is_source(subject.file)
+        && [module_of(subject.file), file_stem(subject.file)]
+            .iter()
+            .any(|module| same_identifier(module, named))
+}
+
 /// Whether to believe the file that the profile gives for a function. Valgrind gives that of its
 /// first instruction, which may be inlined, or under the `#line` of the function before it.
 fn is_placed_by_profile(subject: &Subject, routine: &Routine, context: &Context) -> bool {
     if !is_source(subject.file) {
         return subject.file.contains(".nim.") || !is_generated_file(subject.file);
+    }
+    if has_only_calls(subject) {
+        return routine.kind == Kind::Written && is_in_own_module(subject, routine);
     }
     let lines = &context.lines()[subject.id];
     let has_no_directive = routine.definition.is_some_and(|it| !it.unit.directives.is_empty());

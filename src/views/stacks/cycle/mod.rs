@@ -105,9 +105,8 @@ impl<'a> Cycles<'a> {
 
         let first_errors: Vec<_> = weighted.iter().map(|it| it.error).collect();
         // Where re-entry is not marked the targets are only bounds, and many walks do not help.
-        for walks in
-            SPARE_WALKS.into_iter().take(if flow.marks_reentry { SPARE_WALKS.len() } else { 1 })
-        {
+        let is_exact = flow.marks_reentry || flow.recorded.is_some();
+        for walks in SPARE_WALKS.into_iter().take(if is_exact { SPARE_WALKS.len() } else { 1 }) {
             let off: Vec<_> = (0..width).filter(|&it| weighted[it].error > 1.0).collect();
             if off.is_empty() {
                 break;

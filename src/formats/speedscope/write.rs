@@ -4,6 +4,7 @@ use std::io::Write;
 
 use serde::Serialize;
 
+use super::profile_name::{ORDER, SEPARATOR};
 use crate::error::{ErrorKind, Result};
 use crate::io::printable;
 use crate::limits::check_repeated_frames;
@@ -14,9 +15,6 @@ use crate::views::ThreadTree;
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
 const UNITS: [Unit; 5] =
     [Unit::Nanoseconds, Unit::Microseconds, Unit::Milliseconds, Unit::Seconds, Unit::Bytes];
-
-/// speedscope opens on a view that it calls "Time Order", which has the samples as they are written.
-const ORDER: &str = "heaviest first, not in time order";
 
 typed_id!(FrameIndex);
 
@@ -55,7 +53,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
         let name: Vec<_> = name.filter(|part| !part.is_empty()).map(printable).collect();
         let head = serde_json::json!({
             "type": "sampled",
-            "name": name.join(" · "),
+            "name": name.join(SEPARATOR),
             "unit": if UNITS.contains(&event.unit) { event.unit.as_str() } else { "none" },
             "startValue": 0,
             "endValue": tree.total,

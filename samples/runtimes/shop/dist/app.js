@@ -1,0 +1,2 @@
+var s=class{byItem=new Map;add(e){this.byItem.set(e,new Array(40).fill(e))}total(e){let t=0;for(let n of e)t+=this.byItem.get(n)[0];return t}},m=r=>{let e=1;for(let t=0;t<r;t++)e=(e*1.01+t)%977;return e};function b(r){let e=new s;for(let t=0;t<r;t++)e.add(t);return e}function l(r,e){let t=Array.from({length:e},(o,i)=>i),n=0;for(let o=0;o<20;o++)n+=r.total(t);return n+m(1e6)}var u=b(2e4);Object.assign(globalThis,{prices:u,sum:l(u,2e4)});
+//# sourceMappingURL=app.js.map
