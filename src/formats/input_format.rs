@@ -21,6 +21,8 @@ pub struct InputFormat {
     name: &'static str,
     recognises: Recognise,
     read: Read,
+    /// A run may leave a file for each thread, and their times are on one clock.
+    pub(crate) has_shared_clock: bool,
 }
 
 impl InputFormat {
@@ -40,7 +42,10 @@ impl InputFormat {
         Self::new("heaptrack", heaptrack::recognises, heaptrack::read),
         Self::new("massif", valgrind::massif::recognises, valgrind::massif::read),
         Self::new("dhat", valgrind::dhat::recognises, valgrind::dhat::read),
-        Self::new("cpuprofile", v8::cpu::recognises, v8::cpu::read),
+        Self {
+            has_shared_clock: true,
+            ..Self::new("cpuprofile", v8::cpu::recognises, v8::cpu::read)
+        },
         Self::new("heapprofile", v8::heap::recognises, v8::heap::read),
         Self::new("speedscope", speedscope::recognises, speedscope::read),
         Self::new("pprof", pprof::recognises, pprof::read),
@@ -53,7 +58,7 @@ impl InputFormat {
     ];
 
     const fn new(name: &'static str, recognises: Recognise, read: Read) -> Self {
-        Self { name, recognises, read }
+        Self { name, recognises, read, has_shared_clock: false }
     }
 
     /// The format that `--from` calls by this name.

@@ -1,6 +1,5 @@
 //! When two functions are one: after mapping, in a sum, and between two builds.
 
-use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use foldhash::{HashMap, HashSet};
@@ -99,7 +98,7 @@ impl SymbolEdit<'_> {
     /// Makes one function of those with one name, as the two sides of a comparison show it.
     ///
     /// Hashes, load addresses and build folders differ between builds, and names do not. Namesakes
-    /// stay apart by the names of their files or objects, where those can be matched.
+    /// stay apart by their files, the names of those, or their objects, as far as these can be matched.
     pub(crate) fn merge_across_builds(&mut self, presence: &IdVec<FunctionId, Presence>) {
         let mut namesakes = HashMap::<_, Vec<_>>::default();
         for (id, function) in
@@ -109,44 +108,46 @@ impl SymbolEdit<'_> {
         }
         let mut merged = self.functions.clone();
         for group in namesakes.values().filter(|group| group.len() > 1) {
-            let file = |id: FunctionId| file_name(&self.texts[self.functions[id].file]);
+            let path = |id: FunctionId| &self.texts[self.functions[id].file];
             let object = |id: FunctionId| {
                 let path = object_key(&self.objects[self.functions[id].object]);
                 path.map_or("[generated]", |path| object_name(&self.texts[path]))
             };
-            let by_file = tells_apart(group, presence, file);
-            let by_object = tells_apart(group, presence, object);
+            let paths = matched_traits(group, presence, path);
+            let files = matched_traits(group, presence, |id| file_name(path(id)));
+            let objects = matched_traits(group, presence, object);
             let mut first = HashMap::default();
-            for &id in group {
-                let key = (by_file.then(|| file(id)), by_object.then(|| object(id)));
+            for (position, &id) in group.iter().enumerate() {
+                let key = (paths[position], files[position], objects[position]);
                 merged[id] = *first.entry(key).or_insert(self.functions[id]);
             }
         }
         // pprof would otherwise show a function once for each folder that it was built in.
         for frame in self.frames.iter_mut() {
-            let file = merged[frame.function].file;
-            if file_name(&self.texts[frame.file]) == file_name(&self.texts[file]) {
-                frame.file = file;
+            let (old, new) = (self.functions[frame.function].file, merged[frame.function].file);
+            if frame.file == old && file_name(&self.texts[old]) == file_name(&self.texts[new]) {
+                frame.file = new;
             }
         }
         self.functions = merged;
     }
 }
 
-/// Whether every namesake has this trait, and one side has all the values that the other has.
-/// Otherwise a file was renamed, or a side does not record it.
-fn tells_apart<'t>(
+/// Each namesake's value of some trait, where that tells it from the others. None does if one lacks
+/// the trait. Those that only one side has do not if both sides have such, as after a renaming.
+fn matched_traits<'t>(
     namesakes: &[FunctionId],
     presence: &IdVec<FunctionId, Presence>,
     value: impl Fn(FunctionId) -> &'t str,
-) -> bool {
-    let values = |is_on_side: fn(Presence) -> bool| -> BTreeSet<_> {
-        namesakes.iter().filter(|&&id| is_on_side(presence[id])).map(|&id| value(id)).collect()
+) -> Vec<Option<&'t str>> {
+    let mut sides = HashMap::<_, Presence>::default();
+    namesakes.iter().for_each(|&id| sides.entry(value(id)).or_default().add(presence[id]));
+    let mut unmatched = Presence::default();
+    sides.values().filter(|it| !it.is_on_both()).for_each(|&it| unmatched.add(it));
+    let tells = |value: &&str| {
+        !sides.contains_key("") && (sides[value].is_on_both() || !unmatched.is_on_both())
     };
-    let (before, after) = (values(|it| it.in_base), values(|it| it.in_profile));
-    !before.contains("")
-        && !after.contains("")
-        && (before.is_subset(&after) || after.is_subset(&before))
+    namesakes.iter().map(|&id| Some(value(id)).filter(tells)).collect()
 }
 
 impl Profile {

@@ -79,6 +79,8 @@ pub struct Metadata {
     pub duration_nanos: i64,
     /// The part of the run that was chosen, if one was. A sum has that of its first input.
     pub excerpt: Option<Excerpt>,
+    /// The times of the first and the last sample, if they are on a clock that other inputs share.
+    pub on_shared_clock: Option<std::ops::RangeInclusive<u64>>,
     /// The event that triggered sampling, and how much of it lay between samples.
     pub period: Option<(Event, i64)>,
     /// When the oldest of the files that the profile was read from was last changed.

@@ -190,7 +190,16 @@ impl Converter {
         let Options { read, map, filter, write } = options;
         let needs = read.needs().and(map.needs()).and(filter.needs());
         let (parts, format) = (&filter.parts[..], *input_format);
-        let loader = Loader { read, map, parts, needs, format, binaries, bytes_read };
+        let loader = Loader {
+            read,
+            map,
+            parts,
+            needs,
+            format,
+            binaries,
+            bytes_read,
+            shared_runs: Vec::new(),
+        };
         (loader, Total::new(filter, write, remarks))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -28,10 +29,14 @@ pub struct Loader<'a> {
     pub format: Option<InputFormat>,
     pub binaries: &'a Binaries,
     pub bytes_read: &'a AtomicU64,
+    pub shared_runs: Vec<RangeInclusive<u64>>,
 }
 
 impl Loader<'_> {
-    pub fn read_files(&self, paths: &[&Path], mut total: Total) -> Result<Profile> {
+    pub fn read_files(mut self, paths: &[&Path], mut total: Total) -> Result<Profile> {
+        if paths.len() > 1 && self.context().needs_times() {
+            self.shared_runs = self.find_shared_runs(paths);
+        }
         let (mut empty_excerpts, mut has_samples) = (Vec::new(), false);
         let load = |_, &path: &&Path| {
             let (name, profile) = if path == "-" {
@@ -100,6 +105,38 @@ impl Loader<'_> {
         if self.map.no_inline { profile.drop_inlined_frames() } else { Ok(()) }
     }
 
+    /// Files whose times overlap on a shared clock are of one run, as those of Node's workers are.
+    /// Only reading them tells. Whatever is wrong with one is reported when it is read again.
+    fn find_shared_runs(&self, paths: &[&Path]) -> Vec<RangeInclusive<u64>> {
+        let options = ReadOptions { time: None, ..self.read.clone() };
+        let context = ReadContext { options: &options, needs: Needs::NONE, ..self.context() };
+        let times_of = |&path: &&Path| {
+            let file = path.is_file().then(|| File::open(path).ok())??;
+            let mut input = Input::new(file, Some(path)).ok()?;
+            let format = self.format_of(&input).ok().filter(|it| it.has_shared_clock)?;
+            format.read(&mut input, context).ok()?.metadata.on_shared_clock
+        };
+        let mut runs: Vec<_> = paths.iter().filter_map(times_of).collect();
+        runs.sort_by_key(|run| *run.start());
+        runs.dedup_by(|later, run| {
+            let overlaps = run.contains(later.start());
+            if overlaps {
+                *run = *run.start()..=*run.end().max(later.end());
+            }
+            overlaps
+        });
+        runs
+    }
+
+    fn format_of(&self, input: &Input) -> Result<InputFormat> {
+        self.format.map_or_else(|| InputFormat::detect(input.head()), Ok)
+    }
+
+    fn context(&self) -> ReadContext<'_> {
+        let Self { read: options, needs, binaries, map, parts, ref shared_runs, .. } = *self;
+        ReadContext { options, needs, binaries, map, parts, shared_runs }
+    }
+
     /// What to say if the chosen part of a run has no sample.
     fn empty_excerpt(&self, profile: &Profile) -> Option<Message> {
         let (range, excerpt) = self.read.time.zip(profile.metadata.excerpt.as_ref())?;
@@ -120,14 +157,13 @@ impl Loader<'_> {
     /// The profile in one input, unless that is empty.
     fn parse(&self, source: impl Read + Send, path: Option<&Path>) -> Result<Option<Profile>> {
         let mut input = Input::new(Counted { source, count: self.bytes_read }, path)?;
-        if input.is_empty() {
+        if input.is_empty() && input.is_cut_short() {
+            return Err(Error::new("the compressed stream is cut short before any of its content"));
+        } else if input.is_empty() {
             return Ok(None);
         }
-        let format = self.format.map_or_else(|| InputFormat::detect(input.head()), Ok)?;
-        let Self { read: options, needs, binaries, map, parts, .. } = *self;
-        let context = ReadContext { options, needs, binaries, map, parts };
-        let mut profile = format.read(&mut input, context)?;
-        if options.time.is_some() && profile.metadata.excerpt.is_none() {
+        let mut profile = self.format_of(&input)?.read(&mut input, self.context())?;
+        if self.read.time.is_some() && profile.metadata.excerpt.is_none() {
             return Err(ErrorKind::NotFound.because(message![
                 Setting::Time,
                 " needs the time of each sample, and this input has none; ",

@@ -3,13 +3,17 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::error::Result;
-use crate::model::{Body, FunctionId, IdVec, Profile, TextId};
+use crate::model::{Body, FunctionId, IdVec, NameParts, Profile, TextId};
 use crate::paths::{SEPARATORS, file_name};
 
 /// A file that was built in another folder gets the profile's path, and a function that has moved
 /// within its file gets the profile's lines.
 pub fn align_sources(base: &mut Profile, profile: &Profile) -> Result<()> {
-    let (moved_files, shifts) = (moved_files(base, profile), shifts(base, profile));
+    let (moved_files, mut shifts) = (moved_files(base, profile), shifts(base, profile));
+    let namesakes = moved_namesakes(base, profile);
+    for &(id, _, shift) in &namesakes {
+        shifts[id] = shift;
+    }
     if moved_files.is_empty() && shifts.iter().all(|&shift| shift == 0) {
         return Ok(());
     }
@@ -28,6 +32,11 @@ pub fn align_sources(base: &mut Profile, profile: &Profile) -> Result<()> {
         for (function, &shift) in edit.functions.iter_mut().zip(shifts.iter()) {
             (function.file, function.line) = (moved(function.file), shifted(function.line, shift));
         }
+        for (id, qualifier, _) in namesakes {
+            let parts =
+                NameParts { qualifier: edit.texts.intern(qualifier), ..edit.functions[id].parts };
+            edit.functions[id] = edit.functions[id].with_parts(parts, edit.texts);
+        }
     })
 }
 
@@ -35,20 +44,12 @@ pub fn align_sources(base: &mut Profile, profile: &Profile) -> Result<()> {
 /// most like it, if that is so from both sides.
 fn moved_files<'p>(base: &Profile, profile: &'p Profile) -> Vec<(TextId, &'p str)> {
     let (before, after) = (files_of(base), files_of(profile));
-    let mut namesakes = HashMap::<_, [Vec<&str>; 2]>::default();
-    for &path in before.keys().filter(|path| !after.contains_key(*path)) {
-        namesakes.entry(file_name(path)).or_default()[0].push(path);
-    }
-    for &path in after.keys().filter(|path| !before.contains_key(*path)) {
-        namesakes.entry(file_name(path)).or_default()[1].push(path);
-    }
-    let mut moved = Vec::new();
-    for [gone, new] in namesakes.values() {
-        for &old in gone {
-            let partner = most_alike(old, new).filter(|path| most_alike(path, gone) == Some(old));
-            moved.extend(partner.map(|path| (before[old], &profile.symbols.texts[after[path]])));
-        }
-    }
+    let gone = PathEnds::of(before.keys().copied().filter(|path| !after.contains_key(path)));
+    let new = PathEnds::of(after.keys().copied().filter(|path| !before.contains_key(path)));
+    let partner = |old| new.most_alike(old).filter(|path| gone.most_alike(path) == Some(old));
+    let moved = before.iter().filter_map(|(&old, &file)| Some((file, partner(old)?)));
+    let mut moved: Vec<_> =
+        moved.map(|(old, new)| (old, &profile.symbols.texts[after[new]])).collect();
     moved.sort_unstable();
     moved
 }
@@ -61,14 +62,74 @@ fn files_of(profile: &Profile) -> HashMap<&str, TextId> {
     known.map(|file| (&symbols.texts[file], file)).collect()
 }
 
-/// The one path that has the most last components in common with another.
-fn most_alike<'p>(path: &str, others: &[&'p str]) -> Option<&'p str> {
-    let common = |other: &str| {
-        path.rsplit(SEPARATORS).zip(other.rsplit(SEPARATORS)).take_while(|(a, b)| a == b).count()
-    };
-    let most = others.iter().map(|other| common(other)).max()?;
-    let mut best = others.iter().filter(|other| common(other) == most);
-    best.next().copied().filter(|_| best.next().is_none())
+/// Paths by their last components.
+struct PathEnds<'p> {
+    /// For an end and the component before it, the number of that longer end. 0 is the empty one.
+    longer: HashMap<(usize, &'p str), usize>,
+    /// For each end, the path that has it, unless several do.
+    owners: Vec<Option<&'p str>>,
+}
+
+impl<'p> PathEnds<'p> {
+    fn of(paths: impl Iterator<Item = &'p str>) -> Self {
+        let (mut longer, mut owners) = (HashMap::default(), vec![None]);
+        for path in paths {
+            let mut end = 0;
+            for component in path.rsplit(SEPARATORS) {
+                end = *longer.entry((end, component)).or_insert(owners.len());
+                match owners.get_mut(end) {
+                    Some(owner) => *owner = None,
+                    None => owners.push(Some(path)),
+                }
+            }
+        }
+        Self { longer, owners }
+    }
+
+    /// The one path that has the most last components in common with another.
+    fn most_alike(&self, path: &'p str) -> Option<&'p str> {
+        let mut end = 0;
+        for component in path.rsplit(SEPARATORS) {
+            let Some(&longer) = self.longer.get(&(end, component)) else { break };
+            end = longer;
+        }
+        self.owners[end]
+    }
+}
+
+/// The base's namesakes that have all moved by as many lines within their file, as methods do when a
+/// line is added above their classes. Each comes with its qualifier in the profile, and that number.
+fn moved_namesakes<'p>(base: &Profile, profile: &'p Profile) -> Vec<(FunctionId, &'p str, i32)> {
+    let (counterparts, mut moved) = (qualified_namesakes(profile), Vec::new());
+    for (key, old) in qualified_namesakes(base) {
+        let Some(new) = counterparts.get(&key).filter(|new| new.len() == old.len()) else {
+            continue;
+        };
+        let mut shifts = old.iter().zip(new).map(|(old, new)| new.0.checked_signed_diff(old.0));
+        let Some(Some(shift)) = shifts.next() else { continue };
+        if old.len() > 1 && shift != 0 && shifts.all(|other| other == Some(shift)) {
+            let qualifier =
+                |id| &profile.symbols.texts[profile.symbols.functions[id].parts.qualifier];
+            moved.extend(old.iter().zip(new).map(|(old, new)| (old.1, qualifier(new.1), shift)));
+        }
+    }
+    moved.sort_unstable();
+    moved
+}
+
+/// The functions that have a qualifier and a declaration, with the line of that and in its order.
+/// They are grouped by module, base name and the name of the file.
+fn qualified_namesakes(profile: &Profile) -> HashMap<[&str; 3], Vec<(u32, FunctionId)>> {
+    let (texts, mut groups) = (&profile.symbols.texts, HashMap::<_, Vec<_>>::default());
+    for (id, function) in profile.symbols.functions.iter() {
+        let NameParts { module, base, qualifier } = function.parts;
+        if qualifier != TextId::EMPTY && function.line > 0 {
+            let key = [&texts[module], &texts[base], file_name(&texts[function.file])];
+            groups.entry(key).or_default().push((function.line, id));
+        }
+    }
+    groups.values_mut().for_each(|group| group.sort_unstable());
+    groups
 }
 
 /// Where a function begins, and the lines that it has in its own file.

@@ -80,7 +80,10 @@ fn drop_unstable_qualifiers(edit: &mut SymbolEdit, presence: &Presences) {
 fn drop_one_sided_modules(edit: &mut SymbolEdit, presence: &Presences) {
     let without_module =
         |function: &Function| NameParts { module: TextId::EMPTY, ..function.parts };
-    for (parts, group) in one_sided_groups(edit, presence, without_module) {
+    for (parts, mut group) in one_sided_groups(edit, presence, without_module) {
+        // A script's function has its module from its file, and shares its bare name with others.
+        let is_of_script = |kind| matches!(kind, FunctionKind::JavaScript | FunctionKind::Python);
+        group.retain(|&id| !is_of_script(edit.functions[id].kind));
         let lacks_module = group.iter().any(|&id| edit.functions[id].parts.module == TextId::EMPTY);
         let by_symbol = sides_by(&group, presence, |id| edit.functions[id].symbol);
         let shares_symbol = by_symbol.values().any(|sides| sides.is_on_both());

@@ -27,6 +27,10 @@ typed_id! {
 /// How much less a cost that a stack may have counts than one that it must have.
 const WEIGHT_OF_CERTAINTY: Cost = 64;
 
+/// How many names are weighed, on average, for each stack that is taken. Without a limit, a function
+/// with thousands of callers and of callees would have them all weighed in pairs.
+const NAMES_PER_STACK: usize = 50;
+
 /// Where the stacks start: above the roots, or below all self costs.
 const START: VertexId = VertexId(0);
 
@@ -144,7 +148,8 @@ impl Bounds {
         let mut reach = self.start();
         loop {
             let stack = ranges.push(reach.range);
-            for name in self.names_after(&reach) {
+            let has_room = candidates.len() < self.vertices.len() + NAMES_PER_STACK * limit;
+            for name in if has_room { self.names_after(&reach) } else { BTreeSet::new() } {
                 let next = self.step(&reach, name);
                 let weight = next.range.least.max(next.range.most / WEIGHT_OF_CERTAINTY);
                 queue.push((weight, candidates.len()));

@@ -40,6 +40,12 @@ struct Side<'a> {
     summary: OnceCell<Derived<Summary>>,
 }
 
+impl Side<'_> {
+    fn summary(&self) -> Result<&Derived<Summary>> {
+        cached(&self.summary, || summarize(&self.stacks))
+    }
+}
+
 impl<'a> Views<'a> {
     /// Nothing is worked out yet.
     pub fn of(profile: &'a Profile) -> Self {
@@ -65,7 +71,7 @@ impl<'a> Views<'a> {
 
     /// The self and inclusive cost of each function, and the calls between functions.
     pub fn summary(&self) -> Result<Sides<&Summary>> {
-        self.on_each_side(|side| cached(&side.summary, || summarize(&side.stacks)))
+        self.on_each_side(Side::summary)
     }
 
     /// The samples with every event. Those of a call graph are inferred, with the promises that
@@ -121,7 +127,7 @@ impl<'a> Views<'a> {
 
     /// The functions that have any of one metric.
     pub(crate) fn functions(&self, metric: &Metric) -> Result<Sides<Vec<FunctionRow>>> {
-        self.afresh(|stacks| function_rows(stacks, metric))
+        self.afresh(|side| function_rows(&side.stacks, metric))
     }
 
     /// The stacks of names of each thread. `output` is what cannot show a difference.
@@ -146,7 +152,7 @@ impl<'a> Views<'a> {
 
     /// The costs of each file's lines.
     pub(crate) fn lines(&self, metric: &Metric) -> Result<Sides<HashMap<TextId, FileCosts>>> {
-        self.afresh(|stacks| lines_of(stacks, metric))
+        self.afresh(|side| lines_of(&side.stacks, metric))
     }
 
     /// The self and inclusive cost of each group of frames. `extent` must be true of the keys.
@@ -156,7 +162,7 @@ impl<'a> Views<'a> {
         extent: Extent,
         key_of: impl Fn(&Frame) -> Option<K>,
     ) -> Result<Sides<IndexMap<K, GroupCosts>>> {
-        self.afresh(|stacks| group_frames(stacks, metric, extent, &key_of))
+        self.afresh(|side| group_frames(&side.stacks, metric, extent, &key_of))
     }
 
     /// The calls to and from some functions, each counted once in a stack.
@@ -165,7 +171,9 @@ impl<'a> Views<'a> {
         metric: &Metric,
         is_wanted: &IdVec<FunctionId, bool>,
     ) -> Result<Sides<Neighbours>> {
-        self.afresh(|stacks| neighbours(stacks, metric, is_wanted))
+        self.afresh(|side| {
+            neighbours(&side.stacks, || Ok(&side.summary()?.value), metric, is_wanted)
+        })
     }
 
     pub(crate) fn refuse_difference(&self, output: &str) -> Result<()> {
@@ -192,10 +200,10 @@ impl<'a> Views<'a> {
     /// A view of each side that is not kept.
     fn afresh<T>(
         &self,
-        mut derive: impl FnMut(&BodyStacks<'a>) -> Result<Derived<T>>,
+        mut derive: impl FnMut(&Side<'a>) -> Result<Derived<T>>,
     ) -> Result<Sides<T>> {
-        let current = derive(&self.current.stacks)?;
-        let base = self.base.as_ref().map(|side| derive(&side.stacks)).transpose()?;
+        let current = derive(&self.current)?;
+        let base = self.base.as_ref().map(derive).transpose()?;
         self.add_caveats(&current.remarks, base.as_ref().map(|base| &base.remarks));
         Ok(Sides { current: current.value, base: base.map(|base| base.value) })
     }

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::matrix::Columns;
 use super::side::Derived;
 use super::stacks::BodyStacks;
-use super::summary::{FunctionRow, function_rows};
+use super::summary::Summary;
 use super::traversal::{Nesting, Step, traverse};
 use crate::error::Result;
 use crate::model::{
@@ -29,9 +29,10 @@ pub struct CallCosts {
 
 pub type Neighbours = IndexMap<Pair, CallCosts>;
 
-/// The pairs with a wanted function in them.
-pub fn neighbours(
+/// The pairs with a wanted function in them. `summary` gives that of the same body.
+pub fn neighbours<'s>(
     source: &BodyStacks,
+    summary: impl FnOnce() -> Result<&'s Summary>,
     metric: &Metric,
     is_wanted: &IdVec<FunctionId, bool>,
 ) -> Result<Derived<Neighbours>> {
@@ -42,7 +43,7 @@ pub fn neighbours(
         _ => Neighbours::default(),
     };
     let has_graphs_costs = source.recorded().is_err_and(|graph| graph.inline_chains.is_empty());
-    if has_graphs_costs && adds_up(&pairs, &function_rows(source, metric)?.value, is_wanted) {
+    if has_graphs_costs && adds_up(&pairs, summary()?, metric, is_wanted) {
         return Ok(Derived::exact(pairs));
     }
 
@@ -86,15 +87,15 @@ fn of_graph(graph: &CallGraph, metric: &Metric, has_wanted: impl Fn(Pair) -> boo
 /// never re-entered through another function, and none of its calls runs inside a like one.
 fn adds_up(
     pairs: &Neighbours,
-    functions: &[FunctionRow],
+    summary: &Summary,
+    metric: &Metric,
     is_wanted: &IdVec<FunctionId, bool>,
 ) -> bool {
     let mut in_callees = IdVec::<FunctionId, i128>::filled(0, is_wanted.len());
     pairs.iter().for_each(|(&(caller, _), it)| in_callees[caller] += i128::from(it.inclusive));
-    functions
-        .iter()
-        .filter(|it| is_wanted[it.function])
-        .all(|it| i128::from(it.own) + in_callees[it.function] == it.inclusive.into())
+    summary.functions.iter().filter(|it| is_wanted[it.function]).all(|it| {
+        i128::from(metric.of(&it.own)) + in_callees[it.function] == metric.of(&it.inclusive).into()
+    })
 }
 
 fn of_stacks(

@@ -118,3 +118,23 @@ fn a_stack_counts_once_for_a_line() {
     let listing = piped(script, &["-", "--to", "source"]).ok().stdout;
     assert!(listing.contains("600") && !listing.contains("1,200"), "{listing}");
 }
+
+#[test]
+fn namesakes_in_files_of_one_name_are_compared_apart() {
+    let graph = |root: &str, costs: &[(&str, i64)]| {
+        let block = |(folder, cost): &(&str, i64)| {
+            format!("fl={root}/{folder}/util.c\nfn=make\n2 {cost}\n")
+        };
+        format!("events: Ir\n{}", costs.iter().map(block).collect::<String>())
+    };
+    let before = graph("/old", &[("a", 900), ("b", 1), ("gone", 5)]);
+    let after = graph("/new", &[("a", 1), ("b", 903), ("added", 9)]);
+    let table = on_files(&[before, after], "1 --base 0").ok().stdout;
+    let changes = table.lines().filter(|line| line.contains("util.c")).map(|line| {
+        let words: Vec<_> = line.split_whitespace().collect();
+        (words[0], words[words.len() - 1])
+    });
+    let expected =
+        [("+902", "/new/b/util.c:2"), ("-899", "/new/a/util.c:2"), ("+4", "/new/added/util.c:2")];
+    assert_eq!(changes.collect::<Vec<_>>(), expected);
+}

@@ -81,8 +81,17 @@ impl<'u, 'a> Facts<'u, 'a> {
             Some(name) => name.to_string(),
             None => self.qualified_name()?,
         };
-        let file = self.file.unwrap_or_default();
-        Some(Declaration { symbol, file, line: self.line.unwrap_or(0) })
+        let Self { file, line, .. } = self.closure_type().unwrap_or(self);
+        Some(Declaration { symbol, file: file.unwrap_or_default(), line: line.unwrap_or(0) })
+    }
+
+    /// GCC gives a lambda no place, and its type one. That alone tells a function's lambdas apart.
+    fn closure_type(&self) -> Option<Self> {
+        if self.line.is_some() || !self.name.as_ref()?.starts_with("operator()") {
+            return None;
+        }
+        let (unit, entry) = self.home;
+        Self::gather(unit, unit.nesting().around(entry)?)
     }
 
     fn qualified_name(&self) -> Option<String> {

@@ -72,7 +72,9 @@ pub fn read(input: &mut Input, _context: ReadContext) -> Result<Profile> {
 fn site(&Key { file, line, name }: &Key, is_sampled: bool, builder: &mut GraphBuilder) -> Site {
     let symbols = &mut builder.head.symbols;
     let function = if line == 0 && NOT_FILES.contains(&&symbols.texts[file]) {
-        Function::new(ObjectId::UNKNOWN, name, TextId::EMPTY)
+        // `<built-in method __new__ of type object at 0x7f…>` has another address in each run.
+        let stable = symbols.texts[name].split_once(" at 0x").map(|(start, _)| format!("{start}>"));
+        Function::new(ObjectId::UNKNOWN, stable.map_or(name, |it| symbols.text(it)), TextId::EMPTY)
     } else {
         Function {
             kind: FunctionKind::Python,

@@ -39,8 +39,7 @@ pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
     let origin = builder.origin(origin(input.path()));
     let mut samples = Samples { builder, origin, stacks, dealers };
     if file.times.len() > 0 && !file.samples.is_empty() {
-        let keeps_each = context.options.time.is_some() || context.needs.times;
-        samples.add_timed(file, is_whole, keeps_each)?;
+        samples.add_timed(file, is_whole, context)?;
     } else {
         samples.add_counted(&file)?;
     }
@@ -101,11 +100,24 @@ impl File {
         Ok(())
     }
 
+    /// What `times` count from, in microseconds on V8's clock.
+    fn origin(&self) -> Option<f64> {
+        self.first_timestamp.or(self.start.map(|start| self.microseconds(start)))
+    }
+
     /// On the clock of `times`.
     fn end_nanos(&self) -> Option<i64> {
-        let microseconds = |time: f64| if self.is_nested { time * 1e6 } else { time };
-        let start = self.first_timestamp.or(self.start.map(microseconds))?;
-        Some(nanos_of(microseconds(self.end?) - start))
+        Some(nanos_of(self.microseconds(self.end?) - self.origin()?))
+    }
+
+    /// The time of the first sample on V8's clock, which all of a machine's processes share.
+    fn first_on_clock(&self) -> Option<u64> {
+        let first = nanos_of(self.origin()?).checked_add(self.times.earliest())?;
+        first.try_into().ok()
+    }
+
+    fn microseconds(&self, time: f64) -> f64 {
+        if self.is_nested { time * 1e6 } else { time }
     }
 }
 
@@ -124,8 +136,10 @@ struct Samples {
 }
 
 impl Samples {
-    /// Unless it `keeps_each` sample with its time, this adds them up by stack first.
-    fn add_timed(&mut self, file: File, is_whole: bool, keeps_each: bool) -> Result<()> {
+    /// Unless each sample's time is needed, this adds them up by stack first.
+    fn add_timed(&mut self, file: File, is_whole: bool, context: ReadContext) -> Result<()> {
+        let (keeps_each, on_clock) = (context.needs_times(), file.first_on_clock());
+        let first = on_clock.unwrap_or(0);
         let (cpu, samples) = (self.add_cpu_event()?, self.add_samples_event()?);
         if self.dealers.is_some() {
             self.builder.head.remarks.note(
@@ -137,16 +151,16 @@ impl Samples {
         let has_last_sample = file.has_all_samples && count == file.samples.len();
         let end = if has_last_sample { file.end_nanos() } else { None };
         let mut sums = IdVec::<StackId, _>::filled((0, 0), self.builder.stacks.count());
-        let mut last_start = 0;
+        let mut last = first;
         file.times.for_each_span(count, end, |span| {
             let id = file.samples[span.index];
             if !is_whole && file.tree.find(id).is_none() {
                 return Ok(());
             }
             let stack = self.next_stack(node_of_sample(&file.tree, span.index, id)?);
-            last_start = span.start;
+            last = first + span.start;
             if keeps_each {
-                self.builder.set_time(span.start);
+                self.builder.set_time(last);
                 self.builder.add_sampled(self.sample(stack), cpu, span.nanos)?;
                 self.builder.add_sampled(self.sample(stack), samples, 1)?;
             } else {
@@ -154,8 +168,12 @@ impl Samples {
             }
             Ok(())
         })?;
-        self.builder.set_time(0);
-        self.builder.set_time(last_start);
+        self.builder.head.metadata.on_shared_clock = on_clock.map(|first| first..=last);
+        let shared =
+            context.shared_runs.iter().find(|run| on_clock.is_some_and(|it| run.contains(&it)));
+        let (start, end) = shared.cloned().unwrap_or(first..=last).into_inner();
+        self.builder.set_time(start);
+        self.builder.set_time(end);
         for (stack, &(nanos, count)) in sums.entries().filter(|(_, sum)| sum.1 > 0) {
             self.add_sum(stack, count, &[nanos, count])?;
         }

@@ -45,6 +45,10 @@ impl Times {
         self.all.len()
     }
 
+    pub fn earliest(&self) -> i64 {
+        self.all.iter().copied().min().unwrap_or(0)
+    }
+
     /// Visits the first `count` samples by time. Each lasts until the next, and the last until `end`.
     #[inline]
     pub fn for_each_span(

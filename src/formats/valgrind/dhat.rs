@@ -172,7 +172,9 @@ impl DhatReader {
                 prefixes.follow(&chain, |parent, depth| Ok(builder.child(parent, chain[depth])))?;
             builder.add(Sample { stack, origin, ..Sample::default() }, &costs[..events.len()])?;
         }
-        builder.finish()
+        let mut profile = builder.finish()?;
+        super::frames::drop_nameless_inlined(&mut profile)?;
+        Ok(profile)
     }
 
     fn take_frames(&mut self) -> Result<Vec<FrameId>> {

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use crate::error::{Error, Result, quoted};
 use crate::formats::named_frames::{NamedFrame, intern_frames};
 use crate::io::parsers::{hex_number, whole};
-use crate::model::{FrameId, ObjectId, Symbols, TextId};
+use crate::model::{FrameId, ObjectId, Profile, Symbols, TextId};
 
 /// The distinct frames of a recording, by position.
 ///
@@ -69,6 +69,15 @@ impl FrameTable {
     pub fn finish(self, symbols: &mut Symbols) -> Vec<FrameId> {
         intern_frames(&self.frames, symbols)
     }
+}
+
+/// Valgrind has no name for some inlined functions, as in Rust. Their cost goes to their hosts.
+pub fn drop_nameless_inlined(profile: &mut Profile) -> Result<()> {
+    let Some(placeholder) = profile.symbols.texts.find("UnknownInlinedFun") else { return Ok(()) };
+    profile.expand_frames(|symbols, frame| {
+        let function = symbols.frames[frame].function;
+        (symbols.functions[function].symbol == placeholder).then(Box::default)
+    })
 }
 
 /// The note for [`FrameTable::has_cut_stacks`]. `setting` is what gives deeper ones.

@@ -79,3 +79,10 @@ fn faults_are_refused() {
         piped(input, &["-"]).fails_with(message);
     }
 }
+
+#[test]
+fn an_inlined_function_with_no_name_counts_as_its_host() {
+    let input = r#"{"dhatFileVersion":2,"mode":"heap","pps":[{"tb":8,"tbk":1,"fs":[1,2,3]}],
+        "ftbl":["[root]","0x20: UnknownInlinedFun (alloc.rs:95)","0x20: fill (a.rs:3)","0x30: main (a.rs:9)"]}"#;
+    assert_eq!(folded(input, "alloc_space").ok().stacks(), stacks([("main;fill", 8)]));
+}

@@ -115,3 +115,18 @@ fn faults_are_refused_with_their_line() {
     }
     piped("v 20000 4\n", &["-"]).fails_with("format 4 is not read");
 }
+
+#[test]
+fn a_stream_that_is_cut_in_its_first_block_is_not_called_empty() {
+    let packed = zstd::encode_all(recording("a 1 2, + 0").as_bytes(), 3).unwrap();
+    piped(&packed[..packed.len() / 2], &["-"]).fails_with("cut short before any of its content");
+}
+
+#[test]
+fn an_inlined_function_that_the_base_lacks_keeps_its_name() {
+    let tables = "v 10400 3\ns 4 /app\ns 4 main\ns 4 grab\ns 3 a.c\n";
+    let before = format!("{tables}i 10 1 2 4 9\nt 1 0\na 5 1\n+ 0\n{END}");
+    let after = format!("{tables}i 20 1 3 4 2 2 4 8\nt 1 0\na 7 1\n+ 0\n{END}");
+    let difference = crate::support::on_files(&[before, after], "1 --base 0 --to folded").ok();
+    assert_eq!(difference.stdout, "main 5 0\nmain;grab 0 7\n");
+}

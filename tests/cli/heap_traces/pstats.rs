@@ -168,3 +168,11 @@ fn faults_are_refused_with_their_offset() {
     piped(b"{0", &["-"]).fails_with("no function ran");
     piped(sample(LEDGER).repeat(2), &["-"]).fails_with("more follows");
 }
+
+#[test]
+fn a_built_in_function_loses_the_address_in_its_name() {
+    let name = text("<built-in method __new__ of type object at 0x7f12>");
+    let key = [b")\x03".to_vec(), text("~"), integer(0), name].concat();
+    let run = piped(dictionary(&[entry(key, (1, 1, 2, 2), &[])]), &["-", "--to", "folded"]).ok();
+    assert_eq!(run.stdout, "<built-in method __new__ of type object> 2000000\n");
+}

@@ -177,3 +177,47 @@ fn a_name_may_have_half_a_surrogate_pair_or_odd_bytes() {
     let (stack, cost) = stacks.first_key_value().unwrap();
     assert_eq!((stack.trim_end_matches('\u{fffd}'), *cost), ("main;a", 50_000));
 }
+
+#[test]
+fn files_whose_times_overlap_are_one_run() {
+    let main = profile(&[3, 3, 3], &[0, 100, 100], 1300).to_string();
+    let worker = profile(&[4], &[150], 1190).to_string();
+    let later_run = profile(&[4], &[9000], 10_040).to_string();
+    let stacks = |other: &str, range: &str| {
+        on_files(&[&main, other], &format!("0 1 --to folded --time {range}")).ok().stdout
+    };
+    assert_eq!(stacks(&worker, "..0.00012"), "main;a 200000\n");
+    assert_eq!(stacks(&worker, "0.00012.."), "main;a 100000\nmain;b 40000\n");
+    assert_eq!(stacks(&later_run, "..0.00012"), "main;a 200000\nmain;b 40000\n");
+}
+
+/// Each function has a script and a line, and one sample of so many microseconds.
+fn scripts(functions: &[(&str, &str, u32, i64)]) -> String {
+    let node = |(&(name, script, line, _), id): (&(&str, &str, u32, i64), u32)| {
+        let url = format!("file:///gone/{script}");
+        json!({"id": id, "callFrame": {"functionName": name, "url": url, "lineNumber": line, "columnNumber": 4}})
+    };
+    let ids: Vec<_> = (2..).take(functions.len()).collect();
+    let mut nodes = vec![json!({"id": 1, "callFrame": call_frame("(root)"), "children": ids})];
+    nodes.extend(functions.iter().zip(2..).map(node));
+    let mut deltas: Vec<_> = [0].into_iter().chain(functions.iter().map(|it| it.3)).collect();
+    let end: i64 = deltas.iter().sum();
+    deltas.pop();
+    json!({"nodes": nodes, "startTime": 0, "endTime": end, "samples": ids, "timeDeltas": deltas})
+        .to_string()
+}
+
+#[test]
+fn namesakes_in_other_modules_are_not_compared() {
+    let files = [scripts(&[("handle", "users.js", 1, 5)]), scripts(&[("handle", "mail.js", 1, 5)])];
+    let difference = on_files(&files, "1 --base 0 --to folded").ok().stdout;
+    assert_eq!(difference, "mail.handle 0 5000\nusers.handle 5000 0\n");
+}
+
+#[test]
+fn namesakes_that_move_together_are_compared_each_with_itself() {
+    let before = scripts(&[("run", "app.js", 10, 1), ("run", "app.js", 13, 9)]);
+    let after = scripts(&[("run", "app.js", 13, 9), ("run", "app.js", 16, 2)]);
+    let difference = on_files(&[before, after], "1 --base 0 --to folded").ok().stdout;
+    assert_eq!(difference, "app.run (app.js:14) 1000 9000\napp.run (app.js:17) 9000 2000\n");
+}

@@ -77,7 +77,9 @@ pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
                 .to_owned(),
         }));
     }
-    builder.finish()
+    let mut profile = builder.finish()?;
+    super::frames::drop_nameless_inlined(&mut profile)?;
+    Ok(profile)
 }
 
 impl Kept {
