@@ -188,3 +188,19 @@ fn memprof_of_the_default_clang_is_named_from_supplied_binaries() {
     );
     assert_true_sizes(&run.ok().functions("alloc_space"));
 }
+
+#[test]
+fn lambdas_of_one_function_stay_apart() {
+    let folder = Scratch::new();
+    folder.write(
+        "two.cpp",
+        "#include <cstdlib>\nvoid *volatile kept;\nint main() {\n\
+         auto small = [] { kept = malloc(128); };\nauto large = [] { kept = malloc(1024); };\n\
+         small(); large(); }\n",
+    );
+    let script = format!(
+        "g++ -O2 -g two.cpp -o two; {JEMALLOC},lg_prof_sample:0 LD_PRELOAD=libjemalloc.so.2 ./two
+         symconv jeprof.*.heap | awk '/lambda/ {{ sub(/.*:/, \"\", $NF); print $1, $NF }}'"
+    );
+    assert_eq!(shell(folder.root(), &script), "1,024 5\n128 4\n");
+}

@@ -39,8 +39,9 @@ fn rows(table: &str, name: impl Fn(&str) -> Option<&str>) -> BTreeMap<String, u6
 }
 
 /// Addresses with no symbol are left out: perf shows each apart, and symconv shows their object.
+/// So is `(root)`, which callgrind output gains when a cut stack starts in a function that is also called.
 fn named(own: BTreeMap<String, u64>, inclusive: BTreeMap<String, u64>) -> Costs {
-    let is_named = |name: &str| !name.starts_with(['[', '0']);
+    let is_named = |name: &str| !name.starts_with(['[', '0', '(']);
     let costs = inclusive.into_iter().filter(|(name, _)| is_named(name));
     costs.map(|(name, cost)| (name.clone(), (own.get(&name).copied().unwrap_or(0), cost))).collect()
 }
