@@ -125,6 +125,14 @@ pub struct Mapping {
     pub relocation_symbol: TextId,
 }
 
+impl Mapping {
+    /// No process maps code at address 0. Such a mapping only ties frames to their object, as in
+    /// pprof output of a profile with no memory map, and does not say what their addresses mean.
+    pub(crate) fn is_stand_in(&self) -> bool {
+        (self.start, self.file_offset) == (0, 0) && !matches!(self.end, 0 | u64::MAX)
+    }
+}
+
 /// Splits `[kernel.kallsyms]_stext` into the kernel's path and its [`Mapping::relocation_symbol`].
 pub(super) fn split_relocation_symbol(path: &str) -> (&str, &str) {
     match path.strip_prefix(KERNEL) {

@@ -233,8 +233,11 @@ fn unproved(binary: Arc<Binary>, subject: &ObjectQueries) -> Outcome {
         return Outcome::Unproved;
     }
     let source = SymbolSource::binary(binary);
+    // Addresses that were only guessed to be offsets in the file are no evidence against it.
+    let is_guessed = subject.sampled_mapping().is_some_and(|mapping| mapping.is_stand_in());
     match verdict(&source, subject).belief(true) {
         Belief::Believed => Outcome::Used(source),
+        Belief::Contradicted if is_guessed => Outcome::Unproved,
         Belief::Contradicted => Outcome::Different,
         Belief::Unproved => Outcome::Unproved,
     }

@@ -5,7 +5,7 @@
 use bstr::ByteSlice;
 
 use super::{DWARF, FP, ORBIT, assert_stacks, folded, sample};
-use crate::support::{Run, Scratch, piped, symconv};
+use crate::support::{Run, Scratch, piped, project, symconv};
 
 const SCRIPT: &str = "samples/native/fp.script";
 const CALLGRIND: &str = "samples/native/orbit.callgrind";
@@ -223,4 +223,15 @@ fn callgrind_gains_the_names_that_valgrind_lacked() {
                    fn=0x0000000000001090\n0x1090 0 7\n";
     let run = piped(profile, &["-", "--symbols", ORBIT]).ok();
     assert!(run.stdout.contains("simulate(int)") && run.stdout.contains("orbit.cpp:24"), "{run:?}");
+}
+
+#[test]
+fn pprof_output_with_no_memory_map_does_not_call_its_binary_rebuilt() {
+    let scratch = Scratch::new();
+    let binary = project().join("samples/dumps/pantry");
+    let script = format!("app 1 1.0: 1 cpu-clock:\n\t55d000001234 main ({})\n\n", binary.display());
+    let converted = scratch.path("out.pprof");
+    piped(script, &["-", "-o", &converted]).ok();
+    let run = symconv(&[&converted, "--to", "folded"]).ok();
+    assert_eq!((&*run.stdout, &*run.stderr), ("app;main 1\n", ""));
 }
