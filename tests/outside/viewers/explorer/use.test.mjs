@@ -81,7 +81,8 @@ test("keys reach every view", async () => {
   await explore(browser, ["small.folded"], async (page) => {
     const press = async (/** @type {string} */ keys) => {
       for (const key of keys.split(" ")) await page.keyboard.press(key);
-      return decodeURIComponent(new URL(page.url()).hash).replace(/zoom=[\w.]+/, "zoom");
+      // `page.url()` may lag behind the page.
+      return decodeURIComponent(await page.evaluate(() => location.hash)).replace(/zoom=[\w.]+/, "zoom");
     };
     assert.equal(await press("ArrowDown ArrowDown ArrowRight"), "#function=save");
     assert.equal(await press("Enter"), "#function=save&zoom");
