@@ -8,6 +8,18 @@ use nom::{IResult, Parser};
 
 use crate::error::Error;
 
+/// The value of each hexadecimal digit of either case, and 16 for any other byte.
+pub const HEX_DIGITS: [u8; 256] = {
+    let (mut digits, mut byte) = ([16; 256], 0);
+    while byte < digits.len() {
+        if let Some(digit) = (byte as u8 as char).to_digit(16) {
+            digits[byte] = digit as u8;
+        }
+        byte += 1;
+    }
+    digits
+};
+
 /// The result of a parser that accepts all of a text.
 pub fn whole<'a, T>(
     parser: impl Parser<&'a [u8], Output = T, Error = ()>,

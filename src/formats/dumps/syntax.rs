@@ -4,6 +4,8 @@ use nom::character::complete::{char, space0, u64};
 use nom::sequence::{delimited, separated_pair};
 use nom::{IResult, Parser};
 
+use crate::io::parsers::HEX_DIGITS;
+
 /// A number of blocks, and their bytes in all.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Blocks {
@@ -29,18 +31,6 @@ pub fn counts(text: &[u8]) -> IResult<&[u8], Counts, ()> {
         .parse(text)
 }
 
-/// The value of each hexadecimal digit, and 16 for any other byte.
-const DIGITS: [u8; 256] = {
-    let (mut digits, mut byte) = ([16; 256], 0);
-    while byte < digits.len() {
-        if let Some(digit) = (byte as u8 as char).to_digit(16) {
-            digits[byte] = digit as u8;
-        }
-        byte += 1;
-    }
-    digits
-};
-
 /// Replaces `addresses` with those in `0xADDR 0xADDR …`. Returns false if the text holds anything
 /// else. Nearly all of a dump goes through here, which takes general parsers three times as long.
 pub fn read_addresses(mut text: &[u8], addresses: &mut Vec<u64>) -> bool {
@@ -54,7 +44,7 @@ pub fn read_addresses(mut text: &[u8], addresses: &mut Vec<u64>) -> bool {
             _ => return false,
         };
         let (mut address, mut len) = (0u64, 0);
-        while let Some(digit @ 0..16) = text.get(len).map(|&byte| DIGITS[usize::from(byte)]) {
+        while let Some(digit @ 0..16) = text.get(len).map(|&byte| HEX_DIGITS[usize::from(byte)]) {
             (address, len) = (address << 4 | u64::from(digit), len + 1);
         }
         if !(1..=16).contains(&len) {

@@ -9,7 +9,7 @@ use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
 use crate::data::{Action, HeapRecord, Traced};
-use crate::io::parsers::hex_number;
+use crate::io::parsers::{HEX_DIGITS, hex_number};
 
 /// The line like `I  0401ab70,3` or ` S 1fff0004c8,8` at the start of `text`, if it is whole, and what follows it. Nearly every line is
 /// one of these, and with nom a whole conversion takes more than twice the processor time.
@@ -54,23 +54,11 @@ pub fn parse_block(lines: &mut Vec<Parsed>, block: &[u8]) {
     }
 }
 
-/// The value of each hex digit, and 0xff for other bytes.
-const DIGITS: [u8; 256] = {
-    let (mut digits, mut byte) = ([0xff; 256], 0);
-    while byte < digits.len() {
-        if let Some(digit) = (byte as u8 as char).to_digit(16) {
-            digits[byte] = digit as u8;
-        }
-        byte += 1;
-    }
-    digits
-};
-
 #[inline]
 fn number(text: &[u8], radix: u8, most_digits: usize) -> Option<(u64, &[u8])> {
     let mut value = 0u64;
     for (count, &byte) in text.iter().enumerate().take(most_digits + 1) {
-        let digit = DIGITS[usize::from(byte)];
+        let digit = HEX_DIGITS[usize::from(byte)];
         if digit >= radix {
             return (count > 0).then_some((value, &text[count..]));
         }
