@@ -2,9 +2,13 @@
 
 mod cli;
 
-/// It asks the kernel for huge pages. Page faults would otherwise take a fifth of an everyday job.
+#[cfg(target_os = "linux")]
+use cli::allocator::Allocator;
+#[cfg(not(target_os = "linux"))]
+use mimalloc::MiMalloc as Allocator;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator = Allocator;
 
 fn main() -> std::process::ExitCode {
     cli::main()

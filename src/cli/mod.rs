@@ -1,5 +1,7 @@
 //! The command: arguments, files, progress and messages. Nothing else in the crate prints.
 
+#[cfg(target_os = "linux")]
+pub mod allocator;
 mod args;
 mod gate;
 mod inputs;
