@@ -9,25 +9,27 @@ use crate::error::{ErrorKind, Result};
 use crate::limits::MAX_LINE_BYTES;
 
 /// Small enough that a block is still in the processor's cache when it is parsed.
-const BLOCK_BYTES: u64 = 256 << 10;
+const BLOCK_BYTES: usize = 128 << 10;
 
 /// Cuts a stream into blocks that end with a line feed. Only the last block may end without one.
 pub(super) struct Blocks<R> {
     source: R,
+    /// About how many each has.
+    bytes: usize,
     /// The start of a line that the previous block stopped before.
     carried: Vec<u8>,
 }
 
 impl<R: Read> Blocks<R> {
-    pub fn new(source: R) -> Self {
-        Self { source, carried: Vec::new() }
+    pub fn new(source: R, bytes: usize) -> Self {
+        Self { source, bytes, carried: Vec::new() }
     }
 
     /// Replaces `block` with the next one. Returns false at the end. An error concerns the first
     /// line that has not been returned.
     pub fn fill(&mut self, block: &mut Vec<u8>) -> Result<bool> {
         let mut filled = self.carried.len();
-        block.resize(filled + BLOCK_BYTES as usize, 0);
+        block.resize(filled + self.bytes, 0);
         block[..filled].copy_from_slice(&self.carried);
         self.carried.clear();
         loop {
@@ -46,7 +48,7 @@ impl<R: Read> Blocks<R> {
                 return Err(ErrorKind::TooLarge
                     .because(format!("a line is longer than the limit of {limit} MiB")));
             }
-            block.resize(filled + BLOCK_BYTES as usize, 0);
+            block.resize(filled + self.bytes, 0);
         }
     }
 }
@@ -72,9 +74,9 @@ pub fn for_each_block<T: Default + Send>(
     prepare: impl Fn(&mut T, &[u8]) + Sync,
     mut visit: impl FnMut(&[u8], &T) -> Result<()>,
 ) -> Result<()> {
-    let mut blocks = Blocks::new(source);
+    let mut blocks = Blocks::new(source, BLOCK_BYTES);
     ordered_pipeline(
-        Threads { items_alone: 2, at_most: 2, lead: 2, caller_fetches: true },
+        Threads { items_alone: 2, at_most: 2, lead: 3, caller_fetches: true },
         |_| (),
         |(), (block, _): &mut (Vec<u8>, T)| blocks.fill(block),
         |(), (block, prepared)| prepare(prepared, block),
@@ -103,7 +105,7 @@ impl<'a> Line<'a> {
 
 /// Visits every line. An error from `visit` gets the line's number.
 pub fn for_each_line(source: impl Read, mut visit: impl FnMut(Line) -> Result<()>) -> Result<()> {
-    let (mut blocks, mut block, mut number) = (Blocks::new(source), Vec::new(), 0);
+    let (mut blocks, mut block, mut number) = (Blocks::new(source, BLOCK_BYTES), Vec::new(), 0);
     while blocks.fill(&mut block).map_err(|error| error.at_line(number + 1))? {
         let unterminated = (!block.ends_with(b"\n")).then_some(block.len());
         let mut start = 0;

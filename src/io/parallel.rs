@@ -1,6 +1,6 @@
 //! Working on all cores with results in a fixed order, so that no output depends on their number.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, mpsc};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -18,17 +18,31 @@ pub fn for_each_in_order<I: Sync, T: Send>(
     make: impl Fn(usize, &I) -> Result<T> + Sync,
     mut consume: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    if let [only] = items {
-        return consume(make(0, only)?);
+    if items.len() <= 1 {
+        return items.iter().try_for_each(|only| consume(make(0, only)?));
     }
     let mut positions = 0..items.len();
     ordered_pipeline(
-        Threads { items_alone: 0, at_most: items.len().max(1), lead: 2, caller_fetches: true },
+        Threads { items_alone: 0, at_most: items.len(), lead: 2, caller_fetches: true },
         |_| 0,
         |position, _| Ok(positions.next().map(|next| *position = next).is_some()),
         |&mut position, result: &mut Option<_>| *result = Some(make(position, &items[position])),
         |result| result.take().map_or(Ok(()), |result| consume(result?)),
     )
+}
+
+/// Cuts items into runs, each but the last of at least this size.
+pub fn batches<I>(items: &[I], least: usize, size: impl Fn(&I) -> usize) -> Vec<&[I]> {
+    let mut so_far = 0;
+    let ends_batch = |item: &I| {
+        so_far += size(item);
+        let is_full = so_far >= least;
+        if is_full {
+            so_far = 0;
+        }
+        is_full
+    };
+    items.split_inclusive(ends_batch).collect()
 }
 
 /// Lets `produce` fill in the next batches, which may be used ones, while this thread calls
@@ -41,6 +55,13 @@ pub fn overlap<T: Default + Send>(
     ordered_pipeline(threads, |_| (), |(), batch| produce(batch), |(), _| {}, consume)
 }
 
+/// Empties a vector that another core has read. Writing it over in one go takes its memory back
+/// from that core's cache much sooner than pushing to it would.
+pub fn reclaim<T: Copy + Default>(items: &mut Vec<T>) {
+    items.fill(T::default());
+    items.clear();
+}
+
 /// The result of `make` for each item, where all results are needed at once and the items differ
 /// widely in size. Threads are used only if the work `is_large`.
 pub fn map<I: Sync, T: Send>(
@@ -48,21 +69,43 @@ pub fn map<I: Sync, T: Send>(
     is_large: bool,
     make: impl Fn(&I) -> T + Sync + Send,
 ) -> Vec<T> {
-    match is_large.then(|| POOL.as_ref()).flatten() {
+    match pool(is_large) {
         Some(pool) => pool.install(|| items.par_iter().map(make).collect()),
         None => items.iter().map(make).collect(),
     }
 }
 
-/// Does one piece of work on this thread, and meanwhile another that may go to any.
-pub fn join<A, B: Send>(here: impl FnOnce() -> A, elsewhere: impl FnOnce() -> B + Send) -> (A, B) {
-    let Some(pool) = &*POOL else { return (here(), elsewhere()) };
-    let mut second = None;
-    let first = pool.in_place_scope(|scope| {
-        scope.spawn(|_| second = Some(elsewhere()));
-        here()
-    });
-    (first, second.expect("a scope waits for its work"))
+/// Does one piece of work on this thread and, if the work `is_large`, meanwhile another elsewhere.
+pub fn join<A, B: Send>(
+    is_large: bool,
+    here: impl FnOnce() -> A,
+    elsewhere: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    with_head_start(is_large, elsewhere, |second| (here(), second()))
+}
+
+/// Waits for the result of some work, or does that work.
+pub type Awaited<'a, T> = Box<dyn FnOnce() -> T + 'a>;
+
+/// Does `work` on this thread. If it `is_large`, another starts on what it will ask for later.
+pub fn with_head_start<'a, A, B: Send + 'a>(
+    is_large: bool,
+    needed_later: impl FnOnce() -> B + Send + 'a,
+    work: impl FnOnce(Awaited<'a, B>) -> A,
+) -> A {
+    // One of the pool's own threads could wait for ever for a turn that only it can give.
+    match pool(is_large).filter(|pool| pool.current_thread_index().is_none()) {
+        None => work(Box::new(needed_later)),
+        Some(pool) => pool.in_place_scope(|scope| {
+            let (sender, receiver) = mpsc::sync_channel(1);
+            scope.spawn(move |_| _ = sender.send(needed_later()));
+            work(Box::new(move || receiver.recv().expect("the other thread has panicked")))
+        }),
+    }
+}
+
+fn pool(is_large: bool) -> Option<&'static ThreadPool> {
+    if is_large { POOL.as_ref() } else { None }
 }
 
 /// Starts work whose only effect is to fill a cache, and does not wait for it.
@@ -76,6 +119,19 @@ pub fn in_background(work: impl FnOnce() + Send + 'static) {
 mod tests {
     use super::*;
     use crate::error::Error;
+
+    #[test]
+    fn work_on_every_thread_of_the_pool_can_join_more() {
+        let items: Vec<u32> = (0..200).collect();
+        let sums = map(&items, true, |&item| join(true, || item, || item + 1));
+        assert!(sums.into_iter().eq((0..200).zip(1..)));
+    }
+
+    #[test]
+    fn a_batch_ends_with_the_item_that_fills_it() {
+        let sizes = [1, 1, 5, 0, 3, 2];
+        assert_eq!(batches(&sizes, 3, |&size| size), [&[1, 1, 5][..], &[0, 3], &[2]]);
+    }
 
     #[test]
     fn results_come_in_order_up_to_the_first_error() {

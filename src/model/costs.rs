@@ -24,7 +24,9 @@ pub struct Rows<K> {
 struct Row<K> {
     key: K,
     start: u32,
-    len: u32,
+    len: u16,
+    /// Its costs are those of a neighbour too, as with the instructions of a basic block.
+    is_shared: bool,
 }
 
 impl<K> Row<K> {
@@ -47,22 +49,38 @@ impl<K> Rows<K> {
         while let [rest @ .., 0] = costs {
             costs = rest;
         }
-        self.account(0, costs)?;
-        self.rows.push(Row { key, start: self.end()?, len: costs.len() as u32 });
-        costs.iter().for_each(|&cost| self.costs.push(cost));
+        let (mut start, len) = (self.end()?, row_length(costs.len())?);
+        if self.magnitudes.len() < costs.len() {
+            self.magnitudes.resize(costs.len(), 0);
+        }
+        let last = self.rows.last_mut().filter(|last| last.len == len);
+        let last_start = last.as_ref().map_or(0, |last| last.start as usize);
+        let mut is_shared = last.is_some();
+        for (column, (magnitude, &cost)) in self.magnitudes.iter_mut().zip(costs).enumerate() {
+            account(magnitude, cost)?;
+            self.costs.push(cost);
+            is_shared &= self.costs[last_start + column] == cost;
+        }
+        if let Some(last) = last.filter(|_| is_shared) {
+            self.costs.truncate(start as usize);
+            (start, last.is_shared) = (last.start, true);
+        }
+        self.rows.push(Row { key, start, len, is_shared });
         Ok(())
     }
 
     /// Adds to a row, in the columns from `first` on.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, row: usize, first: usize, costs: &[Cost]) -> Result<()> {
-        self.account(first, costs)?;
         let needed = first + costs.len();
-        if (self.rows[row].len as usize) < needed {
+        if (self.rows[row].len as usize) < needed || self.rows[row].is_shared {
             self.widen(row, needed)?;
         }
-        let start = self.rows[row].start as usize;
-        for (sum, cost) in self.costs[start + first..].iter_mut().zip(costs) {
+        let sums = &mut self.costs[self.rows[row].start as usize + first..];
+        for ((sum, magnitude), &cost) in
+            sums.iter_mut().zip(&mut self.magnitudes[first..]).zip(costs)
+        {
+            account(magnitude, cost)?;
             *sum += cost;
         }
         Ok(())
@@ -103,21 +121,6 @@ impl<K> Rows<K> {
         &self.magnitudes
     }
 
-    #[inline(always)]
-    fn account(&mut self, first: usize, costs: &[Cost]) -> Result<()> {
-        if self.magnitudes.len() < first + costs.len() {
-            self.magnitudes.resize(first + costs.len(), 0);
-        }
-        for (sum, cost) in self.magnitudes[first..].iter_mut().zip(costs) {
-            *sum += cost.unsigned_abs();
-            if *sum > Cost::MAX as u64 {
-                *sum = Cost::MAX as u64;
-                return Err(overflow());
-            }
-        }
-        Ok(())
-    }
-
     #[inline]
     fn end(&self) -> Result<u32> {
         u32::try_from(self.costs.len()).map_err(|_| {
@@ -125,18 +128,35 @@ impl<K> Rows<K> {
         })
     }
 
-    /// Makes a row longer, by moving it to the end unless it is there.
+    /// Gives a row costs of its own and at least this many, by moving it to the end unless it is there.
     fn widen(&mut self, row: usize, len: usize) -> Result<()> {
         let (range, end) = (self.rows[row].range(), self.end()?);
         let row = &mut self.rows[row];
-        if range.end != self.costs.len() {
+        if range.end != self.costs.len() || row.is_shared {
             row.start = end;
             self.costs.extend_from_within(range);
         }
-        row.len = len as u32;
+        (row.len, row.is_shared) = (row_length(len)?.max(row.len), false);
         self.costs.resize(row.range().end, 0);
+        self.magnitudes.resize(self.magnitudes.len().max(len), 0);
         Ok(())
     }
+}
+
+#[inline]
+fn row_length(costs: usize) -> Result<u16> {
+    u16::try_from(costs).map_err(|_| ErrorKind::TooLarge.because("a row has too many costs"))
+}
+
+/// Counts a cost toward the magnitude of its column, if that stays within bounds.
+#[inline(always)]
+fn account(magnitude: &mut u64, cost: Cost) -> Result<()> {
+    let sum = *magnitude + cost.unsigned_abs();
+    if sum > Cost::MAX as u64 {
+        return Err(overflow());
+    }
+    *magnitude = sum;
+    Ok(())
 }
 
 /// The error for costs whose sum does not fit a [`Cost`].
@@ -178,7 +198,7 @@ impl<K> Default for Tally<K> {
 
 impl<K: TallyKey> Tally<K> {
     /// Adds costs to a key, from the first event on. Returns the key's row.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, key: K, costs: &[Cost]) -> Result<usize> {
         self.add_from(key, 0, costs)
     }
@@ -203,7 +223,7 @@ impl<K: TallyKey> Tally<K> {
         self.rows
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_from(&mut self, key: K, first: usize, costs: &[Cost]) -> Result<usize> {
         let next = self.rows.len();
         let row = self.row_of(key, next as u32) as usize;
@@ -215,7 +235,7 @@ impl<K: TallyKey> Tally<K> {
     }
 
     /// The row of a key, which is `next` if the key is new.
-    #[inline]
+    #[inline(always)]
     fn row_of(&mut self, key: K, next: u32) -> u32 {
         if let Some(home) = key.home() {
             if self.residents.len() <= home {
@@ -238,5 +258,33 @@ impl<K: TallyKey> Tally<K> {
 pub fn add_costs(sums: &mut [Cost], costs: &[Cost]) {
     for (sum, cost) in sums.iter_mut().zip(costs) {
         *sum = sum.saturating_add(*cost);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Cost, Rows, add_costs};
+
+    #[test]
+    fn adding_to_a_row_leaves_the_rows_with_equal_costs_alone() {
+        const WIDTH: usize = 3;
+        let mut random = fastrand::Rng::with_seed(1);
+        let (mut rows, mut expected) = (Rows::default(), Vec::<[Cost; WIDTH]>::new());
+        for _ in 0..2_000 {
+            let costs: Vec<_> = (0..random.usize(..WIDTH)).map(|_| random.i64(0..=1)).collect();
+            if expected.is_empty() || random.u8(..3) > 0 {
+                rows.push((), &costs).unwrap();
+                add_costs(expected.push_mut([0; WIDTH]), &costs);
+            } else {
+                let row = random.usize(expected.len().saturating_sub(4)..expected.len());
+                let first = random.usize(..=1);
+                rows.add(row, first, &costs).unwrap();
+                add_costs(&mut expected[row][first..], &costs);
+            }
+        }
+        let padded = |costs: &[Cost]| std::array::from_fn(|at| costs.get(at).copied().unwrap_or(0));
+        let found: Vec<[Cost; WIDTH]> = rows.iter().map(|(_, costs)| padded(costs)).collect();
+        assert_eq!(found, expected);
+        assert!(rows.rows.iter().any(|row| row.is_shared && row.len > 0));
     }
 }

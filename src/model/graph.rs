@@ -33,7 +33,7 @@ impl Node {
 }
 
 /// A place in a node. The frame's function is the node's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
     /// The function, with its level and context.
     pub node: NodeId,

@@ -41,6 +41,16 @@ impl<I: Id, T> Groups<I, T> {
         self.bounds[id.index()] as usize..self.bounds[id.index() + 1] as usize
     }
 
+    pub fn sort_each(&mut self)
+    where
+        T: Ord,
+    {
+        for id in self.ids() {
+            let range = self.range(id);
+            self.values[range].sort_unstable();
+        }
+    }
+
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I, T> {
         (0..self.bounds.len() - 1).map(I::from_index)
     }

@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::edit::SymbolEdit;
 use super::{FieldId, Function, FunctionId, IdVec, Object, ObjectKind, Profile, TextId};
@@ -69,22 +69,21 @@ impl SymbolEdit<'_> {
     }
 
     /// Makes each of these functions the first among them that has its identity.
-    pub(crate) fn merge(&mut self, functions: impl IntoIterator<Item = (FunctionId, Identity)>) {
-        let mut first = HashMap::default();
+    pub(crate) fn merge(&mut self, functions: Vec<(FunctionId, Identity)>) {
+        let mut first = HashMap::with_capacity(functions.len());
         for (id, identity) in functions {
-            let function = self.functions[id];
-            let key = (identity == Identity::LinkerName, self.key(&function, identity));
-            self.functions[id] = *first.entry(key).or_insert(function);
+            let key = (identity == Identity::LinkerName, self.key(&self.functions[id], identity));
+            self.functions[id] = self.functions[*first.entry(key).or_insert(id)];
         }
     }
 
     /// Like [`Self::merge`], except that functions declared in different places stay apart.
     fn merge_unless_declared_apart(&mut self, functions: &[FunctionId], identity: Identity) {
-        let mut first = HashMap::default();
+        let mut first = HashMap::with_capacity(functions.len());
         let mut declared = HashMap::default();
         for &id in functions {
             let function = self.functions[id];
-            let known = *first.entry(self.key(&function, identity)).or_insert(function);
+            let known = self.functions[*first.entry(self.key(&function, identity)).or_insert(id)];
             let agree = |one: u32, other: u32| one == other || one == 0 || other == 0;
             let Function { line, column, .. } = function;
             self.functions[id] = if agree(known.line, line) && agree(known.column, column) {

@@ -32,14 +32,15 @@ pub struct Texts {
 impl Default for Texts {
     fn default() -> Self {
         let (ids, hasher) = Default::default();
-        let mut texts = Self { buffer: String::new(), bounds: vec![0], ids, hasher };
-        texts.intern("");
-        texts
+        Self { buffer: String::new(), bounds: vec![0, 0], ids, hasher }
     }
 }
 
 impl Texts {
     pub(crate) fn intern(&mut self, text: &str) -> TextId {
+        if text.is_empty() {
+            return TextId::EMPTY;
+        }
         let hash = self.hasher.hash_one(text);
         self.find_hashed(hash, text).unwrap_or_else(|| {
             let id = TextId::from_index(self.count());
@@ -57,6 +58,9 @@ impl Texts {
 
     /// The id of a string, if it is there.
     pub fn find(&self, text: &str) -> Option<TextId> {
+        if text.is_empty() {
+            return Some(TextId::EMPTY);
+        }
         self.find_hashed(self.hasher.hash_one(text), text)
     }
 

@@ -150,7 +150,7 @@ fn shorten_names(edit: &mut SymbolEdit) {
             edit.functions[id] = Function { symbol: name, ..function.named(name) };
         }
     }
-    edit.merge(code.into_iter().map(|id| (id, Identity::Name)));
+    edit.merge(code.into_iter().map(|id| (id, Identity::Name)).collect());
 }
 
 /// Of a run of frames in one function, keeps the innermost, which has the line that was running.

@@ -221,7 +221,7 @@ fn find_components(
     (0..function_count).for_each(|_| _ = calls.add_node(()));
     let vertex = |node: NodeId| nodes[node].function.index() as u32;
     let mut pairs: Vec<_> = edges.iter().map(|edge| (vertex(edge.from), vertex(edge.to))).collect();
-    pairs.sort_unstable();
+    pairs.sort_unstable_by_key(|&(from, to)| u64::from(from) << 32 | u64::from(to));
     pairs.dedup();
     calls.extend_with_edges(pairs);
 

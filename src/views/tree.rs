@@ -3,7 +3,9 @@
 use super::side::{Derived, Sides};
 use super::stacks::{BodyStacks, Judged};
 use crate::error::Result;
-use crate::model::{Cost, FunctionId, Id, IdVec, Metric, StackId, Symbols, TextId, Trie, typed_id};
+use crate::model::{
+    Cost, FunctionId, Groups, Id, IdVec, Metric, StackId, Symbols, TextId, Trie, typed_id,
+};
 
 /// One box of a flame graph.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -184,17 +186,16 @@ fn in_name_order(
     }
 
     let ranks = name_ranks(symbols, &branches);
-    let mut order: Vec<_> = branches
-        .entries()
-        .skip(1)
-        .map(|(id, branch)| (branch.parent, ranks[branch.name], id))
-        .collect();
-    order.sort_unstable();
+    let by_parent = branches.entries().skip(1).map(|(id, it)| (it.parent, (ranks[it.name], id)));
+    let mut children = Groups::new(branches.len(), by_parent);
+    children.sort_each();
+    let order =
+        children.ids().flat_map(|parent| children[parent].iter().map(move |it| (parent, it.1)));
 
-    let mut nodes = vec![TreeNode::default(); order.len()];
+    let mut nodes = vec![TreeNode::default(); branches.len() - 1];
     // For each branch, the position and depth of its next child.
     let mut next_child = IdVec::<BranchId, (u32, u32)>::filled((0, 0), branches.len());
-    for (parent, _, id) in order {
+    for (parent, id) in order {
         let (position, depth) = next_child[parent];
         next_child[parent].0 += sizes[id];
         next_child[id] = (position + 1, depth + 1);

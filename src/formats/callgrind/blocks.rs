@@ -2,12 +2,13 @@
 
 use std::io::Write;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::UNKNOWN;
 use super::names::callers;
+use super::short_text::ShortText;
 use crate::error::{ErrorKind, Result};
-use crate::io::parallel::for_each_in_order;
+use crate::io::parallel::{batches, for_each_in_order};
 use crate::io::printable;
 use crate::model::{
     Address, Call, CallGraph, Cost, FrameId, Function, Id, IdVec, Jump, Metric, NodeId, ObjectId,
@@ -16,6 +17,9 @@ use crate::model::{
 
 /// Lines in a piece of the body that one thread writes.
 const LINES_PER_PIECE: usize = 40_000;
+
+/// A position is written relative to the last if it is no further from that.
+const MAX_STEP: i64 = 99;
 
 /// What the pieces of all parts share.
 pub struct BlockWriter<'a> {
@@ -26,6 +30,10 @@ pub struct BlockWriter<'a> {
     places: IdVec<FrameId, WrittenFrame>,
     /// The columns of the file, unless they are the profile's own.
     columns: Option<&'a [Metric]>,
+    /// From `-99 ` through `* ` to `+99 `.
+    steps: Vec<ShortText>,
+    /// From ` 0` to ` 999`.
+    small_costs: Vec<ShortText>,
 }
 
 /// What is written of a frame.
@@ -71,16 +79,21 @@ impl<'a> BlockWriter<'a> {
             line: frame.line,
             file: frame.file,
         });
-        Self { symbols, graph, renamed: renamed.collect(), places, columns }
+        let step = |step| if step == 0 { "* ".to_owned() } else { format!("{step:+} ") };
+        let steps = (-MAX_STEP..=MAX_STEP).map(|it| ShortText::new(&step(it))).collect();
+        let small_costs = (0..1000).map(|cost| ShortText::new(&format!(" {cost}"))).collect();
+        Self { symbols, graph, renamed: renamed.collect(), places, columns, steps, small_costs }
     }
 
     pub fn write(&self, part: &Part, out: &mut dyn Write) -> Result<()> {
         let stretches = stretches(part);
-        let pieces = cut_into_pieces(&stretches);
+        let blocks: Vec<_> = stretches.chunk_by(|a, b| a.0 == b.0).collect();
+        let lines = |block: &&[Stretch]| block.iter().map(|it| it.2.positions().len()).sum();
+        let pieces = batches(&blocks, LINES_PER_PIECE, lines);
         let plan = Plan::new(part, &pieces);
-        let encode = |number, stretches: &&[Stretch]| {
+        let encode = |number, blocks: &&[&[Stretch]]| {
             let mut piece = Piece::new(self, &plan, number);
-            stretches.chunk_by(|a, b| a.0 == b.0).try_for_each(|block| piece.block(block))?;
+            blocks.iter().try_for_each(|block| piece.block(block))?;
             Ok(piece.text)
         };
         for_each_in_order(&pieces, encode, |text| Ok(out.write_all(&text)?))
@@ -98,7 +111,7 @@ fn stretches(part: &Part) -> Vec<Stretch> {
         runs.into_iter().map(move |(node, run)| (node, kind, run))
     };
     let mut stretches: Vec<Stretch> = by_kind.into_iter().flat_map(with_kind).collect();
-    let mut ranks = HashMap::default();
+    let mut ranks = HashMap::with_capacity(stretches.len() / 2);
     stretches.sort_by_cached_key(|&(node, ..)| {
         let next = ranks.len();
         *ranks.entry(node).or_insert(next)
@@ -106,23 +119,12 @@ fn stretches(part: &Part) -> Vec<Stretch> {
     stretches
 }
 
-fn cut_into_pieces(stretches: &[Stretch]) -> Vec<&[Stretch]> {
-    let mut lines = 0;
-    let stays_together = |last: &Stretch, next: &Stretch| {
-        lines += last.2.positions().len();
-        let is_cut = last.0 != next.0 && lines >= LINES_PER_PIECE;
-        lines = if is_cut { 0 } else { lines };
-        !is_cut
-    };
-    stretches.chunk_by(stays_together).collect()
-}
-
 impl<'a> Plan<'a> {
-    fn new(part: &'a Part, pieces: &[&[Stretch]]) -> Self {
-        let mut naming_piece = HashMap::default();
-        for (number, stretches) in pieces.iter().enumerate() {
+    fn new(part: &'a Part, pieces: &[&[&[Stretch]]]) -> Self {
+        let mut naming_piece = HashMap::with_capacity(pieces.iter().map(|it| it.len()).sum());
+        for (number, blocks) in pieces.iter().enumerate() {
             let mut need = |node| _ = naming_piece.entry(node).or_insert(number);
-            for &(node, kind, run) in *stretches {
+            for &(node, kind, run) in blocks.iter().copied().flatten() {
                 need(node);
                 match kind {
                     RowKind::Cost => {}
@@ -243,7 +245,7 @@ impl<'a> Piece<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn cost_line(&mut self, frame: FrameId, costs: &[Cost]) -> Result<()> {
         self.position(self.writer.places[frame]);
         self.last = Some(self.writer.places[frame]);
@@ -253,9 +255,13 @@ impl<'a> Piece<'a> {
         self.costs(&rearranged)
     }
 
-    #[inline]
+    #[inline(always)]
     fn costs(&mut self, costs: &[Cost]) -> Result<()> {
         for &cost in if costs.is_empty() { &[0] } else { costs } {
+            if let Some(small) = self.writer.small_costs.get(cost as usize) {
+                small.append_to(&mut self.text);
+                continue;
+            }
             let cost = u64::try_from(cost).map_err(|_| {
                 ErrorKind::Unsupported
                     .because("callgrind files cannot hold negative costs; write pprof")
@@ -279,7 +285,7 @@ impl<'a> Piece<'a> {
         self.text.push(b'\n');
     }
 
-    #[inline]
+    #[inline(always)]
     fn position(&mut self, place: WrittenFrame) {
         let Positions { instruction, block, line } = self.plan.part.positions;
         let last = self.last;
@@ -297,26 +303,28 @@ impl<'a> Piece<'a> {
     }
 
     /// Writes a number and a space, relative to the last where that is short.
-    #[inline]
+    #[inline(always)]
     fn subposition(&mut self, value: u64, last: Option<u64>, is_address: bool) {
-        match last.filter(|last| last.abs_diff(value) < 100 && value != 0) {
-            Some(last) if last == value => self.text.push(b'*'),
+        match last.filter(|last| last.abs_diff(value) <= MAX_STEP as u64 && value != 0) {
             Some(last) => {
-                self.text.push(if value > last { b'+' } else { b'-' });
-                self.number(last.abs_diff(value));
+                let step = value.wrapping_sub(last) as i64;
+                return self.writer.steps[(step + MAX_STEP) as usize].append_to(&mut self.text);
             }
-            None if is_address => self.text.extend_from_slice(format!("{value:#x}").as_bytes()),
+            None if is_address => self.address(value),
             None => self.number(value),
         }
         self.text.push(b' ');
     }
 
+    fn address(&mut self, value: u64) {
+        let digit = |place: u32| b"0123456789abcdef"[(value >> (4 * place)) as usize % 16];
+        self.text.extend_from_slice(b"0x");
+        self.text.extend((0..=value.checked_ilog2().unwrap_or(0) / 4).rev().map(digit));
+    }
+
     #[inline]
     fn number(&mut self, value: u64) {
-        match value {
-            0..10 => self.text.push(b'0' + value as u8),
-            _ => self.text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
-        }
+        self.text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
     }
 
     fn object_line(&mut self, key: &str, object: ObjectId) {

@@ -5,9 +5,10 @@ use super::binding::Evidence;
 use super::call_log::CallLog;
 use super::lex::{Kind, NameKind, Numbers};
 use super::names::{NameId, Names};
-use super::places::{FrameKey, Places, Position, Role};
+use super::places::{FrameKey, Places, Position};
 use super::row_index::RowIndex;
 use crate::error::{Error, Result};
+use crate::io::recent::Recent;
 use crate::model::{
     Call, Cost, Frame, FrameId, Function, FunctionId, GraphBuilder, Id, IdVec, Jump, Node, NodeId,
     ObjectId, Origin, Positions, Site, TextId, overflow,
@@ -29,7 +30,7 @@ enum Pending {
 }
 
 /// The function that lines are being booked to.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Block {
     node: NodeId,
     function: FunctionId,
@@ -63,7 +64,9 @@ pub struct BodyReader {
     function_file: Option<TextId>,
     file: TextId,
     function: Option<(NameId, ObjectId, TextId)>,
-    block: Option<Block>,
+    /// It is opened by its first line of numbers.
+    block: Block,
+    is_block_open: bool,
     position: Position,
     called: Target,
     last_callee: Option<(NameId, NodeId)>,
@@ -71,6 +74,8 @@ pub struct BodyReader {
     pending: Option<Pending>,
 
     places: Places,
+    /// By object, symbol and file. With contexts, a function has many names.
+    recent_functions: Recent<(ObjectId, TextId, TextId), FunctionId, { 1 << 10 }>,
     last_run: Option<((NodeId, TextId), usize)>,
     cost_rows: RowIndex<Site>,
     call_rows: RowIndex<(Site, Site)>,
@@ -107,7 +112,7 @@ impl BodyReader {
     /// The next part starts with the same kinds of position.
     pub fn end_part(&mut self, origin: Origin) {
         self.parts_ended += 1;
-        (self.block, self.pending) = (None, None);
+        (self.is_block_open, self.pending) = (false, None);
         (self.last_run, self.cost_rows, self.call_rows) = Default::default();
         let positions = self.builder.part.positions;
         if self.is_coarse() {
@@ -125,7 +130,7 @@ impl BodyReader {
         Some(self.builder.head.symbols.frame(Frame { function, file, line, ..Frame::default() }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name_line(&mut self, subject: NameKind, id: Option<u64>, name: &[u8]) {
         let (names, symbols) = (&mut self.names, &mut self.builder.head.symbols);
         match subject {
@@ -139,7 +144,7 @@ impl BodyReader {
                 self.file = self.function_file.unwrap_or(self.file);
                 self.function =
                     Some((names.function(&mut symbols.texts, id, name), self.object, self.file));
-                self.block = None;
+                self.is_block_open = false;
             }
             NameKind::CalledObject => self.called.object = Some(names.object(symbols, id, name)),
             NameKind::CalledFile => {
@@ -155,33 +160,38 @@ impl BodyReader {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cost_line(&mut self, numbers: Numbers) -> Result<()> {
         let (position, used) = self.read_position(numbers);
         if numbers.values.len().wrapping_sub(used) > self.columns.len() || self.columns.is_empty() {
             return Err(self.miscounted(numbers.values.len(), used));
         }
-        let mut costs = numbers.skip(used).costs()?;
-        if !self.columns_in_order {
-            costs = self.in_columns(&costs).into();
-        }
+        let numbers = numbers.skip(used);
+        let adjusted;
+        let costs = if numbers.are_costs() && self.columns_in_order {
+            numbers.values
+        } else {
+            adjusted = self.in_columns(&numbers.clamped()?);
+            &adjusted
+        };
         if self.pending.is_none() || !self.is_valgrind_dump {
             self.position = position;
         }
-        let block = self.current_block()?;
-        let place = FrameKey { function: block.function, file: self.file, position };
+        self.open_block()?;
+        let block = self.block;
         let is_call = matches!(self.pending, Some(Pending::Call { .. }));
-        let from = Site { node: block.node, frame: self.frame(place, Role::Source, is_call) };
+        let frame = self.frame(block.function, self.file, position, is_call);
+        let from = Site { node: block.node, frame };
         match self.pending {
-            None => return self.add_costs(block, from, &costs),
+            None => return self.add_costs(block, from, costs),
             Some(Pending::Jump { .. }) if self.is_coarse() && costs.is_empty() => {}
             Some(Pending::Call { to, count }) => {
-                self.add_call(block, Call { from, to, count }, &costs)?
+                self.add_call(block, Call { from, to, count }, costs)?
             }
             Some(Pending::Jump { to, taken, executed }) => {
                 self.builder.part.jumps.push(Jump { from, to, taken, executed });
                 if !costs.is_empty() {
-                    self.add_costs(block, from, &costs)?;
+                    self.add_costs(block, from, costs)?;
                 }
             }
         }
@@ -200,7 +210,7 @@ impl BodyReader {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn calls_line(&mut self, numbers: Numbers) -> Result<()> {
         let count = self.count(numbers, 0)?;
         let Target { object, file, function } = std::mem::take(&mut self.called);
@@ -232,7 +242,7 @@ impl BodyReader {
         let file = file.unwrap_or(self.file);
         let node = match function {
             Some(name) => self.node(name, self.object, file),
-            None => self.current_block()?.node,
+            None => self.open_block().map(|()| self.block.node)?,
         };
         let to = self.target(node, file, numbers.skip(1 + usize::from(executed.is_some())), false);
         self.pending = Some(Pending::Jump { to, taken, executed });
@@ -279,7 +289,7 @@ impl BodyReader {
         let rows = self.builder.part.costs.len();
         let row = match self.last_run {
             Some((last, row)) if last == run => row,
-            _ if block.is_repeat => self.cost_rows.row(site.frame, site, rows),
+            _ if block.is_repeat => self.cost_rows.row(site, rows),
             _ => rows,
         };
         if is_coarse {
@@ -292,18 +302,14 @@ impl BodyReader {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_call(&mut self, block: Block, call: Call, costs: &[Cost]) -> Result<()> {
         let rows = &mut self.builder.part.calls;
         if let Some(log) = &mut self.call_log {
             log.call(&call);
         }
         let key = (call.from, call.to);
-        let row = if block.is_repeat {
-            self.call_rows.row(call.from.frame, key, rows.len())
-        } else {
-            rows.len()
-        };
+        let row = if block.is_repeat { self.call_rows.row(key, rows.len()) } else { rows.len() };
         if row == rows.len() {
             return self.builder.add_call(call, costs);
         }
@@ -313,11 +319,11 @@ impl BodyReader {
     }
 
     #[inline]
-    fn current_block(&mut self) -> Result<Block> {
-        self.block.map_or_else(|| self.start_block(), Ok)
+    fn open_block(&mut self) -> Result<()> {
+        if self.is_block_open { Ok(()) } else { self.start_block() }
     }
 
-    fn start_block(&mut self) -> Result<Block> {
+    fn start_block(&mut self) -> Result<()> {
         let (name, object, file) = self.function.unwrap_or_else(|| {
             (
                 self.names.function(&mut self.builder.head.symbols.texts, None, UNKNOWN.as_bytes()),
@@ -331,23 +337,26 @@ impl BodyReader {
         if let Some(log) = &mut self.call_log {
             log.start_block(node)?;
         }
-        Ok(*self.block.insert(Block {
-            node,
-            function: self.builder.nodes[node].function,
-            is_repeat,
-        }))
+        self.block = Block { node, function: self.builder.nodes[node].function, is_repeat };
+        self.is_block_open = true;
+        Ok(())
     }
 
     #[inline]
     fn node(&mut self, name: NameId, object: ObjectId, file: TextId) -> NodeId {
-        let name = &mut self.names.functions[name];
-        if let Some((_, _, node)) =
-            name.resolved.filter(|known| (known.0, known.1) == (object, file))
-        {
-            return node;
+        match self.names.functions[name].resolved {
+            Some(known @ (.., node)) if (known.0, known.1) == (object, file) => node,
+            _ => self.resolve(name, object, file),
         }
-        let function =
-            self.builder.head.symbols.add_function(Function::new(object, name.symbol, file));
+    }
+
+    fn resolve(&mut self, name: NameId, object: ObjectId, file: TextId) -> NodeId {
+        let name = &mut self.names.functions[name];
+        let key = (object, name.symbol, file);
+        let function = self.recent_functions.get(key).unwrap_or_else(|| {
+            let function = Function::new(object, name.symbol, file);
+            self.recent_functions.insert(key, self.builder.head.symbols.add_function(function))
+        });
         let node = self.builder.node(Node {
             function,
             level: name.level,
@@ -361,25 +370,27 @@ impl BodyReader {
         node
     }
 
-    #[inline]
+    #[inline(always)]
     fn target(&mut self, node: NodeId, file: TextId, numbers: Numbers, is_call: bool) -> Site {
         let (function, (position, _)) =
             (self.builder.nodes[node].function, self.read_position(numbers));
-        Site {
-            node,
-            frame: self.frame(FrameKey { function, file, position }, Role::Target, is_call),
-        }
+        Site { node, frame: self.frame(function, file, position, is_call) }
     }
 
     #[inline(always)]
-    fn frame(&mut self, mut place: FrameKey, role: Role, is_call: bool) -> FrameId {
-        let mut has = self.builder.part.positions;
-        if self.is_coarse() && !(is_call && self.needs_addresses_of_calls) {
-            (place.position, has) = (
-                Position { line: place.position.line, ..Position::default() },
-                Positions::default(),
-            );
-        }
-        self.places.frame(place, role, has, &mut self.builder.head.symbols)
+    fn frame(
+        &mut self,
+        function: FunctionId,
+        file: TextId,
+        at: Position,
+        is_call: bool,
+    ) -> FrameId {
+        let keeps_address = !self.is_coarse() || is_call && self.needs_addresses_of_calls;
+        let has = if keeps_address { self.builder.part.positions } else { Positions::default() };
+        self.places.frame(
+            FrameKey::new(function, file, at, has),
+            has,
+            &mut self.builder.head.symbols,
+        )
     }
 }

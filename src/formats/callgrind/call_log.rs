@@ -3,21 +3,17 @@
 //! Read backwards, that order is a walk from the root. So the blocks go to a log, which is then
 //! unwound. The log moves to a temporary file when it grows, and memory does not follow its size.
 
-use std::io::{Read, Seek, SeekFrom, Write};
-
-use tempfile::SpooledTempFile;
-
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
+use crate::io::spill::ChunkStack;
 use crate::model::{Call, Cost, FrameId, Id, IdVec, NodeId, Sample, StackId, Stacks};
 
 const CHUNK_BYTES: usize = 64 << 10;
-const BYTES_IN_MEMORY: usize = 32 << 20;
 
 /// The blocks of a file, as numbers that can be taken back from the end.
 pub struct CallLog {
     chunk: Vec<u8>,
-    earlier: SpooledTempFile,
-    chunk_lengths: Vec<usize>,
+    /// Each holds whole blocks.
+    earlier: ChunkStack,
     block: Option<OpenBlock>,
     /// Every block so far had one self cost line and only single calls.
     is_regular: bool,
@@ -33,14 +29,7 @@ struct OpenBlock {
 /// then the number of calls and its node.
 impl CallLog {
     pub fn new() -> Self {
-        let earlier = SpooledTempFile::new(BYTES_IN_MEMORY);
-        Self {
-            chunk: Vec::new(),
-            earlier,
-            chunk_lengths: Vec::new(),
-            block: None,
-            is_regular: true,
-        }
+        Self { chunk: Vec::new(), earlier: ChunkStack::default(), block: None, is_regular: true }
     }
 
     #[inline]
@@ -92,8 +81,8 @@ impl CallLog {
         // Calls whose blocks are still to come, the last call on top.
         let mut open_calls: Vec<(StackId, NodeId)> = Vec::new();
         let mut costs = Vec::new();
-        while self.load_chunk()? {
-            let mut rest = &self.chunk[..];
+        while let Some(chunk) = self.earlier.pop()? {
+            let mut rest = &chunk[..];
             while !rest.is_empty() {
                 let mut next = || pop(&mut rest);
                 let node: NodeId = id(next());
@@ -138,24 +127,9 @@ impl CallLog {
     }
 
     fn store_chunk(&mut self) -> Result<()> {
-        self.earlier.write_all(&self.chunk).map_err(|error| {
-            ErrorKind::Io.because(format!(
-                "cannot write a temporary file ({error}); set TMPDIR to a folder with room"
-            ))
-        })?;
-        self.chunk_lengths.push(self.chunk.len());
+        self.earlier.push(&self.chunk)?;
         self.chunk.clear();
         Ok(())
-    }
-
-    /// Takes back the last stored chunk, which holds whole blocks.
-    fn load_chunk(&mut self) -> Result<bool> {
-        let Some(length) = self.chunk_lengths.pop() else { return Ok(false) };
-        let start = self.earlier.seek(SeekFrom::Current(-(length as i64)))?;
-        self.chunk.resize(length, 0);
-        self.earlier.read_exact(&mut self.chunk)?;
-        self.earlier.seek(SeekFrom::Start(start))?;
-        Ok(true)
     }
 }
 

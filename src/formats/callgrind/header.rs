@@ -83,7 +83,7 @@ fn costs(list: &str) -> Option<Result<Vec<Cost>>> {
     tokens.lex(list.as_bytes());
     match tokens.iter().next() {
         None => Some(Ok(Vec::new())),
-        Some((token, numbers)) if token.kind == Kind::Costs => Some(numbers.costs().map(Vec::from)),
+        Some((token, numbers)) if token.kind == Kind::Costs => Some(numbers.clamped()),
         Some((token, _)) => (token.kind == Kind::Overflow).then(|| Err(overflowing_number())),
     }
 }

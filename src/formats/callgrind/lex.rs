@@ -2,22 +2,18 @@
 //!
 //! This is the hot loop of the main job, and is written on bytes instead of with nom.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::memchr;
 
-use super::recent_lines::{RecentLines, ShortLine};
 use crate::error::{Error, ErrorKind};
+use crate::io::parallel::reclaim;
+use crate::io::parsers::HEX_DIGITS;
+use crate::io::recent::Recent;
 use crate::model::Cost;
 
 /// How many numbers at the start of a line may be counts or positions, which take all 64 bits.
 const MAX_POSITIONS: usize = 5;
-
-/// In a file of fewer blocks than about this, too few lines repeat for remembering them to pay.
-const BLOCKS_BEFORE_REMEMBERING: usize = 6;
-/// With this many numbers, a line that is remembered fills a cache line.
-const REMEMBERED_NUMBERS: usize = 5;
 
 /// What a name line sets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,14 +49,29 @@ pub enum Kind {
     Overflow,
 }
 
-/// One line.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// One line, or several that are the same.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Token {
     pub kind: Kind,
-    signed: u8,
-    /// Where the line's numbers end in [`Tokens::values`]. They start where the last line's end.
-    numbers_end: u32,
+    signs: Signs,
+    /// Where its numbers lie in [`Tokens::values`].
+    numbers: (u32, u32),
     text: (u32, u32),
+}
+
+/// A bit for each number on a line. The last bit stands for all further numbers too.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Signs {
+    /// It has a sign or is `*`, which is `+0`.
+    signed: u8,
+    /// It has a minus sign, or looks negative.
+    negative: u8,
+}
+
+impl Signs {
+    fn bit(index: usize) -> u8 {
+        1 << index.min(7)
+    }
 }
 
 /// The numbers on a line.
@@ -68,8 +79,7 @@ pub struct Token {
 pub struct Numbers<'a> {
     /// One too large to be a cost is here with its bits as they are, and so looks negative.
     pub values: &'a [i64],
-    /// Bit `i` is set if number `i` has a sign or is `*`, which is `+0`.
-    signed: u8,
+    signs: Signs,
     /// How many of the first numbers the lexer let through whatever their size.
     wide: usize,
 }
@@ -78,9 +88,10 @@ impl<'a> Numbers<'a> {
     /// All but the first `count`, which is at most 3.
     #[inline]
     pub fn skip(self, count: usize) -> Self {
+        let Signs { signed, negative } = self.signs;
         Self {
             values: self.values.get(count..).unwrap_or_default(),
-            signed: self.signed >> count,
+            signs: Signs { signed: signed >> count, negative: negative >> count },
             wide: self.wide.saturating_sub(count),
         }
     }
@@ -88,7 +99,7 @@ impl<'a> Numbers<'a> {
     /// Number `index` as a position that follows `last`. A missing one is 0.
     #[inline]
     pub fn position(self, index: usize, last: u64) -> u64 {
-        let base = if self.signed >> index & 1 == 1 { last } else { 0 };
+        let base = if self.is_signed(index) { last } else { 0 };
         base.wrapping_add(self.values.get(index).map_or(0, |&value| value as u64))
     }
 
@@ -96,26 +107,28 @@ impl<'a> Numbers<'a> {
     #[inline]
     pub fn count(self, index: usize) -> Option<u64> {
         let value = *self.values.get(index)?;
-        (self.signed >> index & 1 == 0).then_some(value as u64)
+        (!self.is_signed(index)).then_some(value as u64)
+    }
+
+    /// Whether the values are costs as they stand.
+    #[inline]
+    pub fn are_costs(self) -> bool {
+        self.signs.negative == 0
     }
 
     /// The numbers as costs, of which a negative one counts as 0.
-    #[inline]
-    pub fn costs(self) -> Result<Cow<'a, [Cost]>, Error> {
-        match self.values.iter().fold(0, |bits, value| bits | value) {
-            0.. => Ok(Cow::Borrowed(self.values)),
-            _ => self.clamped().map(Cow::Owned),
-        }
-    }
-
-    #[cold]
-    fn clamped(self) -> Result<Vec<Cost>, Error> {
+    pub fn clamped(self) -> Result<Vec<Cost>, Error> {
         let clamp = |(index, &value): (usize, &i64)| match value {
             0.. => Ok(value),
-            _ if index >= self.wide || self.signed >> index & 1 == 1 => Ok(0),
+            _ if index >= self.wide || self.is_signed(index) => Ok(0),
             _ => Err(overflowing_number()),
         };
         self.values.iter().enumerate().map(clamp).collect()
+    }
+
+    #[inline]
+    fn is_signed(self, index: usize) -> bool {
+        self.signs.signed >> index & 1 == 1
     }
 }
 
@@ -123,108 +136,92 @@ pub fn overflowing_number() -> Error {
     ErrorKind::TooLarge.because(format!("a number overflows: costs go up to {}", Cost::MAX))
 }
 
-/// The lines of one block.
-#[derive(Default)]
-pub struct Tokens {
-    tokens: Vec<Token>,
-    values: Vec<i64>,
-    blocks: usize,
-    recent: Option<RecentLines<Lexed>>,
+/// A line of up to 16 bytes with its line feed, as two numbers.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct ShortLine(u64, u64);
+
+impl ShortLine {
+    /// The line that a text starts with and its length with the line feed, if it is short.
+    #[inline]
+    fn starting(text: &[u8]) -> Option<(Self, usize)> {
+        const EACH_BYTE: u128 = u128::MAX / 255;
+        let bytes = u128::from_le_bytes(*text.first_chunk()?);
+        // The lowest bit that is set is the top bit of the first line feed.
+        let others = bytes ^ (EACH_BYTE * u128::from(b'\n'));
+        let ends = others.wrapping_sub(EACH_BYTE) & !others & (EACH_BYTE << 7);
+        let length = ends.trailing_zeros() as usize / 8 + 1;
+        let line = bytes & (ends ^ ends.checked_sub(1)?);
+        Some((Self(line as u64, (line >> 64) as u64), length))
+    }
 }
 
-/// A short line, apart from where it stands.
-#[derive(Clone, Copy, Default)]
-struct Lexed {
-    kind: Kind,
-    signed: u8,
-    text_offset: u8,
-    count: u8,
-    values: [i64; REMEMBERED_NUMBERS],
+/// The lines of one block. Most are short and repeat an earlier one, whose token they then share.
+/// That spares lexing them, and leaves little to pass from one core to the other.
+#[derive(Default)]
+pub struct Tokens {
+    /// For each line, the position of its token.
+    lines: Vec<u32>,
+    tokens: Vec<Token>,
+    values: Vec<i64>,
 }
 
 impl Tokens {
     /// Replaces the tokens with those of `block`.
     pub fn lex(&mut self, block: &[u8]) {
-        self.tokens.clear();
-        self.values.clear();
-        self.blocks += 1;
-        let is_large = self.blocks > BLOCKS_BEFORE_REMEMBERING;
-        let mut recent = self.recent.take().or_else(|| is_large.then(RecentLines::new));
+        reclaim(&mut self.lines);
+        reclaim(&mut self.tokens);
+        reclaim(&mut self.values);
+        let mut recent = Recent::<ShortLine, u32, { 1 << 12 }>::default();
         let mut at = 0;
         while at < block.len() {
-            if let Some(recent) = &mut recent
-                && let Some((line, length)) = ShortLine::starting(&block[at..])
-            {
-                match recent.get(line) {
-                    Some(lexed) => self.repeat(lexed, at..at + length),
-                    None => {
-                        self.add_short(block, at).into_iter().for_each(|it| recent.insert(line, it))
+            let mut token = self.tokens.len() as u32;
+            match ShortLine::starting(&block[at..]) {
+                Some((line, length)) => {
+                    if let Some(earlier) = recent.get(line) {
+                        token = earlier;
+                    } else {
+                        self.add(block, at);
+                        recent.insert(line, token);
                     }
+                    at += length;
                 }
-                at += length + 1;
-            } else {
-                at = self.add(block, at).text.1 as usize + 1;
+                None => at = self.add(block, at),
             }
+            self.lines.push(token);
         }
-        self.recent = recent;
-    }
-
-    /// Adds the line at `at`.
-    #[inline(never)]
-    fn add(&mut self, block: &[u8], mut at: usize) -> Token {
-        while matches!(block.get(at), Some(b' ' | b'\t' | b'\r')) {
-            at += 1;
-        }
-        let mut signed = 0;
-        let (kind, text) = self.line(block, at, &mut signed);
-        let text = (text.start as u32, text.end as u32);
-        let token = Token { kind, signed, numbers_end: self.values.len() as u32, text };
-        self.tokens.push(token);
-        token
-    }
-
-    /// Like [`Self::add`]. Returns what is needed to repeat the line, unless that is too much.
-    #[inline]
-    fn add_short(&mut self, block: &[u8], at: usize) -> Option<Lexed> {
-        let first = self.values.len();
-        let Token { kind, signed, text, .. } = self.add(block, at);
-        let numbers = &self.values[first..];
-        (numbers.len() <= REMEMBERED_NUMBERS).then(|| Lexed {
-            kind,
-            signed,
-            text_offset: (text.0 as usize - at) as u8,
-            count: numbers.len() as u8,
-            values: std::array::from_fn(|index| numbers.get(index).copied().unwrap_or(0)),
-        })
-    }
-
-    #[inline]
-    fn repeat(&mut self, lexed: &Lexed, line: Range<usize>) {
-        let Lexed { kind, signed, text_offset, count, ref values } = *lexed;
-        // Copying a fixed number is quicker than copying fewer.
-        let end = self.values.len() + usize::from(count);
-        self.values.extend_from_slice(values);
-        self.values.truncate(end);
-        let text = (line.start as u32 + u32::from(text_offset), line.end as u32);
-        self.tokens.push(Token { kind, signed, numbers_end: end as u32, text });
     }
 
     /// Each line with its numbers.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (&Token, Numbers<'_>)> {
-        let mut start = 0;
-        self.tokens.iter().map(move |token| {
-            let range = std::mem::replace(&mut start, token.numbers_end as usize)..start;
-            (
-                token,
-                Numbers { values: &self.values[range], signed: token.signed, wide: MAX_POSITIONS },
-            )
+        self.lines.iter().map(|&position| {
+            let token = &self.tokens[position as usize];
+            let values = &self.values[token.numbers.0 as usize..token.numbers.1 as usize];
+            (token, Numbers { values, signs: token.signs, wide: MAX_POSITIONS })
         })
+    }
+
+    /// Adds a token for the line at `at`. Returns where the next line starts.
+    #[inline(never)]
+    fn add(&mut self, block: &[u8], mut at: usize) -> usize {
+        while matches!(block.get(at), Some(b' ' | b'\t' | b'\r')) {
+            at += 1;
+        }
+        let (first, mut signs) = (self.values.len(), Signs::default());
+        let (kind, text) = self.line(block, at, &mut signs);
+        let numbers = (first as u32, self.values.len() as u32);
+        self.tokens.push(Token {
+            kind,
+            signs,
+            numbers,
+            text: (text.start as u32, text.end as u32),
+        });
+        text.end + 1
     }
 
     /// Lexes the line at `start`. The text that it returns ends at the line feed.
     #[inline]
-    fn line(&mut self, block: &[u8], start: usize, signed: &mut u8) -> (Kind, Range<usize>) {
+    fn line(&mut self, block: &[u8], start: usize, signs: &mut Signs) -> (Kind, Range<usize>) {
         let (kind, key_length) = match block[start..] {
             [b'0'..=b'9' | b'+' | b'-' | b'*', ..] => (Kind::Costs, 0),
             [] | [b'\n', ..] => return (Kind::Blank, start..start),
@@ -256,7 +253,7 @@ impl Tokens {
             }
             return (kind, at..line_end(block, at));
         }
-        match self.numbers(block, at, kind == Kind::ConditionalJump, signed) {
+        match self.numbers(block, at, kind == Kind::ConditionalJump, signs) {
             Ok(end) => (kind, start..end),
             Err(fault) => (fault, start..line_end(block, start)),
         }
@@ -269,36 +266,45 @@ impl Tokens {
         block: &[u8],
         mut at: usize,
         allow_slash: bool,
-        signed: &mut u8,
+        signs: &mut Signs,
     ) -> Result<usize, Kind> {
         let byte = |at: usize| block.get(at).copied().unwrap_or(b'\n');
-        let mut index = 0;
+        let first_value = self.values.len();
         loop {
-            let first = byte(at);
-            let (has_sign, is_negative) = ((first == b'+') | (first == b'-'), first == b'-');
-            let (magnitude, end) = match first {
-                b'0'..=b'9' | b'+' | b'-' => number(block, at + usize::from(has_sign))?,
-                b'*' | b'.' => (0, at + 1),
-                b'\n' => return Ok(at),
-                b' ' | b'\t' | b'\r' => {
-                    at += 1;
-                    continue;
-                }
-                _ => return Err(Kind::Malformed),
+            let (first, index) = (byte(at), self.values.len() - first_value);
+            let (magnitude, end) = if first.is_ascii_digit() {
+                number(block, at)?
+            } else if first == b'+' || first == b'-' {
+                signs.signed |= Signs::bit(index);
+                number(block, at + 1)?
+            } else if first == b'*' {
+                signs.signed |= Signs::bit(index);
+                (0, at + 1)
+            } else if first == b'\n' {
+                return Ok(at);
+            } else if first == b'.' {
+                (0, at + 1)
+            } else if matches!(first, b' ' | b'\t' | b'\r') {
+                at += 1;
+                continue;
+            } else {
+                return Err(Kind::Malformed);
             };
-            let value = magnitude as i64;
-            if value < 0 && (is_negative || index >= MAX_POSITIONS) {
-                return Err(Kind::Overflow);
+            let mut value = magnitude as i64;
+            if value < 0 || first == b'-' {
+                if value < 0 && (first == b'-' || index >= MAX_POSITIONS) {
+                    return Err(Kind::Overflow);
+                }
+                value = if first == b'-' { -value } else { value };
+                signs.negative |= Signs::bit(index);
             }
-            self.values.push(if is_negative { -value } else { value });
-            *signed |= u8::from(has_sign | (first == b'*')) << index.min(7);
-            (at, index) = (end + 1, index + 1);
-            match byte(end) {
-                b' ' => {}
-                b'\n' => return Ok(end),
-                b'\t' | b'\r' => {}
-                b'/' if allow_slash => {}
-                _ => return Err(Kind::Malformed),
+            self.values.push(value);
+            at = end + 1;
+            let after = byte(end);
+            if after == b'\n' {
+                return Ok(end);
+            } else if !(matches!(after, b' ' | b'\t' | b'\r') || after == b'/' && allow_slash) {
+                return Err(Kind::Malformed);
             }
         }
     }
@@ -335,7 +341,7 @@ fn line_end(block: &[u8], at: usize) -> usize {
 }
 
 /// The decimal or hexadecimal number at `start`, and where it ends.
-#[inline]
+#[inline(always)]
 fn number(text: &[u8], start: usize) -> Result<(u64, usize), Kind> {
     const SAFE_DIGITS: usize = 19;
     let (mut value, mut at) = (0u64, start);
@@ -343,18 +349,20 @@ fn number(text: &[u8], start: usize) -> Result<(u64, usize), Kind> {
         value = value.wrapping_mul(10).wrapping_add(digit.into());
         at += 1;
     }
-    match at - start {
-        0 => Err(Kind::Malformed),
-        1 if value == 0 && text.get(at) == Some(&b'x') => long_number(text, at + 1, 16),
-        1..=SAFE_DIGITS => Ok((value, at)),
-        _ => long_number(text, start, 10),
+    if text.get(at) == Some(&b'x') && text[start..at] == *b"0" {
+        checked_number::<16>(text, at + 1)
+    } else if (1..=SAFE_DIGITS).contains(&(at - start)) {
+        Ok((value, at))
+    } else {
+        checked_number::<10>(text, start)
     }
 }
 
-fn long_number(text: &[u8], start: usize, radix: u32) -> Result<(u64, usize), Kind> {
+fn checked_number<const RADIX: u8>(text: &[u8], start: usize) -> Result<(u64, usize), Kind> {
+    let digits = text[start..].iter().map(|&byte| HEX_DIGITS[usize::from(byte)]);
     let (mut value, mut at) = (0u64, start);
-    while let Some(digit) = text.get(at).and_then(|&byte| char::from(byte).to_digit(radix)) {
-        let shifted = value.checked_mul(radix.into());
+    for digit in digits.take_while(|&digit| digit < RADIX) {
+        let shifted = value.checked_mul(RADIX.into());
         value = shifted.and_then(|value| value.checked_add(digit.into())).ok_or(Kind::Overflow)?;
         at += 1;
     }
@@ -366,20 +374,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_remembered_line_gives_what_lexing_it_gives() {
+    fn a_repeated_line_gives_what_lexing_it_alone_gives() {
         const PIECES: [&str; 16] = [
             "\n", "\n", "\r\n", " ", " ", "*", "+", "-", "7", "42", "0x1f", "fn=", "(3)", "calls=",
             "\0", "é",
         ];
         let mut random = fastrand::Rng::with_seed(1);
-        let mut used = Tokens::default();
-        for _ in 0..4 * BLOCKS_BEFORE_REMEMBERING {
-            let block: String = (0..5_000).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
-            let mut fresh = Tokens::default();
-            fresh.lex(block.as_bytes());
-            used.lex(block.as_bytes());
-            assert_eq!((&used.tokens, &used.values), (&fresh.tokens, &fresh.values));
-        }
-        assert!(used.recent.is_some());
+        let block: String = (0..20_000).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
+        let meanings = |text: &str| {
+            let mut tokens = Tokens::default();
+            tokens.lex(text.as_bytes());
+            let meaning = |(token, numbers): (&Token, Numbers)| {
+                let text = token.text(text.as_bytes());
+                (token.kind, token.signs, numbers.values.to_vec(), text.to_vec())
+            };
+            (tokens.iter().map(meaning).collect::<Vec<_>>(), tokens.tokens.len())
+        };
+        let (together, distinct) = meanings(&block);
+        let alone: Vec<_> = block.split_inclusive('\n').flat_map(|it| meanings(it).0).collect();
+        assert_eq!(together, alone);
+        assert!(distinct < together.len() * 3 / 4);
     }
 }

@@ -84,14 +84,21 @@ impl Names {
 
     #[inline]
     pub fn function(&mut self, texts: &mut Texts, id: Option<u64>, name: &[u8]) -> NameId {
+        if let (Some(id), []) = (id, name)
+            && let Some(known) = self.function_ids.get(id)
+        {
+            return known;
+        }
+        self.spelled_function(texts, id, name)
+    }
+
+    #[inline(never)]
+    fn spelled_function(&mut self, texts: &mut Texts, id: Option<u64>, name: &[u8]) -> NameId {
         match id {
-            Some(id) if name.is_empty() => match self.function_ids.get(id) {
-                Some(known) => known,
-                None => {
-                    self.met_undefined = true;
-                    self.define(texts, id, &format!("{UNKNOWN} ({id})"))
-                }
-            },
+            Some(id) if name.is_empty() => {
+                self.met_undefined = true;
+                self.define(texts, id, &format!("{UNKNOWN} ({id})"))
+            }
             Some(id) => self.define(texts, id, &name.to_str_lossy()),
             None => {
                 let name = if name.is_empty() { UNKNOWN.into() } else { name.to_str_lossy() };
@@ -183,10 +190,11 @@ fn split(name: &str, has_contexts: bool) -> (&str, u32, &str) {
         return (symbol, level, "");
     }
     let (symbol, suffix) = name.split_at(first_link_length(name));
-    let digits = suffix.get(1..).unwrap_or_default().split('\'').next().unwrap_or_default();
+    let marked = suffix.get(1..).unwrap_or_default();
+    let (digits, rest) = marked.split_at(marked.bytes().take_while(u8::is_ascii_digit).count());
     match level_of(digits) {
-        Some(level) => (symbol, level, &suffix[1 + digits.len()..]),
-        None => (symbol, 1, suffix),
+        Some(level) if rest.is_empty() || rest.starts_with('\'') => (symbol, level, rest),
+        _ => (symbol, 1, suffix),
     }
 }
 

@@ -99,21 +99,25 @@ struct CallgrindReader {
 }
 
 impl CallgrindReader {
-    #[inline]
+    #[inline(always)]
     fn line<'t>(
         &mut self,
         kind: Kind,
         numbers: Numbers,
         text: impl FnOnce() -> &'t [u8],
     ) -> Result<()> {
+        // Most lines are these, and a branch is predicted better than the jump of a `match`.
+        if kind == Kind::Costs && self.stage != Stage::Banner {
+            return self.enter_body().cost_line(numbers);
+        }
         match kind {
             Kind::Blank => self.last_blank_line = self.lines_read + 1,
             Kind::Comment => self.comment(text())?,
             Kind::Other => self.other_line(text())?,
-            Kind::Costs | Kind::Malformed | Kind::Overflow if self.stage == Stage::Banner => {}
+            Kind::Costs => {}
+            Kind::Malformed | Kind::Overflow if self.stage == Stage::Banner => {}
             Kind::Malformed => return Err(malformed(text())),
             Kind::Overflow => return Err(overflowing_number()),
-            Kind::Costs => self.enter_body().cost_line(numbers)?,
             Kind::Calls => self.enter_body().calls_line(numbers)?,
             Kind::Jump | Kind::ConditionalJump => self.enter_body().jump_line(kind, numbers)?,
             Kind::Name(subject) => {

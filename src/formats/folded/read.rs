@@ -1,7 +1,5 @@
 //! Reading folded stacks.
 
-use std::ops::Range;
-
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
@@ -10,10 +8,9 @@ use memchr::memchr;
 use super::count::{Count, FRACTION_DIGITS, split_count};
 use crate::error::Result;
 use crate::formats::ReadContext;
-use crate::io::Input;
 use crate::io::lines::{Line, for_each_line};
-
 use crate::io::skipped::SkippedLines;
+use crate::io::{Input, common_prefix};
 use crate::model::{
     Cost, Event, FrameId, ObjectId, Profile, Sample, StackId, StacksBuilder, Unit, check_depth,
     overflow,
@@ -92,8 +89,8 @@ struct FoldedReader {
     frames: HashMap<Box<[u8]>, FrameId>,
     /// The last stack's text. Sorted lines mostly start alike.
     last_text: Vec<u8>,
-    /// For each of its frames but the last, its text with the `;` and the stack that ends there.
-    last_callers: Vec<(Range<usize>, StackId)>,
+    /// For each of its frames but the last, where its `;` ends and the stack that ends there.
+    last_callers: Vec<(usize, StackId)>,
     skipped: SkippedLines,
     is_cut_short: bool,
     ends_in_count: bool,
@@ -134,21 +131,18 @@ impl FoldedReader {
     }
 
     fn stack(&mut self, text: &[u8]) -> Result<StackId> {
-        let is_same =
-            |range: &Range<usize>| text.get(range.clone()) == self.last_text.get(range.clone());
-        let shared = self.last_callers.iter().take_while(|(range, _)| is_same(range)).count();
-        self.last_callers.truncate(shared);
-        let last_shared = self.last_callers.last();
+        let shared = common_prefix(text, &self.last_text);
+        self.last_callers.truncate(self.last_callers.partition_point(|&(end, _)| end <= shared));
         let (mut start, mut stack) =
-            last_shared.map_or((0, StackId::ROOT), |(range, stack)| (range.end, *stack));
+            self.last_callers.last().copied().unwrap_or((0, StackId::ROOT));
         self.last_text.truncate(start);
         self.last_text.extend_from_slice(&text[start..]);
 
         while let Some(len) = memchr(b';', &text[start..]) {
             stack = self.child(stack, &text[start..start + len]);
-            self.last_callers.push((start..start + len + 1, stack));
-            check_depth(self.last_callers.len() + 1)?;
             start += len + 1;
+            self.last_callers.push((start, stack));
+            check_depth(self.last_callers.len() + 1)?;
         }
         stack = self.child(stack, &text[start..]);
         Ok(if stack == StackId::ROOT { self.child(stack, b"[unknown]") } else { stack })

@@ -2,70 +2,32 @@
 
 use std::io::Read;
 
-use foldhash::HashMap;
 use nom::Parser;
 use nom::combinator::fail;
 
+use super::ledger::{Block, Change, Ledger};
 use super::stream::{Parsed, Records, Stream, byte, number};
 use super::symbols::{
     Location, Symbol, SymbolTable, c_function, lua_line, prototype, trace, trace_id,
 };
 use crate::error::{ErrorKind, Result};
-use crate::io::parallel::overlap;
-use crate::model::EventKind::{Flow, Level};
-use crate::model::{Cost, Ending, Event, EventKind, FrameId, Id, Profile, Sample, Unit, overflow};
-
-/// In the order of [`Column`].
-const EVENTS: [(&str, Unit, EventKind); 7] = [
-    ("alloc_objects", Unit::Count, Flow),
-    ("realloc_objects", Unit::Count, Flow),
-    ("free_objects", Unit::Count, Flow),
-    ("alloc_space", Unit::Bytes, Flow),
-    ("free_space", Unit::Bytes, Flow),
-    ("inuse_objects", Unit::Count, Level),
-    ("inuse_space", Unit::Bytes, Level),
-];
-
-#[derive(Clone, Copy)]
-enum Column {
-    Allocations,
-    Reallocations,
-    Frees,
-    BytesAllocated,
-    BytesFreed,
-    LiveBlocks,
-    LiveBytes,
-}
+use crate::io::parallel::{overlap, reclaim};
+use crate::model::{Ending, Profile};
 
 /// The bits of an event's first byte that say which blocks follow. A reallocation has both.
 const HAS_NEW: u8 = 1;
 const HAS_OLD: u8 = 2;
-
-#[derive(Clone, Copy)]
-pub struct Block {
-    address: u64,
-    size: u64,
-}
 
 pub enum MemprofRecord<'a> {
     Symbol(Symbol<'a>),
     Event { location: Location, old: Option<Block>, new: Option<Block> },
 }
 
-/// A change to the blocks that are live.
-enum Change {
-    Freed(u64),
-    Allocated(Block, FrameId),
-}
-
 pub struct Memprof {
     version: u8,
     pub table: SymbolTable,
-    /// The sums of each frame, by its index. They are too wide to overflow.
-    sums: Vec<[u128; EVENTS.len()]>,
-    /// The size and the owner of each block, by its address.
-    live: HashMap<u64, (u64, FrameId)>,
-    /// Those that `live` has yet to take in.
+    ledger: Ledger,
+    /// Those that the ledger has yet to take in.
     changes: Vec<Change>,
     failed_allocations: u64,
 }
@@ -100,7 +62,9 @@ impl Records for Memprof {
             MemprofRecord::Event { new: Some(Block { address: 0, .. }), .. } => {
                 self.failed_allocations += 1
             }
-            MemprofRecord::Event { location, old, new } => self.account(location, old, new),
+            MemprofRecord::Event { location, old, new } => {
+                self.changes.push(Change { frame: self.table.frame(location), old, new })
+            }
         }
         Ok(())
     }
@@ -118,38 +82,32 @@ fn block(bytes: &[u8], is_present: bool) -> Parsed<'_, Option<Block>> {
 
 impl Memprof {
     pub fn new(table: SymbolTable, version: u8) -> Self {
-        let (sums, live, changes) = Default::default();
-        Self { version, table, sums, live, changes, failed_allocations: 0 }
+        let (ledger, changes) = Default::default();
+        Self { version, table, ledger, changes, failed_allocations: 0 }
     }
 
-    /// Reads the body. Keeping track of the live blocks is half the work, and has a thread of its own.
+    /// Reads the body. Keeping the ledger is half the work, and has a thread of its own.
     pub fn read(&mut self, stream: &mut Stream<impl Read + Send>) -> Result<Ending> {
-        let (mut live, mut ending) = (HashMap::default(), None);
+        let (mut ledger, mut ending) = (Ledger::default(), None);
         let read_block = |changes: &mut Vec<Change>| {
             if ending.is_some() {
                 return Ok(false);
             }
+            reclaim(&mut self.changes);
             ending = stream.read_block(self)?;
             std::mem::swap(changes, &mut self.changes);
             Ok(true)
         };
         overlap(read_block, |changes| {
-            for change in changes.drain(..) {
-                match change {
-                    Change::Freed(address) => live.remove(&address),
-                    Change::Allocated(block, owner) => {
-                        live.insert(block.address, (block.size, owner))
-                    }
-                };
-            }
+            changes.iter().for_each(|&change| ledger.enter(change));
             Ok(())
         })?;
-        self.live = live;
+        self.ledger = ledger;
         Ok(ending.expect("blocks are read until the body ends"))
     }
 
-    pub fn finish(mut self) -> Result<Profile> {
-        if self.sums.is_empty() {
+    pub fn finish(self) -> Result<Profile> {
+        if self.ledger.is_empty() {
             return Err(ErrorKind::Empty
                 .because("no samples: nothing was allocated or freed while memprof ran"));
         }
@@ -160,20 +118,7 @@ impl Memprof {
                 self.failed_allocations
             ));
         }
-        for &(size, owner) in self.live.values() {
-            let sums = &mut self.sums[owner.index()];
-            sums[Column::LiveBlocks as usize] += 1;
-            sums[Column::LiveBytes as usize] += u128::from(size);
-        }
-        for (name, unit, kind) in EVENTS {
-            builder.head.events.add(Event { kind, ..Event::new(name, unit) })?;
-        }
-        builder.head.events.set_main(EVENTS[Column::BytesAllocated as usize].0);
-        for (frame, sums) in self.sums.iter().enumerate() {
-            let stack = builder.stack(&[FrameId::from_index(frame)])?;
-            let costs: Result<Vec<_>, _> = sums.iter().map(|&sum| Cost::try_from(sum)).collect();
-            builder.add(Sample { stack, ..Sample::default() }, &costs.map_err(|_| overflow())?)?;
-        }
+        self.ledger.close(&mut builder)?;
         builder.finish()
     }
 
@@ -186,29 +131,5 @@ impl Memprof {
             _ => return fail().parse(bytes),
         };
         Ok((bytes, MemprofRecord::Symbol(symbol)))
-    }
-
-    /// A block belongs to whoever last allocated or reallocated it.
-    #[inline]
-    fn account(&mut self, location: Location, old: Option<Block>, new: Option<Block>) {
-        let frame = self.table.frame(location);
-        if self.sums.len() <= frame.index() {
-            self.sums.resize(frame.index() + 1, Default::default());
-        }
-        let sums = &mut self.sums[frame.index()];
-        let count = match (old, new) {
-            (Some(_), Some(_)) => Column::Reallocations,
-            (Some(_), None) => Column::Frees,
-            (None, _) => Column::Allocations,
-        };
-        sums[count as usize] += 1;
-        if let Some(old) = old {
-            sums[Column::BytesFreed as usize] += u128::from(old.size);
-            self.changes.push(Change::Freed(old.address));
-        }
-        if let Some(new) = new {
-            sums[Column::BytesAllocated as usize] += u128::from(new.size);
-            self.changes.push(Change::Allocated(new, frame));
-        }
     }
 }

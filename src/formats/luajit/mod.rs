@@ -1,6 +1,7 @@
 //! The memprof and sysprof streams of Tarantool's LuaJIT: a symbol table, then a body.
 
 mod join;
+mod ledger;
 mod memprof;
 mod names;
 mod stream;

@@ -11,6 +11,7 @@ use nom::combinator::{cond, fail};
 use super::names::{Prototype, TraceId, builtin_frame, lua_frame, named_frame, trace_frame};
 use super::stream::{Parsed, Records, byte, number, string};
 use crate::error::{Result, quoted};
+use crate::io::recent::Recent;
 use crate::model::{FrameId, StacksBuilder, Table, TextId, typed_id};
 
 /// An entry of the symbol table.
@@ -21,7 +22,7 @@ pub enum Symbol<'a> {
     Trace { id: TraceId, start: LuaLine },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LuaLine {
     pub prototype: u64,
     pub line: u64,
@@ -75,6 +76,8 @@ pub struct SymbolTable {
     version: u8,
     prototypes: Table<PrototypeId, Prototype>,
     prototype_at: HashMap<u64, PrototypeId>,
+    /// How often an address has gone from one prototype to another.
+    reuses: u64,
     traces: HashMap<TraceId, LuaLine>,
     /// These are repeated over and over, so their names are interned only when they are used.
     c_names: HashMap<u64, Vec<u8>>,
@@ -84,6 +87,8 @@ pub struct SymbolTable {
 
     internal_frame: Option<FrameId>,
     lua_frames: HashMap<(PrototypeId, u64), FrameId>,
+    /// Each holds until the next of the `reuses`.
+    recent_lines: Recent<(LuaLine, u64), FrameId, { 1 << 12 }>,
     trace_frames: HashMap<(TraceId, Option<(PrototypeId, u64)>), FrameId>,
     builtin_frames: HashMap<u64, FrameId>,
     /// Emptied when a C symbol changes.
@@ -122,8 +127,10 @@ impl SymbolTable {
         match symbol {
             Symbol::Prototype { address, chunk, line } => {
                 let chunk = self.chunk_name(chunk);
-                self.prototype_at
-                    .insert(address, self.prototypes.intern(Prototype { chunk, line }));
+                let id = self.prototypes.intern(Prototype { chunk, line });
+                if self.prototype_at.insert(address, id).is_some_and(|earlier| earlier != id) {
+                    self.reuses += 1;
+                }
             }
             Symbol::Trace { id, start } => {
                 self.traces.insert(id, start);
@@ -147,12 +154,9 @@ impl SymbolTable {
             Location::Internal => *self
                 .internal_frame
                 .get_or_insert_with(|| self.builder.head.symbols.synthetic_frame("INTERNAL")),
-            Location::Lua(at) => match self.prototype_at.get(&at.prototype) {
-                Some(&id) => *self.lua_frames.entry((id, at.line)).or_insert_with(|| {
-                    lua_frame(&mut self.builder.head.symbols, self.prototypes[id], at.line)
-                }),
-                None => self.c_frame(at.prototype),
-            },
+            Location::Lua(at) => {
+                self.recent_lines.get((at, self.reuses)).unwrap_or_else(|| self.line_frame(at))
+            }
             Location::C(address) => self.c_frame(address),
             Location::Builtin(id) => *self
                 .builtin_frames
@@ -184,6 +188,16 @@ impl SymbolTable {
         }
         let (index, _) = self.aliased.insert_full(chunk.to_vec());
         self.builder.head.symbols.texts.intern(&alias(index))
+    }
+
+    fn line_frame(&mut self, at: LuaLine) -> FrameId {
+        let Some(&id) = self.prototype_at.get(&at.prototype) else {
+            return self.c_frame(at.prototype);
+        };
+        let frame = *self.lua_frames.entry((id, at.line)).or_insert_with(|| {
+            lua_frame(&mut self.builder.head.symbols, self.prototypes[id], at.line)
+        });
+        self.recent_lines.insert((at, self.reuses), frame)
     }
 
     fn trace_frame(&mut self, id: TraceId, start: Option<LuaLine>) -> FrameId {

@@ -40,13 +40,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> Result<()> {
         Piece::compress(&samples[*side].encode(rows.clone()))
     };
     let tables = tables.finish(report);
-    let mut append_samples = || for_each_in_order(&pieces, encode, |piece| member.append(piece));
+    let append_samples = || for_each_in_order(&pieces, encode, |piece| member.append(piece));
     let compress_tables = || Piece::compress(&tables.encode_to_vec());
-    let (appended, tables) = if pieces.len() > 1 {
-        join(append_samples, compress_tables)
-    } else {
-        (append_samples(), compress_tables())
-    };
+    let (appended, tables) = join(pieces.len() > 1, append_samples, compress_tables);
     appended?;
     member.append(tables?)?;
     member.finish()

@@ -15,6 +15,9 @@ use crate::error::Result;
 /// More scanners than this would only wait for the input and for the reader.
 const MAX_SCANNERS: usize = 3;
 
+/// Lines are copied only from their own block, which must still fit the processor's cache.
+const BLOCK_BYTES: usize = 256 << 10;
+
 /// A reader of lines. Their text comes without white space at its end.
 pub trait LineReader {
     /// What a repeating line says, wherever it stands.
@@ -45,7 +48,7 @@ fn read_with_threads<R: LineReader>(
     at_most: usize,
 ) -> Result<()> {
     let mut replay = Replay { reader, meanings: Default::default(), lines: 0 };
-    let mut blocks = Blocks::new(source);
+    let mut blocks = Blocks::new(source, BLOCK_BYTES);
     ordered_pipeline(
         Threads { items_alone: 4, at_most, lead: 32, caller_fetches: true },
         |thread| (Scanner::new(thread, R::repeating), Vec::new()),

@@ -7,6 +7,8 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use memchr::memchr;
 
+use crate::io::common_prefix;
+
 /// Copying stops at a line that does not repeat, so comparing much further would be in vain.
 const MAX_COPIED_BYTES: usize = 4096;
 
@@ -110,7 +112,8 @@ impl Scanner {
     #[inline]
     fn copy_followers(&mut self, earlier: usize, block: &[u8], tokens: &mut Vec<Token>) -> usize {
         let (from, to) = (self.ends[earlier], self.ends[tokens.len() - 1]);
-        let same = common_prefix(&block[from as usize..], &block[to as usize..]) as u32;
+        let ahead = &block[to as usize..block.len().min(to as usize + MAX_COPIED_BYTES)];
+        let same = common_prefix(&block[from as usize..], ahead) as u32;
         let mut end = to;
         for line in earlier + 1.. {
             match tokens.get(line) {
@@ -147,26 +150,4 @@ impl Scanner {
         batch.new_lines.push(line);
         token
     }
-}
-
-/// How many bytes two texts start with alike, up to [`MAX_COPIED_BYTES`]. It may leave out a few at
-/// the end of the shorter one.
-#[inline]
-fn common_prefix(left: &[u8], right: &[u8]) -> usize {
-    const CHUNK: usize = 32;
-    let right = &right[..right.len().min(MAX_COPIED_BYTES)];
-    let mut chunks = left.as_chunks::<CHUNK>().0.iter().zip(right.as_chunks::<CHUNK>().0);
-    let Some(chunk) = chunks.position(|(left, right)| left != right) else {
-        return left.len().min(right.len()) / CHUNK * CHUNK;
-    };
-    let start = chunk * CHUNK;
-    let words = |text: &[u8]| -> [u128; 2] {
-        std::array::from_fn(|half| u128::from_le_bytes(text[start..].as_chunks().0[half]))
-    };
-    let ([left_low, left_high], [right_low, right_high]) = (words(left), words(right));
-    let bits = match (left_low ^ right_low).trailing_zeros() {
-        u128::BITS => u128::BITS + (left_high ^ right_high).trailing_zeros(),
-        bits => bits,
-    };
-    start + bits as usize / 8
 }

@@ -37,11 +37,13 @@ impl Builder<'_, '_, '_> {
         let (profile, metrics, main_event) = (views.profile(), self.metrics, self.main_event);
         let forced_in = |body| forced_by_event(&profile.symbols, body, metrics, main_event, share);
         let (stacks, forced) = parallel::join(
+            true,
             || views.stacks(),
             || profile.bodies().map(forced_in).collect::<Vec<_>>(),
         );
         let stacks = stacks?;
         let (tables, (flat, tree, is_pruned)) = parallel::join(
+            true,
             || tables(views, metrics, self.catalog),
             || {
                 let mut tree = FunctionTree::new(&profile.symbols, stacks);

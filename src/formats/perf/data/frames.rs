@@ -17,6 +17,7 @@ use super::sample::Sample;
 use crate::debuginfo::Unwinder;
 use crate::error::Result;
 use crate::formats::ReadContext;
+use crate::io::recent::Recent;
 use crate::model::{Address, Frame, FrameId, ObjectKind, PrefixCache, StackId, StacksBuilder};
 
 use crate::paths::{KERNEL, perf_map_path};
@@ -33,6 +34,17 @@ pub struct LatestStack {
     prefixes: PrefixCache<Step>,
     /// Those of the process's and of the kernel's memory.
     versions: [u64; 2],
+}
+
+/// A step and the version of the space that it is in, packed into two words.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct FrameKey(u64, u64);
+
+impl FrameKey {
+    fn new(step: Step, version: u64) -> Self {
+        let flags = (step.owner as u64) << 1 | u64::from(step.is_return_address);
+        Self(version << 3 | flags, step.address)
+    }
 }
 
 /// The moment of one sample.
@@ -55,8 +67,9 @@ pub struct Frames<'a> {
     pub unwinder: Unwinder,
     pub cut_stacks: CutStacks,
     wants_names: bool,
-    /// By the version of a space and a step in it, packed into two words.
-    cache: HashMap<(u64, u64), FrameId>,
+    cache: HashMap<FrameKey, FrameId>,
+    /// By their callers and their last frame.
+    recent_stacks: Recent<(StackId, FrameKey), StackId, { 1 << 14 }>,
     steps: Vec<Step>,
 }
 
@@ -73,13 +86,13 @@ impl<'a> Frames<'a> {
             wants_names: !map.raw,
             unwinder: Unwinder::default(),
             cache: HashMap::default(),
+            recent_stacks: Recent::default(),
             steps: Vec::new(),
         }
     }
 
     pub fn stack(
         &mut self,
-
         at: Moment,
         attr: &Attr,
         sample: &Sample,
@@ -102,19 +115,18 @@ impl<'a> Frames<'a> {
         let stack = latest.prefixes.follow(&steps, |parent, position| {
             let step = steps[position];
             let version = versions[usize::from(step.owner == Owner::Kernel)];
-            let frame = self.frame(at, step, version);
-            Ok(self.builder.child(parent, frame))
+            let key = FrameKey::new(step, version);
+            Ok(self.recent_stacks.get((parent, key)).unwrap_or_else(|| {
+                let frame = self.frame(at, step, key);
+                self.recent_stacks.insert((parent, key), self.builder.child(parent, frame))
+            }))
         });
         self.steps = steps;
         stack
     }
 
     #[inline]
-    fn frame(&mut self, at: Moment, step: Step, version: u64) -> FrameId {
-        let key = (
-            version << 3 | (step.owner as u64) << 1 | u64::from(step.is_return_address),
-            step.address,
-        );
+    fn frame(&mut self, at: Moment, step: Step, key: FrameKey) -> FrameId {
         if let Some(&frame) = self.cache.get(&key) {
             return frame;
         }
