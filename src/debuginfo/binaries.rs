@@ -7,8 +7,9 @@ use foldhash::HashMap;
 
 use super::elf::Elf;
 use super::search::{Search, same_build};
-use super::{Binary, RunningKernel};
+use super::{Binary, KernelLists, RunningKernel};
 use crate::error::Result;
+use crate::io::parallel;
 use crate::options::MapOptions;
 use crate::paths::{VDSO, object_name, without_deleted};
 
@@ -48,6 +49,8 @@ pub struct Binaries {
     found: Mutex<HashMap<(String, String), Result<Found, Absent>>>,
     opened: Mutex<HashMap<PathBuf, Arc<Binary>>>,
     named: OnceLock<Vec<Arc<Binary>>>,
+    /// By build id.
+    kernels: Mutex<HashMap<String, Arc<KernelLists>>>,
     /// What lies in the folders of profiles that name no binary.
     pub(super) folders: Mutex<HashMap<PathBuf, Builds>>,
 }
@@ -55,8 +58,8 @@ pub struct Binaries {
 impl Binaries {
     /// Fails if something that `--symbols` names does not exist.
     pub fn new(options: &MapOptions) -> Result<Self> {
-        let (found, opened, named, folders) = Default::default();
-        Ok(Self { search: Arc::new(Search::new(options)?), found, opened, named, folders })
+        let (found, opened, named, kernels, folders) = Default::default();
+        Ok(Self { search: Arc::new(Search::new(options)?), found, opened, named, kernels, folders })
     }
 
     /// The binary for an object with this path and build id, which may be empty.
@@ -82,6 +85,21 @@ impl Binaries {
         {
             found.binary().prepare();
         }
+    }
+
+    /// Starts reading what will name the functions of the kernel with a build id.
+    pub fn prepare_kernel(&self, build_id: &str) {
+        if let Some(image) = self.trusted("vmlinux", build_id) {
+            return image.prepare();
+        }
+        let lists = self.kernel_lists(build_id);
+        parallel::in_background(move || _ = lists.iter().next());
+    }
+
+    pub fn kernel_lists(&self, build_id: &str) -> Arc<KernelLists> {
+        let mut kernels = self.kernels.lock().expect("a panic ends the run");
+        let new = || Arc::new(KernelLists::new(self.search.clone(), build_id));
+        kernels.entry(build_id.to_owned()).or_insert_with(new).clone()
     }
 
     /// A file that has an object's name and would have been used, were it the recorded build.

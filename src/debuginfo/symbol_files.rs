@@ -7,8 +7,6 @@ use foldhash::HashSet;
 
 use super::binaries::Binaries;
 use super::jit::{self, JitCode, is_jit_file, loads_in};
-use super::kernel::{KALLSYMS, RunningKernel};
-use super::search::{perf_cache_entry, same_build};
 use super::symbol_list::SymbolList;
 use crate::error::{ErrorKind, Result};
 use crate::io::files::read_regular;
@@ -48,23 +46,6 @@ impl Binaries {
             }
         }
         Ok(lists)
-    }
-
-    /// The list that perf saved of this build of the kernel, perhaps in an earlier boot.
-    pub fn saved_kallsyms(&self, build_id: &str) -> Option<SymbolList> {
-        let mut archived = self.search.archived.iter();
-        match archived
-            .find(|it| it.path.ends_with("kallsyms") && same_build(it.build_id(), build_id))
-        {
-            Some(member) => SymbolList::parse(&member.path, &member.bytes),
-            None => SymbolList::read(&perf_cache_entry(build_id)?.join("kallsyms")),
-        }
-    }
-
-    /// The running kernel's list, if it is this build.
-    pub fn running_kallsyms(build_id: &str) -> Option<SymbolList> {
-        RunningKernel::build_id().filter(|id| same_build(id, build_id))?;
-        SymbolList::read(Path::new(KALLSYMS))
     }
 
     /// The code of a process, from the jitdump that it announced and from its perf map. Each is

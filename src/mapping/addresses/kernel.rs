@@ -1,24 +1,21 @@
 //! The symbols of the kernel and its modules, which KASLR loads at other addresses in each boot.
 
-use std::iter::once_with;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::subject::ObjectQueries;
 use super::symbol_source::{Layout, Names, PAGE_MASK, SymbolSource};
-use crate::debuginfo::{Binaries, Binary, SymbolList};
+use crate::debuginfo::{Binaries, Binary, KernelLists, SymbolList};
 use crate::model::Mapping;
 use crate::paths::{KERNEL, object_name};
 
 /// What is known of the kernel that a profile was recorded on.
 pub struct Kernel<'a> {
     binaries: &'a Binaries,
-    build_id: &'a str,
     /// The symbol that the kernel's mapping gives the address of.
     reference: &'a str,
     mapping: Option<Mapping>,
     supplied: Option<Arc<SymbolList>>,
-    saved: OnceLock<Option<Arc<SymbolList>>>,
-    running: OnceLock<Option<Arc<SymbolList>>>,
+    found: Arc<KernelLists>,
 }
 
 impl<'a> Kernel<'a> {
@@ -33,12 +30,10 @@ impl<'a> Kernel<'a> {
         let named = core.zip(mapping).map(|(core, it)| &core.symbols.texts[it.relocation_symbol]);
         let mut kernel = Self {
             binaries,
-            build_id: core.map_or("", |core| core.build_id),
             reference: named.filter(|name| !name.is_empty()).unwrap_or("_text"),
             mapping,
             supplied: None,
-            saved: OnceLock::new(),
-            running: OnceLock::new(),
+            found: binaries.kernel_lists(core.map_or("", |core| core.build_id)),
         };
         kernel.supplied =
             lists.iter().find(|list| list.is_of_kernel() && kernel.fits(list)).cloned();
@@ -87,13 +82,9 @@ impl<'a> Kernel<'a> {
         Some(SymbolSource { names: Names::List(list, name), layout: Layout::From(mapping.start) })
     }
 
-    /// The lists of this build, each read when it is reached. The kernel is slow to write its own.
+    /// The lists of this build, each read when it is reached.
     fn lists(&self) -> impl Iterator<Item = &Arc<SymbolList>> {
-        let saved =
-            || self.saved.get_or_init(|| self.binaries.saved_kallsyms(self.build_id).map(Arc::new));
-        let running =
-            || self.running.get_or_init(|| Binaries::running_kallsyms(self.build_id).map(Arc::new));
-        self.supplied.iter().chain(once_with(saved).flatten()).chain(once_with(running).flatten())
+        self.supplied.iter().chain(self.found.iter())
     }
 
     /// perf ends the kernel's mapping at one of two symbols, where it can. Another build has them

@@ -89,7 +89,9 @@ impl<'a> Objects<'a> {
             }
         };
         let build_id = build_id.or_else(|| self.local_build_id(id, header)).unwrap_or_default();
-        if self.will_look_up && !region.in_kernel {
+        if self.will_look_up && path.starts_with(KERNEL) {
+            self.binaries.prepare_kernel(&build_id);
+        } else if self.will_look_up && !region.in_kernel {
             self.binaries.trusted(path, &build_id).inspect(Binary::prepare);
         }
         let kind =
