@@ -1,6 +1,6 @@
 //! Fortran as gfortran names it.
 
-use super::{is_number, is_word_byte};
+use super::is_word_byte;
 
 const MAIN_PROGRAM: &str = "MAIN__";
 pub const EXTENSIONS: &[&str] =
@@ -19,8 +19,9 @@ pub fn other_procedure(symbol: &str) -> Option<&str> {
     if symbol == MAIN_PROGRAM {
         return Some("<main program>");
     }
-    let contained = symbol.split_once('.').filter(|(_, number)| is_number(number));
-    let name = contained.map(|(name, _)| name).or(symbol.strip_suffix('_'))?;
+    let before_number = symbol.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_contained = before_number.len() < symbol.len();
+    let name = before_number.strip_suffix(if is_contained { '.' } else { '_' })?;
     is_name(name).then_some(name)
 }
 

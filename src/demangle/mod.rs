@@ -107,7 +107,7 @@ pub fn as_exported(symbol: &str) -> &str {
 
 /// Splits off `@plt` or `@@GLIBCXX_3.4`.
 fn split_version(symbol: &str) -> (&str, &str) {
-    let at = symbol.starts_with('_').then(|| symbol.find('@')).flatten();
+    let at = symbol.starts_with('_').then(|| symbol.as_bytes().find_byte(b'@')).flatten();
     symbol.split_at(at.unwrap_or(symbol.len()))
 }
 

@@ -27,7 +27,7 @@ impl MappingFiles {
         let (mut c_files, mut nimcaches) = (IndexSet::new(), Vec::new());
         for (id, function) in symbols.functions.iter() {
             let (symbol, file) = (&symbols.texts[function.symbol], &symbols.texts[function.file]);
-            if cython::is_own_symbol(symbol) && self.is_first_visit(file) {
+            if !file.is_empty() && cython::is_own_symbol(symbol) && self.is_first_visit(file) {
                 c_files.extend(cython::unnamed_c_file(file, &self.builds, options));
             } else if wants_nim && programs.of(function.object).nim_scheme.is_some() {
                 if self.is_first_visit(file) {

@@ -50,10 +50,11 @@ pub fn claim(subjects: &[Subject], origin: SymbolOrigin, claims: &mut Claims) {
     let is_known = |symbol: &str| {
         symbols.get_or_init(|| subjects.iter().map(|it| it.symbol).collect()).contains(symbol)
     };
+    let unclaimed: Vec<_> = subjects.iter().filter(|it| !claims.contains_key(&it.id)).collect();
     for mangling in MANGLINGS {
         let parse =
             |subject| Some((subject, (mangling.parse)(mangling.symbol(subject), &is_known)?));
-        let mut found: Vec<_> = subjects.iter().filter_map(parse).collect();
+        let mut found: Vec<_> = unclaimed.iter().copied().filter_map(parse).collect();
         if let Some(evidence) = &mangling.evidence {
             evidence.drop_lookalikes(&mut found, subjects, origin);
         }

@@ -8,6 +8,7 @@ use super::files::MappingFiles;
 use super::javascript::Scripts;
 use super::julia;
 use super::name::{self, Names};
+use super::naming::{self, Demangled};
 use super::nim::lines::{self as nim_lines, Corrections};
 use super::paths;
 use super::programs::{Programs, SymbolOrigin};
@@ -62,6 +63,18 @@ impl Mapper {
         origin: SymbolOrigin,
         remarks: &mut Remarks,
     ) -> Result<Mapped<'_>> {
+        naming::while_demangling(symbols, |demangled| {
+            self.map_with(symbols, demangled, origin, remarks)
+        })
+    }
+
+    fn map_with(
+        &mut self,
+        symbols: &Symbols,
+        demangled: Demangled,
+        origin: SymbolOrigin,
+        remarks: &mut Remarks,
+    ) -> Result<Mapped<'_>> {
         let Self { options, files, scripts, sources, accounted_for } = self;
         let programs = Programs::survey(symbols, origin);
         files.discover(symbols, &programs, options, remarks)?;
@@ -77,7 +90,7 @@ impl Mapper {
 
         let rules = &files.rules;
         let context = Context { symbols, programs: &programs, bindings: &bindings, options, lines };
-        let mut names = context.names(rules, scripts, sources);
+        let mut names = context.names(demangled, rules, scripts, sources);
         if origin == SymbolOrigin::Profile && bindings.rejected.is_empty() {
             translators::advise(symbols, &names, remarks);
         }

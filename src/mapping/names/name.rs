@@ -105,7 +105,7 @@ impl Name {
         if module.is_empty() {
             return Self::new(base, language);
         }
-        let name = Self::new(format!("{module}.{base}"), language);
+        let name = Self::new([module, ".", base].concat(), language);
         Self { base: module.len() + 1..name.text.len(), ..name }
     }
 
@@ -141,7 +141,7 @@ pub fn line_qualifier(place: Option<&SourceLine>) -> String {
 
 /// ` [text]`, unless there is no text.
 pub fn bracketed(text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!(" [{text}]") }
+    if text.is_empty() { String::new() } else { [" [", text, "]"].concat() }
 }
 
 /// Appends to each name the qualifiers that it needs, and its clone's suffix. `others` has the

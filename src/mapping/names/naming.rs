@@ -9,15 +9,33 @@ use super::source_files::SourceFiles;
 use super::subject::{Context, Subject};
 use super::{cython, fortran, julia, mangled, nim, python, translators};
 use crate::demangle::{as_generated_and_clone, d, demangle, shorten, split_clone};
-use crate::io::parallel;
-use crate::model::FunctionId;
+use crate::io::parallel::{self, Awaited};
+use crate::model::{FunctionId, Symbols};
 
 /// Fewer mangled symbols than this are read sooner than threads start.
 const PARALLEL_SYMBOLS: usize = 500;
 
+/// What each function's name demangles to, if no language claims it.
+pub type Demangled<'a> = Awaited<'a, Vec<Option<String>>>;
+
+/// Demangling needs no evidence, so other threads do it while `work` weighs that.
+pub fn while_demangling<'a, T>(symbols: &'a Symbols, work: impl FnOnce(Demangled<'a>) -> T) -> T {
+    let names: Vec<_> = symbols.functions.iter().map(|(id, _)| symbols.name(id)).collect();
+    let is_large =
+        names.iter().filter(|name| name.starts_with('_')).nth(PARALLEL_SYMBOLS).is_some();
+    let demangle_all = move || parallel::map(&names, is_large, |name| demangle(name));
+    parallel::with_head_start(is_large, demangle_all, work)
+}
+
 impl Context<'_> {
     /// The names, not yet told apart.
-    pub fn names(&self, rules: &[Rules], scripts: &Scripts, sources: &mut SourceFiles) -> Names {
+    pub fn names(
+        &self,
+        demangled: Demangled,
+        rules: &[Rules],
+        scripts: &Scripts,
+        sources: &mut SourceFiles,
+    ) -> Names {
         let subjects: Vec<_> =
             self.symbols.functions.iter().map(|(id, _)| self.subject(id)).collect();
         let mut claims = Claims::default();
@@ -29,20 +47,12 @@ impl Context<'_> {
             let name = scripts.name(subject.id).or_else(|| python.name(subject));
             name.or_else(|| self.by_language(subject, claims.remove(&subject.id)))
         };
-        let claimed: Vec<_> = subjects.iter().map(by_language).collect();
-
-        let unclaimed = subjects.iter().zip(&claimed).filter(|(_, name)| name.is_none());
-        let unclaimed: Vec<_> =
-            unclaimed.map(|(subject, _)| self.symbols.name(subject.id)).collect();
-        let is_large =
-            unclaimed.iter().filter(|name| name.starts_with('_')).count() > PARALLEL_SYMBOLS;
-        let mut demangled = parallel::map(&unclaimed, is_large, |name| demangle(name)).into_iter();
-
-        let name = |(subject, claimed): (&Subject, Option<Name>)| {
-            let own = claimed.or_else(|| self.by_symbol(subject, demangled.next().flatten()));
-            self.by_rule(subject, own, rules)
-        };
-        subjects.iter().zip(claimed).map(name).collect()
+        let mut names: Names = subjects.iter().map(by_language).collect();
+        for ((subject, name), demangled) in subjects.iter().zip(names.iter_mut()).zip(demangled()) {
+            let own = name.take().or_else(|| self.by_symbol(subject, demangled));
+            *name = self.by_rule(subject, own, rules);
+        }
+        names
     }
 
     fn subject(&self, id: FunctionId) -> Subject<'_> {

@@ -5,7 +5,6 @@ use std::io::{Read, Write};
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
 
 use super::javascript::{Position, V8Function};
 use super::mapper::{Mapped, Mapper};
@@ -17,11 +16,9 @@ use crate::error::Result;
 use crate::io::is_plain_ascii;
 use crate::io::lines::for_each_piece;
 use crate::io::parsers::byte_set;
-use crate::paths::file_name;
-
-use crate::model::Remarks;
-use crate::model::{FunctionId, ObjectId, Symbols};
+use crate::model::{Function, FunctionId, IdVec, ObjectId, Remarks, Symbols, TextId};
 use crate::options::MapOptions;
+use crate::paths::file_name;
 
 /// This much text is judged together, as a profile is.
 const BLOCK_BYTES: u64 = 8 << 20;
@@ -47,7 +44,6 @@ pub fn rewrite_text(
         let mut symbols = Symbols::default();
         let tokens = tokens(block, &mut symbols, !options.maps.is_empty());
         let mut mapped = mapper.map(&symbols, SymbolOrigin::Text, remarks)?;
-        mapped.names.iter_mut().flatten().for_each(|name| make_harmless(&mut name.text));
         let mut copied = 0;
         for (range, token) in tokens {
             let replacement = match token {
@@ -57,15 +53,13 @@ pub fn rewrite_text(
                     let name = name.filter(|name| name.language != Language::JavaScript);
                     name.map(|name| Cow::from(&name.text))
                 }
-                Token::Place => place(&block[range.clone()].to_str_lossy(), &mut mapped, remarks)
-                    .map(|mut place| {
-                        make_harmless(&mut place);
-                        place.into()
-                    }),
+                Token::Place => {
+                    place(&block[range.clone()].to_str_lossy(), &mut mapped, remarks).map(Cow::from)
+                }
             };
             if let Some(replacement) = replacement {
                 out.write_all(&block[copied..range.start])?;
-                out.write_all(replacement.as_bytes())?;
+                out.write_all(harmless(replacement).as_bytes())?;
                 copied = range.end;
             }
         }
@@ -76,16 +70,14 @@ pub fn rewrite_text(
 }
 
 /// A mapping file must not be able to add lines or terminal codes to the text.
-fn make_harmless(text: &mut String) {
-    if !is_plain_ascii(text) {
-        *text = text.replace(char::is_control, "\u{fffd}");
-    }
+fn harmless(text: Cow<str>) -> Cow<str> {
+    if is_plain_ascii(&text) { text } else { text.replace(char::is_control, "\u{fffd}").into() }
 }
 
 /// Finds the candidates in a text. A plain word can be one only by a mapping file's say.
 fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<usize>, Token)> {
     let (mut tokens, mut start) = (Vec::new(), 0);
-    let mut functions = HashMap::default();
+    let mut functions = IdVec::<TextId, Option<FunctionId>>::default();
     // The end of the last path that turned out to have no line after it.
     let mut plain_path_end = 0;
     while let Some(skipped) =
@@ -95,8 +87,8 @@ fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<u
         let rest = &text[start..];
         let symbol = &rest[..symbol_length(rest)];
         // Most words end before a space, and so start no place.
-        let is_alone =
-            rest.get(symbol.len()).is_none_or(u8::is_ascii_whitespace) && !symbol.contains(&b':');
+        let is_alone = rest.get(symbol.len()).is_none_or(u8::is_ascii_whitespace)
+            && symbol.find_byte(b':').is_none();
         if start >= plain_path_end && !is_alone {
             match place_length(rest) {
                 Ok(length) => {
@@ -108,11 +100,15 @@ fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<u
             }
         }
         let can_be_mangled = symbol.iter().any(|byte| matches!(byte, b'_' | b':' | b'?' | b'N'));
-        if !symbol.is_empty() && (wants_words || can_be_mangled) {
-            let add = || symbol.is_utf8().then(|| symbols.function(ObjectId::UNKNOWN, symbol));
-            if let Some(function) = *functions.entry(symbol).or_insert_with(add) {
-                tokens.push((start..start + symbol.len(), Token::Symbol(function)));
-            }
+        if !symbol.is_empty()
+            && (wants_words || can_be_mangled)
+            && let Ok(symbol) = symbol.to_str()
+        {
+            let id = symbols.texts.intern(symbol);
+            functions.grow_to(symbols.texts.count());
+            let add = || symbols.add_function(Function::new(ObjectId::UNKNOWN, id, TextId::EMPTY));
+            let function = *functions[id].get_or_insert_with(add);
+            tokens.push((start..start + symbol.len(), Token::Symbol(function)));
         }
         start += symbol.len().max(1);
     }

@@ -35,6 +35,7 @@ pub fn claim(
     let name = |(id, routine): &(FunctionId, Routine)| {
         Some((*id, name::name(&subjects[id.index()], routine, declarations.remove(id), context)?))
     };
+    claims.reserve(routines.len());
     claims.extend(routines.iter().filter_map(name));
 }
 

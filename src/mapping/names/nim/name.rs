@@ -63,7 +63,7 @@ pub fn name(
         line_qualifier(declared.as_ref()),
         bracketed(&routine.scheme.module_path(symbol.tag)),
         bracketed(symbol.id),
-        bracketed(format!("{} {}", symbol.owner, symbol.parameters).trim()),
+        bracketed([symbol.owner, " ", &symbol.parameters].concat().trim()),
         bracketed(symbol.tag),
         // Valgrind demangles a routine's symbol, except where that routine is inlined.
         bracketed(match routine.scheme {
