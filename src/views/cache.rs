@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::hash::Hash;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -139,8 +140,8 @@ impl<'a> Views<'a> {
     }
 
     /// What the graph forces of its stacks, where those are reconstructed and no cost is negative.
-    pub(crate) fn bounds(&self, metric: &Metric, direction: Direction) -> Option<Bounds> {
-        Bounds::of_body(&self.profile.symbols, &self.profile.body, metric, direction)
+    pub(crate) fn bounds(&self, metric: &Metric, direction: Direction) -> Option<Arc<Bounds>> {
+        self.current.stacks.bounds(metric, direction)
     }
 
     /// The profile as a call graph. `output` is what cannot show a difference.

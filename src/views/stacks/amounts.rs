@@ -95,9 +95,18 @@ impl Scale {
 
     /// The slots with their sizes, largest first.
     pub fn ranked<T>(&self, amounts: &Amounts<T>) -> Vec<(Slot, f64)> {
+        self.ranked_from(0.0, amounts)
+    }
+
+    /// The same for those of at least this size.
+    pub fn ranked_from<T>(&self, least: f64, amounts: &Amounts<T>) -> Vec<(Slot, f64)> {
         let mut ranked: Vec<_> =
             amounts.slots().map(|it| (it, self.size(&amounts.costs[it]))).collect();
-        ranked.sort_unstable_by_key(|&(slot, size)| (std::cmp::Reverse(size.to_bits()), slot));
+        ranked.retain(|&(_, size)| size >= least);
+        // One number compares without a branch, and sizes order as their bits do.
+        let key =
+            |&(slot, size): &(Slot, f64)| u128::from(!size.to_bits()) << 64 | slot.index() as u128;
+        ranked.sort_unstable_by_key(key);
         ranked
     }
 }

@@ -1,9 +1,7 @@
 //! Telling the reconstructed stacks that the graph forces from those that may never have happened.
 
-use crate::model::{
-    CallGraph, Cost, Id, IdVec, Metric, StackId, Stacks, Symbols, TextId, Trie, typed_id,
-};
-use crate::views::bounds::{Bounds, Direction};
+use crate::model::{Cost, Id, IdVec, Metric, StackId, Stacks, Symbols, TextId, Trie, typed_id};
+use crate::views::bounds::Bounds;
 
 typed_id! {
     /// A stack of names that is forced, or the first on its way that is not.
@@ -17,14 +15,13 @@ pub struct Certainty {
     pub uncertain_share: f64,
 }
 
-/// Judges stacks by their names, in an event that has no negative cost.
+/// Judges stacks by their names, with the bounds of a metric from the roots.
 pub fn certainty(
     symbols: &Symbols,
-    graph: &CallGraph,
+    bounds: &Bounds,
     stacks: &Stacks,
     metric: &Metric,
 ) -> Certainty {
-    let bounds = Bounds::new(symbols, graph, metric, Direction::FromRoots);
     let (mut boxes, mut reaches) = (Trie::<BoxId, TextId>::default(), IdVec::<BoxId, _>::default());
     let root = reaches.push(bounds.start());
     let box_of = stacks.inherit(root, |&outer, frame| {

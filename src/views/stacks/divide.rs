@@ -14,9 +14,6 @@ use crate::views::matrix::is_zero;
 /// Where cost goes from a node: into a call, or else it is self cost.
 pub type Outlet = Option<EdgeId>;
 
-/// Receives the parts of a [`Piece`].
-type Give<'a> = dyn FnMut(&Packet, Outlet, Option<Arrival>, &[Cost]) + 'a;
-
 pub struct Divider<'a> {
     pub evidence: Evidence<'a>,
     pub scale: &'a Scale,
@@ -37,37 +34,52 @@ enum Target {
     Own,
 }
 
+/// Who made the calls at a node's large sites.
+pub struct Verdict {
+    callers: Vec<Members>,
+    sites: Vec<Slot>,
+    small_sites: Amounts<Outlet>,
+    answer: Answer,
+    /// For each caller, its costs in each [`Target`] one after another.
+    table: Vec<Vec<Cost>>,
+}
+
 impl Divider<'_> {
-    /// The pieces, with their costs.
-    pub fn divide(&self, paths: &Paths) -> Amounts<Piece> {
-        let mut pieces = Amounts::new(self.scale.width());
-        let mut give = |packet: &Packet, outlet, arrival, costs: &[Cost]| {
-            pieces.push_with(Piece { from: *packet, outlet, arrival }, costs);
-        };
-        let callers = self.callers();
-        let sites = self.large_sites();
-        if callers.len() < 2 || sites.is_empty() {
-            split(self.packets, self.outlets, self.scale, |packet, outlet, costs| {
-                give(&packet, outlet, None, costs)
-            });
-        } else {
-            self.by_evidence(paths, &callers, &sites, &mut give);
+    /// Nothing unless the node has large sites and callers to tell apart.
+    pub fn weigh_evidence(&self, paths: &Paths) -> Option<Verdict> {
+        if self.packets.keys.len() < 2 {
+            return None;
         }
-        pieces
+        let sites = self.large_sites();
+        if sites.is_empty() {
+            return None;
+        }
+        let callers = self.callers();
+        (callers.len() >= 2).then(|| self.judge(paths, callers, sites))
+    }
+
+    /// Gives each piece with its costs.
+    pub fn divide(&self, verdict: Option<Verdict>, mut give: impl FnMut(Piece, &[Cost])) {
+        match verdict {
+            Some(verdict) => self.by_verdict(&verdict, give),
+            None => split(self.packets, self.outlets, self.scale, |packet, outlet, costs| {
+                give(Piece { from: packet.path, outlet, arrival: None }, costs)
+            }),
+        }
     }
 
     /// The large packets, then the large calls among the rest, and last all others together.
     fn callers(&self) -> Vec<Members> {
-        let ranked = self.scale.ranked(self.packets);
+        let mut ranked = self.scale.ranked(self.packets);
         let large = ranked.iter().take_while(|&&(_, size)| size >= EVIDENT_SHARE).count();
         let singles =
             if ranked.len() <= MAX_CALLERS { large } else { large.min(MAX_SINGLE_CALLERS) };
         let mut callers: Vec<Members> =
             ranked[..singles].iter().map(|&(slot, _)| vec![slot]).collect();
 
-        let mut rest = ranked[singles..].to_vec();
         let edge = |slot: Slot| self.packets.key(slot).arrival.edge;
-        rest.sort_by_key(|&(slot, _)| edge(slot));
+        let rest = &mut ranked[singles..];
+        rest.sort_by_cached_key(|&(slot, _)| edge(slot));
         let size = |run: &[(Slot, f64)]| run.iter().map(|&(_, size)| size).sum::<f64>();
         let mut runs: Vec<_> =
             rest.chunk_by(|a, b| edge(a.0) == edge(b.0)).map(|run| (size(run), run)).collect();
@@ -88,16 +100,12 @@ impl Divider<'_> {
     }
 
     fn large_sites(&self) -> Vec<Slot> {
-        let large = self
-            .scale
-            .ranked(self.outlets)
-            .into_iter()
-            .take_while(|&(_, size)| size >= EVIDENT_SHARE);
+        let large = self.scale.ranked_from(EVIDENT_SHARE, self.outlets).into_iter();
         let sites = large.map(|(slot, _)| slot).filter(|&slot| self.outlets.key(slot).is_some());
         sites.take(MAX_SITES).collect()
     }
 
-    fn by_evidence(&self, paths: &Paths, callers: &[Members], sites: &[Slot], give: &mut Give) {
+    fn judge(&self, paths: &Paths, callers: Vec<Members>, sites: Vec<Slot>) -> Verdict {
         let width = self.scale.width();
         let sum = |members: &Members| {
             let mut sum = vec![0; width];
@@ -117,38 +125,42 @@ impl Divider<'_> {
         let totals: Vec<&[Cost]> =
             sites.iter().map(|&slot| &self.outlets.costs[slot]).chain([&*others, &*own]).collect();
 
-        let answer = self.ask(paths, callers, &rows, sites, &totals);
+        let answer = self.ask(paths, &callers, &rows, &sites, &totals);
         let table = whole_shares(&answer, &rows, &totals);
+        Verdict { callers, sites, small_sites, answer, table }
+    }
+
+    fn by_verdict(&self, verdict: &Verdict, mut give: impl FnMut(Piece, &[Cost])) {
+        let (Verdict { callers, sites, small_sites, answer, table }, width) =
+            (verdict, self.scale.width());
         let targets =
             || (0..sites.len()).map(Target::Site).chain([Target::SmallSites, Target::Own]);
+        let (mut packets, mut outlets) = (Amounts::new(width), Amounts::new(width));
         let mut for_small_sites = Amounts::new(width);
         for (position, (members, shares)) in callers.iter().zip(table).enumerate() {
-            let (mut packets, mut outlets) = (Amounts::new(width), Amounts::new(width));
-            members.iter().for_each(|&slot| {
-                packets.push_with(self.packets.key(slot), &self.packets.costs[slot])
-            });
+            packets.clear();
+            for &slot in members {
+                packets.push_with(self.packets.key(slot).path, &self.packets.costs[slot]);
+            }
+            outlets.clear();
             for (target, costs) in
                 targets().zip(shares.chunks(width)).filter(|(_, costs)| !is_zero(costs))
             {
                 outlets.push_with(target, costs);
             }
-            split(&packets, &outlets, self.scale, |packet, target, costs| match target {
-                Target::Own => give(packet, None, None, costs),
-                Target::SmallSites => for_small_sites.push_with(packet, costs),
+            split(&packets, &outlets, self.scale, |from, target, costs| match target {
+                Target::Own => give(Piece { from, outlet: None, arrival: None }, costs),
+                Target::SmallSites => for_small_sites.push_with(from, costs),
                 Target::Site(site) => {
-                    let arrival = answer.sites[site].arrivals[position];
+                    let arrival = &answer.sites[site].arrivals[position];
                     let is_known = members.len() == 1 && arrival.edge.is_some();
-                    give(
-                        packet,
-                        *self.outlets.key(sites[site]),
-                        is_known.then_some(arrival),
-                        costs,
-                    );
+                    let outlet = *self.outlets.key(sites[site]);
+                    give(Piece { from, outlet, arrival: is_known.then_some(arrival) }, costs);
                 }
             });
         }
-        split(&for_small_sites, &small_sites, self.scale, |packet, outlet, costs| {
-            give(packet, outlet, None, costs)
+        split(&for_small_sites, small_sites, self.scale, |from, outlet, costs| {
+            give(Piece { from, outlet, arrival: None }, costs)
         });
     }
 
@@ -193,11 +205,11 @@ impl Divider<'_> {
 
 /// A part of a packet on its way to an outlet.
 #[derive(Clone, Copy)]
-pub struct Piece {
-    pub from: Packet,
+pub struct Piece<'a> {
+    pub from: PathId,
     pub outlet: Outlet,
     /// Missing where only its cost tells how many of the site's calls it has.
-    pub arrival: Option<Arrival>,
+    pub arrival: Option<&'a Arrival>,
 }
 
 /// For each caller, its costs in each column one after another. They follow the answer, and add up

@@ -6,10 +6,11 @@ use super::amounts::{Amounts, Scale, Slot};
 use super::paths::Paths;
 use super::split::split;
 use crate::error::Result;
+use crate::io::parallel::{batches, for_each_in_order};
 use crate::limits::check_stack_count;
 use crate::model::{
-    Address, CallGraph, Cost, Frame, FrameId, Id, IdVec, NodeId, Origin, OriginId, Part, Run,
-    Sample, StackId, Stacks, Symbols, add_costs, runs,
+    Address, CallGraph, Frame, FrameId, Id, IdVec, NodeId, Origin, OriginId, Part, Run, Sample,
+    StackId, Stacks, Symbols, add_costs, runs,
 };
 use crate::views::matrix::is_zero;
 
@@ -18,6 +19,9 @@ pub const MAX_EXACT_SITES: usize = 1_000_000;
 
 /// A node whose self cost is a larger share of the profile keeps its own lines even then.
 const POOLED_SHARE: f64 = 1e-3;
+
+/// About how many self costs, of paths and of sites, one thread shares out at a time.
+const COSTS_PER_BATCH: usize = 10_000;
 
 /// How finely the stacks tell places in a function apart.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +54,6 @@ pub fn to_stacks(
         scale,
         pools_lines: detail == Detail::Line,
         places: coarsen(symbols, graph, detail),
-        slots: symbols.frames.map(|_| Slot::default()),
         stacks: Stacks::default(),
     };
     for (part, paths) in graph.parts.iter().zip(parts) {
@@ -64,14 +67,27 @@ struct Builder<'a> {
     scale: &'a Scale,
     pools_lines: bool,
     places: IdVec<FrameId, FrameId>,
-    /// The slot that each place last had among the places that are shared out.
-    slots: IdVec<FrameId, Slot>,
     stacks: Stacks,
+}
+
+/// A path with a self cost: the node or pool that it ends in, the frames above that, and its costs.
+type End = (NodeId, StackId, Slot);
+
+/// The paths that end in a node or a pool of nodes, and the rows of its self costs.
+struct Pool<'a> {
+    ends: &'a [End],
+    rows: &'a [(NodeId, Run)],
+}
+
+impl Pool<'_> {
+    fn size(&self) -> usize {
+        self.ends.len() + self.rows.iter().map(|(_, run)| run.positions().len()).sum::<usize>()
+    }
 }
 
 impl Builder<'_> {
     fn add_part(&mut self, part: &Part, paths: &Paths) -> Result<()> {
-        let (graph, width) = (self.graph, self.scale.width());
+        let graph = self.graph;
         let origin =
             self.stacks.origins.intern(Origin { thread: part.origin.thread, ..Origin::default() });
         // The frames above each path's last node.
@@ -85,36 +101,28 @@ impl Builder<'_> {
         let pools = self.pools(paths);
         let pool_of = |node: NodeId| pools.get(&node).copied().unwrap_or(node);
         let ends = paths.own.keys.iter().zip(paths.own.slots());
-        let mut ends: Vec<_> =
+        let mut ends: Vec<End> =
             ends.map(|(&path, slot)| (pool_of(paths.last_node(path)), above[path], slot)).collect();
-        ends.sort_unstable();
+        ends.sort_unstable_by_key(|&(pool, above, _)| {
+            (pool.index() as u64) << 32 | above.index() as u64
+        });
         let mut rows = runs(part.costs.iter().map(|(site, _)| site.node));
         rows.iter_mut().for_each(|(node, _)| *node = pool_of(*node));
         rows.sort_by_key(|&(pool, _)| pool);
 
-        let (mut callers, mut places, mut pieces) =
-            (Amounts::new(width), Amounts::new(width), Amounts::new(width));
+        let (mut pools, mut rest) = (Vec::new(), &rows[..]);
         for ends in ends.chunk_by(|a, b| a.0 == b.0) {
-            callers.clear();
-            for same in ends.chunk_by(|a, b| a.1 == b.1) {
-                let sum = callers.push(same[0].1);
-                same.iter().for_each(|&(.., slot)| {
-                    add_costs(&mut callers.costs[sum], &paths.own.costs[slot])
-                });
-            }
-            let rows = &rows[rows.partition_point(|it| it.0 < ends[0].0)..];
-            self.sum_by_place(
-                part,
-                rows.iter().take_while(|it| it.0 == ends[0].0).map(|it| it.1),
-                &mut places,
-            );
-            pieces.clear();
-            split(&callers, &places, self.scale, |stack, place, costs| {
-                pieces.push_with((stack, place), costs)
-            });
-            self.add_samples(&pieces, origin)?;
+            rest = &rest[rest.iter().take_while(|it| it.0 < ends[0].0).count()..];
+            let count = rest.iter().take_while(|it| it.0 == ends[0].0).count();
+            pools.push(Pool { ends, rows: &rest[..count] });
         }
-        Ok(())
+        let batches = batches(&pools, COSTS_PER_BATCH, Pool::size);
+        let sharer = Sharer { part, paths, places: &self.places, scale: self.scale };
+        for_each_in_order(
+            &batches,
+            |_, pools| Ok(sharer.share(pools)),
+            |pieces| add_samples(graph, &pieces, origin, &mut self.stacks),
+        )
     }
 
     /// If lines are pooled, the node that stands for each of a function's nodes whose self cost is small.
@@ -132,44 +140,79 @@ impl Builder<'_> {
             .map(|node| (node, *first.entry(self.graph.nodes[node].function).or_insert(node)))
             .collect()
     }
+}
 
+/// Shares the self costs at a part's sites among its paths.
+struct Sharer<'a> {
+    part: &'a Part,
+    paths: &'a Paths,
+    places: &'a IdVec<FrameId, FrameId>,
+    scale: &'a Scale,
+}
+
+impl Sharer<'_> {
+    /// The costs at each place under each stack of callers. In a pool, those with the same callers
+    /// come together, since they then compress well.
+    fn share(&self, pools: &[Pool]) -> Amounts<(StackId, FrameId)> {
+        let width = self.scale.width();
+        let (mut callers, mut places) = (Amounts::new(width), Amounts::new(width));
+        let (mut pieces, mut sorted) = (Amounts::new(width), Amounts::new(width));
+        let (mut slots, mut order) = (HashMap::default(), Vec::new());
+        for pool in pools {
+            self.sum_by_callers(pool, &mut callers);
+            self.sum_by_place(pool, &mut places, &mut slots);
+            pieces.clear();
+            split(&callers, &places, self.scale, |stack, place, costs| {
+                pieces.push_with((stack, place), costs)
+            });
+            order.extend(pieces.keys.iter().copied().zip(pieces.slots()));
+            order.sort_unstable();
+            order.drain(..).for_each(|(key, slot)| sorted.push_with(key, &pieces.costs[slot]));
+        }
+        sorted
+    }
+
+    fn sum_by_callers(&self, pool: &Pool, callers: &mut Amounts<StackId>) {
+        callers.clear();
+        for same in pool.ends.chunk_by(|a, b| a.1 == b.1) {
+            let sum = callers.push(same[0].1);
+            for &(.., slot) in same {
+                add_costs(&mut callers.costs[sum], &self.paths.own.costs[slot]);
+            }
+        }
+    }
+
+    /// `slots` has the one that each place last had, which may be from another pool.
     fn sum_by_place(
-        &mut self,
-        part: &Part,
-        rows: impl Iterator<Item = Run>,
+        &self,
+        pool: &Pool,
         places: &mut Amounts<FrameId>,
+        slots: &mut HashMap<FrameId, Slot>,
     ) {
         places.clear();
-        let rows = rows.flat_map(Run::positions).map(|row| part.costs.row(row));
-        for (site, costs) in rows.filter(|(_, costs): &(_, &[Cost])| !is_zero(costs)) {
+        let rows = pool.rows.iter().flat_map(|(_, run)| run.positions());
+        for (site, costs) in rows.map(|row| self.part.costs.row(row)).filter(|it| !is_zero(it.1)) {
             let place = self.places[site.frame];
-            if places.keys.get(self.slots[place].index()) != Some(&place) {
-                self.slots[place] = places.push(place);
+            let slot = slots.entry(place).or_default();
+            if places.keys.get(slot.index()) != Some(&place) {
+                *slot = places.push(place);
             }
-            add_costs(&mut places.costs[self.slots[place]], costs);
+            add_costs(&mut places.costs[*slot], costs);
         }
     }
+}
 
-    /// Samples with the same callers come together, since they then compress well.
-    fn add_samples(
-        &mut self,
-        pieces: &Amounts<(StackId, FrameId)>,
-        origin: OriginId,
-    ) -> Result<()> {
-        let mut order: Vec<_> = pieces.keys.iter().copied().zip(pieces.slots()).collect();
-        order.sort_unstable();
-        for ((callers, place), slot) in order {
-            let stack = self
-                .graph
-                .chain(&place)
-                .iter()
-                .fold(callers, |stack, &frame| self.stacks.append(stack, frame));
-            self.stacks
-                .samples
-                .append(Sample { stack, origin, ..Sample::default() }, &pieces.costs[slot])?;
-        }
-        check_stack_count(self.stacks.count())
+fn add_samples(
+    graph: &CallGraph,
+    pieces: &Amounts<(StackId, FrameId)>,
+    origin: OriginId,
+    stacks: &mut Stacks,
+) -> Result<()> {
+    for ((callers, place), costs) in pieces.iter() {
+        let stack = graph.chain(place).iter().fold(*callers, |it, &frame| stacks.append(it, frame));
+        stacks.samples.append(Sample { stack, origin, ..Sample::default() }, costs)?;
     }
+    check_stack_count(stacks.count())
 }
 
 /// For each frame, the one that stands for it at this level of detail: the first that is alike.

@@ -101,12 +101,6 @@ impl Inference<'_> {
         {
             outlets.push_with(outlet, costs);
         }
-        if let [from] = packets.keys[..] {
-            for (&outlet, costs) in outlets.iter() {
-                self.send(Piece { from, outlet, arrival: None }, costs);
-            }
-            return;
-        }
         let divider = Divider {
             evidence: self.evidence,
             scale: self.scale,
@@ -114,19 +108,20 @@ impl Inference<'_> {
             packets: &packets,
             outlets,
         };
-        divider.divide(&self.paths).iter().for_each(|(&piece, costs)| self.send(piece, costs));
+        let verdict = divider.weigh_evidence(&self.paths);
+        divider.divide(verdict, |piece, costs| self.send(piece, costs));
     }
 
     fn send(&mut self, Piece { from, outlet, arrival }: Piece, costs: &[Cost]) {
-        let Some(edge) = outlet else { return self.paths.own.push_with(from.path, costs) };
+        let Some(edge) = outlet else { return self.paths.own.push_with(from, costs) };
         let call = self.evidence.flow.edges[edge];
         let path = self
             .paths
             .trie
-            .append(from.path, Step { node: self.graph_nodes[call.to], call: Some(call.row) });
+            .append(from, Step { node: self.graph_nodes[call.to], call: Some(call.row) });
         let arrival = Arrival {
             cost: costs[0] as f64,
-            ..arrival.unwrap_or_else(|| self.by_cost(edge, costs))
+            ..arrival.copied().unwrap_or_else(|| self.by_cost(edge, costs))
         };
         self.arrived[call.to]
             .get_or_insert_with(|| Amounts::new(costs.len()))

@@ -4,9 +4,11 @@
 //! on each call. `infer` then goes from callers to callees, and `divide`s what reaches a node among
 //! its calls: by `evidence` where the cost is large, and by a blind `split` elsewhere. Recursion
 //! takes the further steps in `cycle`. The base of a difference starts from what it can `carry_over`
-//! from the other side. Last, `frames` adds lines to the paths, and `certainty` judges the stacks.
+//! from the other side. Last, `frames` adds lines to the paths, `certainty` judges the stacks, and
+//! an `audit` tells how far their inclusive costs are off.
 
 mod amounts;
+mod audit;
 mod balance;
 mod carry_over;
 mod certainty;

@@ -3,15 +3,21 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::certainty::certainty;
 use super::frames::{Detail, MAX_EXACT_SITES, to_stacks};
 use super::reconstruction::{Reconstruction, reconstruct, reconstruct_both};
 use crate::error::Result;
+use crate::io::parallel;
 use crate::model::{
-    Body, CallGraph, Caveat, IdVec, Inference, Profile, Remarks, StackId, Stacks, TextId,
+    Body, CallGraph, Caveat, IdVec, Inference, Metric, Profile, Remarks, StackId, Stacks, TextId,
 };
+use crate::views::bounds::{Bounds, Direction};
 use crate::views::side::{Derived, Sides, cached};
+
+/// A graph with fewer calls is done sooner than threads start.
+const CALLS_FOR_THREADS: usize = 3_000;
 
 /// Every view of a body has the same stacks, since they all come from one reconstruction.
 pub struct BodyStacks<'a> {
@@ -20,6 +26,8 @@ pub struct BodyStacks<'a> {
     /// Those of all the profile's bodies that need one, and this body's position among them.
     reconstructions: Rc<OnceCell<Vec<Reconstruction>>>,
     position: usize,
+    /// Those that reconstructed stacks are judged by: of the first event, and from the roots.
+    bounds: OnceCell<Arc<Bounds>>,
     with_all_events: OnceCell<Derived<Cow<'a, Stacks>>>,
 }
 
@@ -38,6 +46,7 @@ impl<'a> BodyStacks<'a> {
             body,
             reconstructions: Rc::clone(&shared),
             position,
+            bounds: OnceCell::new(),
             with_all_events: OnceCell::new(),
         };
         let before_base = usize::from(recorded(&profile.body).is_err());
@@ -80,16 +89,26 @@ impl<'a> BodyStacks<'a> {
             Err(graph) => graph,
         };
         let (symbols, detail) = (&self.profile.symbols, detail(graph));
-        let found = self.reconstruction()?;
-        let stacks = to_stacks(symbols, graph, &found.parts, &found.scale, detail)?;
-        let first_event = self.profile.metrics().next().expect("a profile has an event");
-        let certainty = certainty(symbols, graph, &stacks, &first_event);
+        let is_large = graph.calls().nth(CALLS_FOR_THREADS).is_some();
+        let first_event = self.first_event();
+        let known = self.bounds.get().cloned();
+        let new = || Bounds::new(symbols, graph, &first_event, Direction::FromRoots).into();
+        let (found, bounds) =
+            parallel::join(is_large, || self.reconstruction(), || known.unwrap_or_else(new));
+        let (found, bounds) = (found?, self.bounds.get_or_init(|| bounds));
+        let judge = || -> Result<_> {
+            let stacks = to_stacks(symbols, graph, &found.parts, &found.scale, detail)?;
+            Ok((certainty(symbols, bounds, &stacks, &first_event), stacks))
+        };
+        let events = &self.profile.events;
+        let (judged, deviation) = parallel::join(is_large, judge, || found.deviation(events));
+        let (certainty, stacks) = judged?;
 
         let mut remarks = Remarks::default();
         if graph.calls().next().is_some() {
             let nodes = || graph.nodes.iter().map(|(_, node)| node);
             remarks.caveat(Caveat::Reconstructed(Inference {
-                deviation: found.deviation(self.profile),
+                deviation,
                 uncertain_percent: (certainty.uncertain_share * 100.0).ceil() as u8,
                 has_merged_functions: nodes().any(|node| node.variant.is_some()),
                 lacks_contexts: graph.allows_contexts
@@ -103,6 +122,20 @@ impl<'a> BodyStacks<'a> {
         let value =
             Judged { stacks: Cow::Owned(stacks), is_uncertain: Some(certainty.is_uncertain) };
         Ok(Derived { value, remarks })
+    }
+
+    /// What the graph forces of its stacks, where those are reconstructed and no cost is negative.
+    pub fn bounds(&self, metric: &Metric, direction: Direction) -> Option<Arc<Bounds>> {
+        match self.bounds.get() {
+            Some(known) if direction == Direction::FromRoots && *metric == self.first_event() => {
+                Some(known.clone())
+            }
+            _ => Bounds::of_body(&self.profile.symbols, self.body, metric, direction).map(Arc::new),
+        }
+    }
+
+    fn first_event(&self) -> Metric {
+        self.profile.metrics().next().expect("a profile has an event")
     }
 
     fn reconstruction(&self) -> Result<&Reconstruction> {

@@ -7,6 +7,10 @@
 use std::collections::VecDeque;
 use std::ops::{AddAssign, Range};
 
+use crate::model::{Groups, Id, typed_id};
+
+typed_id!(Depth);
+
 /// Keeps parameters finite when a target cannot be met.
 const FIRST_RIDGE: f64 = 2e-4;
 const RIDGE_FADE: f64 = 0.3;
@@ -39,9 +43,18 @@ pub struct Fitted {
     pub score: f64,
 }
 
+pub struct Solution {
+    /// For each candidate, in the order they were added.
+    pub fitted: Vec<Fitted>,
+    /// What each feature gets beyond its target.
+    pub excess: Vec<f64>,
+    /// The largest distance from a target, of one feature or of exclusive ones together.
+    pub error: f64,
+}
+
 pub struct Problem<'a> {
     all_traits: &'a [Trait],
-    targets: Vec<f64>,
+    targets: &'a [f64],
     fixed: Vec<f64>,
     /// The weight of each choice and its range in `candidates`.
     choices: Vec<(f64, Range<usize>)>,
@@ -50,7 +63,7 @@ pub struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(all_traits: &'a [Trait], targets: Vec<f64>) -> Self {
+    pub fn new(all_traits: &'a [Trait], targets: &'a [f64]) -> Self {
         let fixed = vec![0.0; all_traits.len()];
         Self { all_traits, targets, fixed, choices: Vec::new(), candidates: Vec::new() }
     }
@@ -66,15 +79,11 @@ impl<'a> Problem<'a> {
         self.choices.push((weight, start..self.candidates.len()));
     }
 
-    /// The result for each candidate, in the order they were added, and the largest error left.
     /// Every path has just one of the features that are exclusive, and their errors may add up.
-    pub fn solve(mut self, close: f64, is_exclusive: impl Fn(usize) -> bool) -> (Vec<Fitted>, f64) {
+    pub fn solve(mut self, close: f64, is_exclusive: impl Fn(usize) -> bool) -> Solution {
         let mut met = vec![0.0; self.targets.len()];
         sum_by_feature(self.all_traits, &mut self.fixed, &mut met);
         let (traits, features) = self.prune();
-        // No choice changes the error of a feature that no candidate has.
-        let mut unmet = difference(&self.targets, &met);
-        features.iter().for_each(|&feature| unmet[feature] = 0.0);
         let mut objective = Objective {
             targets: features.iter().map(|&feature| self.targets[feature] - met[feature]).collect(),
             is_exclusive: features.iter().map(|&feature| is_exclusive(feature)).collect(),
@@ -83,11 +92,17 @@ impl<'a> Problem<'a> {
             fitted: vec![Fitted::default(); self.candidates.len()],
             problem: &self,
         };
-        let error = objective.minimise(close);
-        (objective.fitted, error.max(largest(&unmet)))
+        // With no ridge, the gradient is the excess.
+        let parameters = objective.minimise(close);
+        let Point { gradient, error, .. } = objective.evaluate(parameters, 0.0);
+        // No choice changes the excess of a feature that no candidate has.
+        let mut excess = difference(&met, self.targets);
+        features.iter().zip(gradient).for_each(|(&feature, slope)| excess[feature] = slope);
+        Solution { fitted: objective.fitted, error: error.max(largest(&excess)), excess }
     }
 
-    /// The part of the tree that candidates are on, renumbered, and the features that occur in it.
+    /// The part of the tree that candidates are on, and the features that occur in it. It is
+    /// renumbered level by level, so that no pass over it waits for the node just before.
     fn prune(&mut self) -> (Vec<Trait>, Vec<usize>) {
         const UNUSED: u32 = u32::MAX;
         let mut moved = vec![UNUSED; self.all_traits.len()];
@@ -97,16 +112,23 @@ impl<'a> Problem<'a> {
         }
         let (mut traits, mut features) = (vec![Trait::default()], Vec::new());
         let mut moved_features = vec![UNUSED; self.targets.len()];
-        for (node, link) in self.all_traits.iter().enumerate().skip(1) {
-            if moved[node] != UNUSED {
-                let feature = &mut moved_features[link.feature as usize];
-                if *feature == UNUSED {
-                    *feature = features.len() as u32;
-                    features.push(link.feature as usize);
-                }
-                moved[node] = traits.len() as u32;
-                traits.push(Trait { parent: moved[link.parent as usize], feature: *feature });
+        let used = (1..self.all_traits.len()).filter(|&node| moved[node] != UNUSED);
+        let mut depths = vec![0; self.all_traits.len()];
+        let with_depth = |node: usize| {
+            depths[node] = depths[self.all_traits[node].parent as usize] + 1;
+            (Depth::from_index(depths[node]), node)
+        };
+        // No set has a feature twice.
+        let levels = Groups::new(self.targets.len() + 1, used.map(with_depth));
+        for &node in levels.ids().flat_map(|depth| &levels[depth]) {
+            let link = self.all_traits[node];
+            let feature = &mut moved_features[link.feature as usize];
+            if *feature == UNUSED {
+                *feature = features.len() as u32;
+                features.push(link.feature as usize);
             }
+            moved[node] = traits.len() as u32;
+            traits.push(Trait { parent: moved[link.parent as usize], feature: *feature });
         }
         self.candidates.iter_mut().for_each(|(node, _)| *node = moved[*node as usize]);
         (traits, features)
@@ -183,9 +205,8 @@ impl Objective<'_> {
         Point { at, value, gradient, error: largest(&excess).max(added) }
     }
 
-    /// Minimises under an ever weaker ridge, and leaves the best shares that it met in `fitted`.
-    /// Returns their error.
-    fn minimise(&mut self, close: f64) -> f64 {
+    /// Minimises under an ever weaker ridge. Returns the parameters with the least error that it met.
+    fn minimise(&mut self, close: f64) -> Vec<f64> {
         let mut ridge = FIRST_RIDGE;
         let mut point = self.evaluate(vec![0.0; self.targets.len()], ridge);
         let mut best = (point.error, point.at.clone());
@@ -224,7 +245,7 @@ impl Objective<'_> {
                 best = (point.error, point.at.clone());
             }
         }
-        self.evaluate(best.1, ridge).error
+        best.1
     }
 
     /// A point along `direction` that is clearly lower, if rounding lets one be found.
@@ -266,7 +287,13 @@ fn descent(gradient: &[f64], newest_first: &History, scales: &[f64]) -> Vec<f64>
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    // With one sum, each addition would wait for the last.
+    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let add = |sums: [f64; 4], (a, b): (&[f64; 4], &[f64; 4])| {
+        std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane])
+    };
+    let sums = a_chunks.iter().zip(b_chunks).fold([0.0; 4], add);
+    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
 }
 
 fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {

@@ -3,14 +3,17 @@
 //! The `plan` follows large packets by evidence, and `walks` draw routes for the rest. The routes
 //! that end at one node are then weighted until each function has its inclusive cost.
 
+mod features;
 mod fit;
 mod plan;
 mod routes;
+mod sources;
 mod walks;
 mod weights;
 
 use foldhash::HashMap;
 
+use self::features::{FeatureId, Features};
 use self::plan::{Plan, Traveller};
 use self::routes::{EntryId, RouteId, Routes, Turn};
 use self::walks::Walker;
@@ -22,18 +25,28 @@ use super::split::split;
 use crate::error::Result;
 use crate::limits::check_stack_count;
 use crate::model::{Cost, FunctionId, Id, IdVec, NodeId};
-use crate::views::flow::ComponentId;
+use crate::views::flow::{ComponentId, EdgeId};
 use crate::views::matrix::{Matrix, is_zero};
 
 /// The number of walks that the whole profile's cost would get: at first, and then for each event
 /// that is still off, in each further attempt.
 const FIRST_WALKS: f64 = 2_000.0;
-const SPARE_WALKS: [f64; 3] = [400.0, 3_000.0, 30_000.0];
+const SPARE_WALKS: [f64; 4] = [400.0, 1_500.0, 4_000.0, 30_000.0];
 /// The weight of spare routes is this times the error without them.
 const SPARE_WEIGHT: f64 = 0.06;
 
 /// The packets that have reached each node.
 pub type Arrived = IdVec<NodeId, Option<Amounts<Packet>>>;
+
+/// One attempt to draw the routes that a fit was missing.
+struct Attempt<'a> {
+    /// Those that are still off.
+    events: &'a [usize],
+    /// For each of them.
+    walks: f64,
+    /// That of the last fit, in the event that was furthest off.
+    lack: &'a IdVec<FeatureId, f64>,
+}
 
 struct Entry {
     node: NodeId,
@@ -50,6 +63,7 @@ pub struct Cycles<'a> {
     graph_nodes: &'a IdVec<NodeId, NodeId>,
     plan: Plan<'a>,
     walker: Walker<'a>,
+    features: Features,
 }
 
 impl<'a> Cycles<'a> {
@@ -60,8 +74,8 @@ impl<'a> Cycles<'a> {
         graph_nodes: &'a IdVec<NodeId, NodeId>,
     ) -> Self {
         let plan = Plan::new(evidence, scale.first_total());
-
-        Self { evidence, scale, inclusive, graph_nodes, plan, walker: Walker::new(evidence.flow) }
+        let (walker, features) = (Walker::new(evidence.flow), Features::new(evidence.flow));
+        Self { evidence, scale, inclusive, graph_nodes, plan, walker, features }
     }
 
     /// Replaces the packets that enter a cycle by those that leave it, with exactly the costs that
@@ -90,20 +104,27 @@ impl<'a> Cycles<'a> {
         });
         let mut exits: Vec<_> =
             leaving.iter().map(|(&node, costs)| self.planned_exit(node, costs)).collect();
-        let entered: IdVec<EntryId, _> = entries.iter().map(|it| it.packets.sum()).collect();
-        let targets = Targets {
-            flow,
-            component,
-            scale: self.scale,
-            inclusive: self.inclusive,
-            entered: &entered,
-        };
-        let events: Vec<_> = (0..width).map(|event| (event, 0.0)).collect();
-
+        self.features.enter(flow, component, entries.ids());
         self.draw_unplanned(component, &mut exits, &mut routes)?;
-        let mut weighted = weigh(&routes, &exits, targets, &events);
+        let weighted = self.meet_targets(component, &entries, &mut exits, &mut routes)?;
+        self.leave(component, &routes, &by_route(&weighted, &routes), entries, arrived, paths)
+    }
 
+    /// Weights the routes in each event, and draws more while any event is off.
+    fn meet_targets(
+        &mut self,
+        component: ComponentId,
+        entries: &IdVec<EntryId, Entry>,
+        exits: &mut [Exit],
+        routes: &mut Routes,
+    ) -> Result<Vec<Weighted>> {
+        let (flow, width) = (self.evidence.flow, self.scale.width());
+        let entered: IdVec<EntryId, _> = entries.iter().map(|it| it.packets.sum()).collect();
+        let events: Vec<_> = (0..width).map(|event| (event, 0.0)).collect();
+        let mut weighted = weigh(routes, exits, self.targets(&entered), &events);
         let first_errors: Vec<_> = weighted.iter().map(|it| it.error).collect();
+        let mut lack = lack_of_worst(&weighted);
+
         // Where re-entry is not marked the targets are only bounds, and many walks do not help.
         let is_exact = flow.marks_reentry || flow.recorded.is_some();
         for walks in SPARE_WALKS.into_iter().take(if is_exact { SPARE_WALKS.len() } else { 1 }) {
@@ -111,19 +132,27 @@ impl<'a> Cycles<'a> {
             if off.is_empty() {
                 break;
             }
-            self.draw_spare(component, &entries, &mut exits, &mut routes, (&off, walks))?;
+            let attempt = Attempt { events: &off, walks, lack: &lack };
+            self.draw_spare(component, entries, exits, routes, attempt)?;
             // The further off the plan is, the less it counts.
             let events: Vec<_> = off
                 .iter()
                 .map(|&event| (event, (first_errors[event] * SPARE_WEIGHT).min(1.0)))
                 .collect();
-            for (&event, new) in off.iter().zip(weigh(&routes, &exits, targets, &events)) {
+            let fits = weigh(routes, exits, self.targets(&entered), &events);
+            lack = lack_of_worst(&fits);
+            for (&event, new) in off.iter().zip(fits) {
                 if new.error < weighted[event].error {
                     weighted[event] = new;
                 }
             }
         }
-        self.leave(component, &routes, &by_route(&weighted, &routes), entries, arrived, paths)
+        Ok(weighted)
+    }
+
+    fn targets<'t>(&'t self, entered: &'t IdVec<EntryId, Vec<Cost>>) -> Targets<'t> {
+        let Self { evidence: Evidence { flow, .. }, scale, inclusive, features, .. } = self;
+        Targets { flow, features, scale, inclusive, entered }
     }
 
     /// Each large packet is an entry, and so are the small ones at each node together.
@@ -212,16 +241,17 @@ impl<'a> Cycles<'a> {
         Ok(())
     }
 
-    /// Draws routes by the recorded costs of some events, with so many walks for each.
+    /// Adds routes by the recorded costs of some events. The walks lean toward the functions that
+    /// lack cost, and so find a rare route with a tenth of the number that it takes by chance.
     fn draw_spare(
         &mut self,
         component: ComponentId,
         entries: &IdVec<EntryId, Entry>,
         exits: &mut [Exit],
         routes: &mut Routes,
-        (events, walks): (&[usize], f64),
+        Attempt { events, walks, lack }: Attempt,
     ) -> Result<()> {
-        let Self { evidence: Evidence { flow, .. }, scale, walker, .. } = self;
+        let Self { evidence: Evidence { flow, .. }, scale, walker, features, .. } = self;
         let size = |costs: &[Cost]| {
             events.iter().map(|&event| scale.share(event, costs[event])).sum::<f64>()
         };
@@ -231,9 +261,9 @@ impl<'a> Cycles<'a> {
         });
         let add_entries =
             |node, sources: &mut Vec<_>| sources.extend(at_node.get(&node).into_iter().flatten());
-        walker.choose_by(component, |edge| size(&flow.weights[edge]), add_entries);
+        let lean = |edge: EdgeId| lack[features.of_node[flow.edges[edge].from]].powi(2);
+        walker.choose_by(component, |edge| size(&flow.weights[edge]) * lean(edge), add_entries);
         for exit in exits.iter_mut().filter(|exit| size(exit.costs) > 0.0) {
-            exit.spare.clear();
             walker.draw(routes, exit.node, size(exit.costs), walks, &mut exit.spare);
             check_stack_count(routes.count())?;
         }
@@ -321,6 +351,11 @@ impl<'a> Cycles<'a> {
             flow.own[node][0] as f64 + exits.map(|&edge| flow.weights[edge][0] as f64).sum::<f64>();
         flow.calls_into(node) * cost / leaving.max(1.0)
     }
+}
+
+fn lack_of_worst(events: &[Weighted]) -> IdVec<FeatureId, f64> {
+    let worst = events.iter().max_by(|a, b| a.error.total_cmp(&b.error));
+    worst.map(|it| it.lack.clone()).unwrap_or_default()
 }
 
 fn by_route(events: &[Weighted], routes: &Routes) -> Amounts<RouteId> {

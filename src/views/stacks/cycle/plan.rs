@@ -3,13 +3,14 @@
 //! At each node, the calls that have not arrived yet stand in as further callers. What the packets
 //! take of each call is struck off, and the rest is left for later rounds and for random walks.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::routes::{EntryId, RouteId, Routes, Turn};
-use crate::model::{FunctionId, Id, IdVec, NodeId};
+use crate::model::{FunctionId, Id, IdVec, Node, NodeId};
 use crate::views::flow::{ComponentId, EdgeId};
 use crate::views::stacks::evidence::{
-    Answer, Arrival, EVIDENT_SHARE, Evidence, MAX_CALLERS, MAX_SINGLE_CALLERS, MAX_SITES, Question,
+    Answer, Arrival, Callers, EVIDENT_SHARE, Evidence, MAX_CALLERS, MAX_SINGLE_CALLERS, MAX_SITES,
+    Question,
 };
 
 /// A packet with this share of the profile is followed.
@@ -167,7 +168,6 @@ impl<'a> Plan<'a> {
         &mut self,
         node: NodeId,
         routes: &mut Routes,
-
         meeting: &impl Fn(&Routes, &Traveller, &Traveller) -> u64,
     ) {
         let travellers = self.take_largest(node);
@@ -191,24 +191,43 @@ impl<'a> Plan<'a> {
             Some(meeting(routes, travellers.get(one)?, travellers.get(other)?))
         };
         let mut question = Question::new(self.evidence, node, callers, meeting);
-        let on_stack = |traveller: &Traveller| -> HashSet<FunctionId> {
-            routes.items(traveller.route).map(|turn| flow.nodes[turn.node(flow)].function).collect()
-        };
-        let stacks: Vec<_> =
-            travellers.iter().filter(|_| flow.marks_reentry).map(on_stack).collect();
+        let running = self.running_callees(&travellers, &sites, routes);
         for &edge in &sites {
-            let callee = flow.nodes[flow.edges[edge].to];
+            let Node { function, level, .. } = flow.nodes[flow.edges[edge].to];
             // Only a function that is on the stack can be entered again.
-            let fits = |stack: &HashSet<_>| stack.contains(&callee.function) == (callee.level > 1);
+            let may_call = |caller: usize| {
+                let is_known = flow.marks_reentry && caller < travellers.len();
+                !is_known || running[&function].contains(caller) == (level > 1)
+            };
             let Left { calls, cost } = self.left[edge];
-            question
-                .add_site(edge, calls, cost * factor, |caller| stacks.get(caller).is_none_or(fits));
+            question.add_site(edge, calls, cost * factor, may_call);
         }
         (question.own, question.others) = (rest.own * factor, (rest.inner + rest.outer) * factor);
         let answer = question.answer();
         for traveller in travellers.into_iter().enumerate() {
             self.send_on(node, traveller, (&sites, rest), &answer, routes);
         }
+    }
+
+    /// For each function that is called at some sites, the travellers that have it on their route.
+    fn running_callees(
+        &self,
+        travellers: &[Traveller],
+        sites: &[EdgeId],
+        routes: &Routes,
+    ) -> HashMap<FunctionId, Callers> {
+        let flow = self.evidence.flow;
+        let callee = |&edge: &EdgeId| flow.nodes[flow.edges[edge].to].function;
+        let mut running: HashMap<_, _> =
+            sites.iter().map(|site| (callee(site), Callers::default())).collect();
+        for (position, traveller) in travellers.iter().enumerate() {
+            for turn in routes.items(traveller.route) {
+                if let Some(callers) = running.get_mut(&flow.nodes[turn.node(flow)].function) {
+                    *callers = callers.with(Callers::only(position));
+                }
+            }
+        }
+        running
     }
 
     fn take_largest(&mut self, node: NodeId) -> Vec<Traveller> {

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use fastrand::Rng;
 
 use super::routes::{RouteId, Routes, Turn};
+use super::sources::{Source, Sources};
 use crate::model::{FunctionId, IdVec, Node, NodeId};
 use crate::views::flow::{ComponentId, EdgeId, Flow};
 
@@ -14,17 +15,10 @@ const MAX_FREE_STEPS: usize = 400;
 /// How often a step is drawn again because no real stack could have taken it.
 const REDRAWS: usize = 8;
 
-/// Where the cost at a node comes from.
-#[derive(Clone, Copy)]
-enum Source {
-    Call(EdgeId),
-    Route(RouteId),
-}
-
 #[derive(Clone, Default)]
 struct AtNode {
     /// Its place in [`Walker::sources`].
-    sources: std::ops::Range<usize>,
+    sources: std::ops::Range<u32>,
     /// The last step on a shortest way from an entry.
     way_in: Option<Source>,
     /// The length of [`Walker::calls`] when a walk last met it.
@@ -38,9 +32,7 @@ pub struct Walker<'a> {
     /// Always seeded alike, so that output is the same from run to run.
     random: Rng,
     nodes: IdVec<NodeId, AtNode>,
-    /// Each with the running sum of the weights at its node.
-    sources: Vec<(Source, f64)>,
-
+    sources: Sources,
     /// The last walk to pass each function's outermost level.
     left_in: IdVec<FunctionId, u32>,
     /// The length of `calls` when the walk last passed a function for the first time.
@@ -48,7 +40,8 @@ pub struct Walker<'a> {
     walks: u32,
     /// The share of the total that rests on each trunk.
     trunk_loads: Vec<f64>,
-    calls: Vec<EdgeId>,
+    /// Those of the walk so far, each with its callee.
+    calls: Vec<(EdgeId, NodeId)>,
 }
 
 impl<'a> Walker<'a> {
@@ -57,8 +50,7 @@ impl<'a> Walker<'a> {
             flow,
             random: Rng::with_seed(1),
             nodes: IdVec::filled(AtNode::default(), flow.nodes.len()),
-            sources: Vec::new(),
-
+            sources: Sources::default(),
             left_in: IdVec::filled(0, flow.function_count),
             last_new_function: 0,
             walks: 0,
@@ -97,17 +89,12 @@ impl<'a> Walker<'a> {
         self.sources.clear();
         for &node in &flow.members[component] {
             let calls = flow.incoming[node].iter().filter(|&&edge| flow.is_internal(edge));
-            let calls = calls.map(|&edge| (Source::Call(edge), of_call(edge)));
+            let calls = calls.map(|&edge| (Source::call(flow, edge), of_call(edge)));
             add_routes(node, &mut routes);
             let routes = routes.drain(..).map(|(route, weight)| (Source::Route(route), weight));
-            let (start, mut sum) = (self.sources.len(), 0.0);
-            for (source, weight) in calls.chain(routes).filter(|it| it.1 > 0.0) {
-                sum += weight;
-                self.sources.push((source, sum));
-            }
-            let way_in = self.nodes[node].way_in;
-            self.nodes[node] =
-                AtNode { sources: start..self.sources.len(), way_in, ..AtNode::default() };
+            let (sources, way_in) =
+                (self.sources.add(calls.chain(routes)), self.nodes[node].way_in);
+            self.nodes[node] = AtNode { sources, way_in, ..AtNode::default() };
         }
     }
 
@@ -119,7 +106,9 @@ impl<'a> Walker<'a> {
                 self.nodes[node].way_in = Some(way_in);
                 let calls =
                     self.flow.outgoing[node].iter().filter(|&&edge| self.flow.is_internal(edge));
-                queue.extend(calls.map(|&edge| (self.flow.edges[edge].to, Source::Call(edge))));
+                queue.extend(
+                    calls.map(|&edge| (self.flow.edges[edge].to, Source::call(self.flow, edge))),
+                );
             }
         }
     }
@@ -160,9 +149,9 @@ impl<'a> Walker<'a> {
             }
             let drawn = if is_long { None } else { self.choose_source(routes, node) };
             match drawn.or(self.nodes[node].way_in).expect("every node has a way in") {
-                Source::Call(edge) => {
-                    self.calls.push(edge);
-                    node = self.flow.edges[edge].from;
+                Source::Call { edge, from, .. } => {
+                    self.calls.push((edge, node));
+                    node = from;
                 }
                 Source::Route(route) => {
                     self.trunk_loads.push(0.0);
@@ -172,10 +161,10 @@ impl<'a> Walker<'a> {
         };
         self.trunk_loads[trunk] += light.map_or(0.0, |(share, _)| share);
         let is_joinable = light.is_some() || steps > MAX_FREE_STEPS;
-        while let Some(edge) = self.calls.pop() {
+        while let Some((edge, callee)) = self.calls.pop() {
             route = routes.child(route, Turn::Call(edge));
             if is_joinable {
-                self.nodes[self.flow.edges[edge].to].joinable = Some((route, trunk));
+                self.nodes[callee].joinable = Some((route, trunk));
             }
         }
         route
@@ -190,9 +179,8 @@ impl<'a> Walker<'a> {
             self.last_new_function = self.calls.len();
         }
         let earlier = self.nodes[node].steps_to;
-        let was_here =
-            earlier < self.calls.len() && self.flow.edges[self.calls[earlier]].to == node;
-        if was_here && earlier >= self.last_new_function {
+        let is_recent = (self.last_new_function..self.calls.len()).contains(&earlier);
+        if is_recent && self.calls[earlier].1 == node {
             self.calls.truncate(earlier);
         }
         self.nodes[node].steps_to = self.calls.len();
@@ -200,27 +188,25 @@ impl<'a> Walker<'a> {
 
     #[inline]
     fn choose_source(&mut self, routes: &Routes, node: NodeId) -> Option<Source> {
-        let (flow, sources) = (self.flow, &self.sources[self.nodes[node].sources.clone()]);
-        let &(mut chosen, whole) = sources.last()?;
-        if sources.len() == 1 {
-            return Some(chosen);
+        let (flow, sources) = (self.flow, self.nodes[node].sources.clone());
+        if sources.len() <= 1 {
+            return (!sources.is_empty()).then(|| self.sources.at(sources, 0.0));
         }
         // Nothing above a function's outermost level is that function.
-        let is_left = |node: NodeId| self.left_in[flow.nodes[node].function] == self.walks;
-        for _ in 0..=REDRAWS {
-            let drawn = self.random.f64() * whole;
-            chosen =
-                sources[sources.partition_point(|&(_, sum)| sum <= drawn).min(sources.len() - 1)].0;
-            let is_impossible = flow.marks_reentry
-                && match chosen {
-                    Source::Call(edge) => is_left(flow.edges[edge].from),
-                    Source::Route(route) => {
-                        routes.items(route).skip(1).any(|turn| is_left(turn.node(flow)))
-                    }
-                };
-            if !is_impossible {
+        let is_left = |function: FunctionId| self.left_in[function] == self.walks;
+        let is_impossible = |source: Source| match source {
+            Source::Call { function, .. } => is_left(function),
+            Source::Route(route) => routes
+                .items(route)
+                .skip(1)
+                .any(|turn| is_left(flow.nodes[turn.node(flow)].function)),
+        };
+        let mut chosen = self.sources.at(sources.clone(), self.random.f64());
+        for _ in 0..REDRAWS {
+            if !(flow.marks_reentry && is_impossible(chosen)) {
                 break;
             }
+            chosen = self.sources.at(sources.clone(), self.random.f64());
         }
         Some(chosen)
     }

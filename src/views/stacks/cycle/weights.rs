@@ -1,10 +1,11 @@
 //! Weighting the routes through a cycle, so that each function has its inclusive cost.
 
-use super::fit::{Problem, Trait};
+use super::features::{Feature, FeatureId, Features, Traits};
+use super::fit::{Problem, Solution};
 use super::routes::{EntryId, RouteId, Routes, Turn};
 use crate::io::parallel;
-use crate::model::{Cost, FunctionId, Id, IdVec, NodeId, Table, Visit, typed_id};
-use crate::views::flow::{ComponentId, Flow};
+use crate::model::{Cost, FunctionId, Id, IdVec, NodeId};
+use crate::views::flow::Flow;
 use crate::views::matrix::Matrix;
 use crate::views::stacks::amounts::{Scale, apportion_rounding_at, as_weight};
 
@@ -16,15 +17,6 @@ const TOLERABLE_ERROR: f64 = 0.0033;
 const GOLDEN_STEP: u16 = 40_503;
 /// With fewer routes than this in a cycle, threads cost more than they save.
 const ROUTES_FOR_THREADS: usize = 20_000;
-
-typed_id!(pub FeatureId);
-
-/// Something whose cost is known, and that a route has or lacks.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Feature {
-    Passes(FunctionId),
-    EntersAt(EntryId),
-}
 
 /// The cost that leaves a cycle at one node, and the routes that may bring it there.
 pub struct Exit<'a> {
@@ -43,7 +35,7 @@ pub struct Exit<'a> {
 #[derive(Clone, Copy)]
 pub struct Targets<'a> {
     pub flow: &'a Flow,
-    pub component: ComponentId,
+    pub features: &'a Features,
     pub scale: &'a Scale,
     pub inclusive: &'a Matrix<FunctionId>,
     pub entered: &'a IdVec<EntryId, Vec<Cost>>,
@@ -71,6 +63,8 @@ pub struct Weighted {
     pub costs: Vec<(RouteId, Cost)>,
     /// The worst in a target, as a multiple of what is tolerable.
     pub error: f64,
+    /// For each feature, the odds that cost should have it over the odds that it does.
+    pub lack: IdVec<FeatureId, f64>,
 }
 
 /// Divides each exit's cost in these events among its routes. Each event comes with the weight that
@@ -81,12 +75,7 @@ pub fn weigh(
     targets: Targets,
     events: &[(usize, f64)],
 ) -> Vec<Weighted> {
-    let Targets { flow, component, .. } = targets;
-    let mut traits = Traits::of(flow, routes);
-    // A function that no route passes has a target too.
-    for &node in &flow.members[component] {
-        traits.features.intern(Feature::Passes(flow.nodes[node].function));
-    }
+    let traits = Traits::of(targets.flow, targets.features, routes);
     let is_large = events.len() > 1 && routes.count() > ROUTES_FOR_THREADS;
     parallel::map(events, is_large, |&event| weigh_event(routes, &traits, exits, targets, event))
 }
@@ -103,8 +92,9 @@ fn weigh_event(
         Feature::Passes(function) => targets.inclusive[function][event],
         Feature::EntersAt(entry) => targets.entered[entry][event],
     };
-    let shares = traits.features.map(|feature| target(feature) as f64 / whole as f64);
-    let mut problem = Problem::new(&traits.nodes, shares.to_vec());
+    let features = &targets.features.all;
+    let shares: Vec<_> = features.iter().map(|it| target(it) as f64 / whole as f64).collect();
+    let mut problem = Problem::new(&traits.nodes, &shares);
     // No cost takes a call that had none of this event.
     let is_possible = routes.inherit(true, |&so_far, turn| match turn {
         Turn::Enter(entry, _) => targets.entered[entry][event] > 0,
@@ -131,8 +121,10 @@ fn weigh_event(
         TOLERABLE_ERROR * if event == 0 { 1.0 } else { 3.0 } * (share * 2.0).clamp(0.3, 1.0)
             / share;
     let is_entry =
-        |feature| matches!(traits.features[FeatureId::from_index(feature)], Feature::EntersAt(_));
-    let (fitted, error) = problem.solve(tolerable * 0.6, is_entry);
+        |feature| matches!(features[FeatureId::from_index(feature)], Feature::EntersAt(_));
+    let Solution { fitted, excess, error } = problem.solve(tolerable * 0.6, is_entry);
+    let odds = |share: f64| (share.max(0.0) + tolerable) / ((1.0 - share).max(0.0) + tolerable);
+    let lack = shares.iter().zip(excess).map(|(&share, excess)| odds(share) / odds(share + excess));
 
     let mut fitted = fitted.into_iter();
     // Costs of one or two would all go to their likeliest routes if they were rounded alike.
@@ -152,57 +144,5 @@ fn weigh_event(
             routes.iter().map(|&(route, _)| route).zip(amounts).filter(|&(_, amount)| amount > 0),
         );
     }
-    Weighted { costs, error: error / tolerable }
-}
-
-/// The features of every route, as a tree in which each node adds one that the path lacked.
-struct Traits {
-    features: Table<FeatureId, Feature>,
-    /// Node 0 is the root.
-    nodes: Vec<Trait>,
-    of_route: IdVec<RouteId, u32>,
-}
-
-impl Traits {
-    fn of(flow: &Flow, paths: &Routes) -> Self {
-        let mut traits = Self {
-            features: Table::default(),
-            nodes: vec![Trait::default()],
-            of_route: IdVec::filled(0, paths.count()),
-        };
-        // How often the route so far has each feature, and its turns with their nodes and features.
-        let (mut counts, mut open) = (IdVec::<FeatureId, u32>::default(), Vec::new());
-        paths.depth_first(
-            |_| true,
-            |visit| match visit {
-                Visit::Enter(path, turn) => {
-                    let mut node = open.last().map_or(0, |&(node, _)| node);
-                    if let Turn::Enter(entry, _) = turn {
-                        let enters = traits.features.intern(Feature::EntersAt(entry));
-                        node = traits.add(node, enters);
-                    }
-                    let passes = traits
-                        .features
-                        .intern(Feature::Passes(flow.nodes[turn.node(flow)].function));
-                    counts.grow_to(traits.features.len());
-                    counts[passes] += 1;
-                    if counts[passes] == 1 {
-                        node = traits.add(node, passes);
-                    }
-                    traits.of_route[path] = node;
-                    open.push((node, passes));
-                }
-                Visit::Leave(_) => {
-                    let (_, passes) = open.pop().expect("it was entered");
-                    counts[passes] -= 1;
-                }
-            },
-        );
-        traits
-    }
-
-    fn add(&mut self, parent: u32, feature: FeatureId) -> u32 {
-        self.nodes.push(Trait { parent, feature: feature.index() as u32 });
-        self.nodes.len() as u32 - 1
-    }
+    Weighted { costs, error: error / tolerable, lack: lack.collect() }
 }

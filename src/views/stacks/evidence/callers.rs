@@ -15,6 +15,11 @@ impl Callers {
         Self(1 << position)
     }
 
+    /// All of so many.
+    pub fn all(count: usize) -> Self {
+        Self((1 << count) - 1)
+    }
+
     pub fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }

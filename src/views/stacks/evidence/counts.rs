@@ -44,10 +44,10 @@ pub fn count_sums(question: &Question) -> Vec<CountSum> {
             sums.push(sums[position].plus(&sums[earlier]));
         }
     }
-    for sum in &mut sums {
-        let size = sum.callers.count();
-        sum.chance = EACH_FURTHER_CALLER.powi(size as i32 - 1) / combinations(callers.len(), size);
-    }
+    let of_size =
+        |size| EACH_FURTHER_CALLER.powi(size as i32 - 1) / combinations(callers.len(), size);
+    let chances: Vec<_> = (0..=exact.count()).map(of_size).collect();
+    sums.iter_mut().for_each(|sum| sum.chance = chances[sum.callers.count()]);
     let singles = question.everyone().without(exact).iter();
     let singles = singles.map(|it| (Callers::only(it), 1.0 / callers.len() as f64));
     let groups = question.groups.iter().map(|&it| (it, A_GROUP / question.groups.len() as f64));

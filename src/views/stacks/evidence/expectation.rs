@@ -71,7 +71,9 @@ impl Expectation {
             } else {
                 caller.cost
             };
-            shares[position] = weight.powf(1.0 - by_cost) * caller.cost.powf(by_cost);
+            if weight > 0.0 {
+                shares[position] = weight * (caller.cost / weight).powf(by_cost);
+            }
             if !follows_counts && count > 0.0 && !question.is_recursive && is_counted {
                 // A call hardly lies inside calls that are cheaper than it.
                 let (each, all) = (caller.cost / caller.calls / per_call, caller.cost / per_call);

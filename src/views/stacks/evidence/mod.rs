@@ -21,7 +21,7 @@ mod sites;
 mod table;
 
 pub use self::arrival::Arrival;
-pub use self::callers::{MAX_CALLERS, normalise};
+pub use self::callers::{Callers, MAX_CALLERS, normalise};
 pub use self::question::Question;
 pub use self::relays::Relays;
 pub use self::shares::Answer;

@@ -1,7 +1,7 @@
 //! What is known at one node, when its callers' costs are to be shared among its call sites.
 
 use super::arrival::Arrival;
-use super::callers::Callers;
+use super::callers::{Callers, MAX_CALLERS};
 use super::sites::Evidence;
 use crate::model::{Cost, NodeId};
 use crate::views::flow::{EdgeId, Flow};
@@ -51,7 +51,7 @@ pub struct Question<'a> {
 
 impl<'a> Question<'a> {
     /// `meeting` gives a number that grows with the start that two callers' stacks share, if each
-    /// is a single stack.
+    /// is a single stack. It is asked once for each pair.
     pub fn new(
         evidence: Evidence<'a>,
         node: NodeId,
@@ -60,14 +60,7 @@ impl<'a> Question<'a> {
     ) -> Self {
         let flow = evidence.flow;
         let (mut groups, whole_calls) = by_last_call(flow, &callers);
-        for position in 0..callers.len() {
-            let meetings: Vec<_> =
-                (0..callers.len()).map(|other| meeting(position, other)).collect();
-            for start in meetings[position + 1..].iter().filter(|it| it.is_some()) {
-                groups
-                    .push((0..callers.len()).filter(|&other| meetings[other] >= *start).collect());
-            }
-        }
+        groups.extend(by_common_start(callers.len(), meeting));
         groups.retain(|group| (2..callers.len()).contains(&group.count()));
         groups.sort_unstable();
         groups.dedup();
@@ -108,7 +101,7 @@ impl<'a> Question<'a> {
     }
 
     pub fn everyone(&self) -> Callers {
-        (0..self.callers.len()).collect()
+        Callers::all(self.callers.len())
     }
 
     pub fn sum(&self, callers: Callers, of: impl Fn(&Arrival) -> f64) -> f64 {
@@ -148,20 +141,37 @@ impl<'a> Question<'a> {
     }
 }
 
+/// For each pair of single stacks, the callers that share as long a start with the first.
+fn by_common_start(count: usize, meeting: impl Fn(usize, usize) -> Option<u64>) -> Vec<Callers> {
+    let (mut meetings, mut groups) = ([[None; MAX_CALLERS]; MAX_CALLERS], Vec::new());
+    for one in 0..count {
+        for other in one..count {
+            meetings[one][other] = meeting(one, other);
+            meetings[other][one] = meetings[one][other];
+        }
+        let with_others = &meetings[one][..count];
+        for start in with_others[one + 1..].iter().filter(|it| it.is_some()) {
+            groups.push((0..count).filter(|&other| with_others[other] >= *start).collect());
+        }
+    }
+    groups
+}
+
 /// The callers that come from one site or one function, and those that are all of a site's calls.
 fn by_last_call(flow: &Flow, callers: &[Arrival]) -> (Vec<Callers>, Vec<Callers>) {
     let (mut groups, mut whole_calls) = (Vec::new(), Vec::new());
-    let function = |edge: EdgeId| flow.nodes[flow.edges[edge].from].function;
-    let those = |is_alike: &dyn Fn(EdgeId) -> bool| -> Callers {
-        (0..callers.len()).filter(|&it| callers[it].edge.is_some_and(is_alike)).collect()
-    };
-    for edge in callers.iter().filter_map(|caller| caller.edge) {
-        let same_call = those(&|other| other == edge);
+    let with_function = |edge: EdgeId| (edge, flow.nodes[flow.edges[edge].from].function);
+    let last_calls: Vec<_> = callers.iter().map(|it| it.edge.map(with_function)).collect();
+    let positions = || 0..callers.len();
+    for &(edge, function) in last_calls.iter().flatten() {
+        let is_same_call = |&at: &usize| last_calls[at].is_some_and(|it| it.0 == edge);
+        let is_same_function = |&at: &usize| last_calls[at].is_some_and(|it| it.1 == function);
+        let same_call: Callers = positions().filter(is_same_call).collect();
         let calls: f64 = same_call.iter().map(|it| callers[it].calls).sum();
         if (calls - flow.edges[edge].calls as f64).abs() < 0.5 {
             whole_calls.push(same_call);
         }
-        groups.extend([same_call, those(&|other| function(other) == function(edge))]);
+        groups.extend([same_call, positions().filter(is_same_function).collect()]);
     }
     (groups, whole_calls)
 }

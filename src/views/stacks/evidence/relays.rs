@@ -17,7 +17,7 @@ const MAX_LOSS: f64 = 0.3;
 
 /// The rest of the way that some calls are known to go.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Relay(usize);
+pub struct Relay(u32);
 
 /// One call of a relay.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ impl Relays {
             let mut next = None;
             for &edge in way.iter().rev() {
                 relays.legs.push(Leg { edge, kept, next });
-                next = Some(Relay(relays.legs.len() - 1));
+                next = Some(Relay(relays.legs.len() as u32 - 1));
             }
             relays.starts.extend(next.map(|start| (first, start)));
         }
@@ -61,7 +61,7 @@ impl Relays {
     }
 
     pub fn leg(&self, relay: Relay) -> Leg {
-        self.legs[relay.0]
+        self.legs[relay.0 as usize]
     }
 }
 

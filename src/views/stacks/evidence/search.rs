@@ -47,24 +47,58 @@ impl Prediction {
         }
         self
     }
+}
 
-    /// The logarithm of the likelihood of the callers' costs. Student's distribution with three
-    /// degrees of freedom forgives a large miss.
-    #[inline]
-    fn fit(&self, callers: &[Arrival]) -> f64 {
-        let mut product = 1.0;
+/// What a prediction is held against. The work on each caller is the same and has no branch, so
+/// the processor does several at once.
+struct Observed {
+    /// 0 where there is no caller.
+    inverse_cost: ByCaller,
+    /// 1 for a caller, and 0 where there is none.
+    presence: ByCaller,
+    /// As a part of the cost, squared.
+    variance: ByCaller,
+    most: ByCaller,
+    /// The last caller's cost follows from the others', so only this part of them are free.
+    free_part: f64,
+}
+
+impl Observed {
+    fn of(callers: &[Arrival]) -> Self {
+        let mut observed = Self {
+            inverse_cost: [0.0; MAX_CALLERS],
+            presence: [0.0; MAX_CALLERS],
+            variance: [1.0; MAX_CALLERS],
+            most: [f64::INFINITY; MAX_CALLERS],
+            free_part: 1.0 - 1.0 / callers.len() as f64,
+        };
         for (position, caller) in callers.iter().enumerate() {
-            if self.least[position] > caller.most() {
-                return f64::NEG_INFINITY;
-            }
             let cost = caller.cost.max(1.0);
-            let variance =
-                (self.variance[position] + caller.error.powi(2)) / (cost * cost) + LEAST_VARIANCE;
-            let miss = 1.0 - self.mean[position] / cost;
-            product *= variance * (1.0 + miss * miss / (3.0 * variance)).powi(4);
+            observed.inverse_cost[position] = 1.0 / cost;
+            observed.presence[position] = 1.0;
+            observed.variance[position] = (caller.error / cost).powi(2) + LEAST_VARIANCE;
+            observed.most[position] = caller.most();
         }
-        // The last caller's cost follows from the others'.
-        -0.5 * product.ln() * (1.0 - 1.0 / callers.len() as f64)
+        observed
+    }
+
+    /// The logarithm of the likelihood of the callers' costs under the sum of two predictions.
+    /// Student's distribution with three degrees of freedom forgives a large miss.
+    #[inline]
+    fn fit(&self, one: &Prediction, other: &Prediction) -> f64 {
+        let exceeds = |caller: usize| one.least[caller] + other.least[caller] > self.most[caller];
+        if (0..MAX_CALLERS).fold(false, |any, caller| any | exceeds(caller)) {
+            return f64::NEG_INFINITY;
+        }
+        let factors: ByCaller = std::array::from_fn(|caller| {
+            let inverse = self.inverse_cost[caller];
+            let predicted = (one.variance[caller] + other.variance[caller]) * inverse * inverse;
+            let variance = predicted + self.variance[caller];
+            let miss = self.presence[caller] - (one.mean[caller] + other.mean[caller]) * inverse;
+            let squared = (1.0 + miss * miss / (3.0 * variance)).powi(2);
+            variance * squared * squared
+        });
+        -0.5 * factors.iter().product::<f64>().ln() * self.free_part
     }
 }
 
@@ -92,28 +126,31 @@ pub fn choose<'a>(question: &Question, candidates: &'a [Vec<Candidate>]) -> Vec<
         undecided.push(undecided[undecided.len() - 1].plus(&predict(site, &vague)));
     }
 
-    let mut beam = vec![Choice::default()];
+    let (observed, mut beam) = (Observed::of(&question.callers), vec![Choice::default()]);
     for ((site, candidates), later) in
         question.sites.iter().zip(candidates).zip(undecided.iter().rev())
     {
         let foresee = |it: &'a Candidate| (it, it.0.chance.ln(), predict(site, &it.1));
         let options: Vec<_> = candidates.iter().map(foresee).collect();
-        let mut scored = Vec::new();
+        // The best first, and of equals the earliest.
+        let mut scored = Vec::<(f64, _, _)>::with_capacity(BEAM_WIDTH + 1);
         for choice in &beam {
             let so_far = choice.prediction.plus(later);
             for option @ (_, log_chance, prediction) in &options {
-                let fit = so_far.plus(prediction).fit(&question.callers);
-                scored.push((choice.log_chance + log_chance + fit, choice, option));
+                let score = choice.log_chance + log_chance + observed.fit(&so_far, prediction);
+                let beaten = scored.iter().rev().take_while(|it| it.0 < score).count();
+                if scored.len() - beaten < BEAM_WIDTH {
+                    scored.insert(scored.len() - beaten, (score, choice, option));
+                    scored.truncate(BEAM_WIDTH);
+                }
             }
         }
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let best = scored.into_iter().take(BEAM_WIDTH).map(
-            |(_, choice, (candidate, log_chance, prediction))| Choice {
+        let best =
+            scored.into_iter().map(|(_, choice, (candidate, log_chance, prediction))| Choice {
                 chosen: [&choice.chosen[..], &[*candidate]].concat(),
                 prediction: choice.prediction.plus(prediction),
                 log_chance: choice.log_chance + log_chance,
-            },
-        );
+            });
         beam = best.collect();
     }
     beam.swap_remove(0).chosen
