@@ -14,8 +14,8 @@ const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 /// An empty deflate block that is marked as the last.
 const LAST_BLOCK: [u8; 2] = [0x03, 0x00];
 
-/// The fastest level that looks beyond its first match, which pays in stacks that are nearly alike.
-const LEVEL: Compression = Compression::new(3);
+/// Go's runtime writes its profiles so too. Level 3 takes twice as long, for files a quarter smaller.
+const LEVEL: Compression = Compression::fast();
 
 /// Deflate blocks that end on a byte boundary.
 pub struct Piece {
