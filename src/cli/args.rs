@@ -125,7 +125,7 @@ pub struct Args {
     #[arg(long, value_name = "KEY=VALUE", value_parser = label, help_heading = "Filters")]
     label: Vec<(String, String)>,
 
-    /// Keep only this callgrind part (repeatable) or Massif snapshot
+    /// Keep only this callgrind part (repeatable), Massif snapshot or MemProf dump
     #[arg(long, value_name = "NUMBER", help_heading = "Filters")]
     part: Vec<i64>,
 
@@ -165,11 +165,11 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t = Sort::Own, help_heading = "Layout")]
     sort: Sort,
 
-    /// Start the flame graph from the leaves, and hang it from the top
+    /// Start the flame graph of SVG or HTML from the leaves, and hang it from the top
     #[arg(long, help_heading = "Layout")]
     inverted: bool,
 
-    /// The heading of a flame graph or of markdown [default: the profiled command]
+    /// The heading of SVG, HTML or markdown [default: the profiled command]
     #[arg(long, value_name = "TEXT", value_hint = ValueHint::Other, help_heading = "Layout")]
     title: Option<String>,
 

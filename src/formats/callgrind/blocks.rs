@@ -56,6 +56,9 @@ enum RowKind {
 /// Rows of one kind that belong to one node.
 type Stretch = (NodeId, RowKind, Run);
 
+/// All the rows of one node.
+type Block<'a> = &'a [Stretch];
+
 /// The order in which a part is written.
 struct Plan<'a> {
     part: &'a Part,
@@ -88,10 +91,10 @@ impl<'a> BlockWriter<'a> {
     pub fn write(&self, part: &Part, out: &mut dyn Write) -> Result<()> {
         let stretches = stretches(part);
         let blocks: Vec<_> = stretches.chunk_by(|a, b| a.0 == b.0).collect();
-        let lines = |block: &&[Stretch]| block.iter().map(|it| it.2.positions().len()).sum();
+        let lines = |block: &Block| block.iter().map(|it| it.2.positions().len()).sum();
         let pieces = batches(&blocks, LINES_PER_PIECE, lines);
         let plan = Plan::new(part, &pieces);
-        let encode = |number, blocks: &&[&[Stretch]]| {
+        let encode = |number, blocks: &&[Block]| {
             let mut piece = Piece::new(self, &plan, number);
             blocks.iter().try_for_each(|block| piece.block(block))?;
             Ok(piece.text)
@@ -120,7 +123,7 @@ fn stretches(part: &Part) -> Vec<Stretch> {
 }
 
 impl<'a> Plan<'a> {
-    fn new(part: &'a Part, pieces: &[&[&[Stretch]]]) -> Self {
+    fn new(part: &'a Part, pieces: &[&[Block]]) -> Self {
         let mut naming_piece = HashMap::with_capacity(pieces.iter().map(|it| it.len()).sum());
         for (number, blocks) in pieces.iter().enumerate() {
             let mut need = |node| _ = naming_piece.entry(node).or_insert(number);
@@ -175,7 +178,7 @@ impl<'a> Piece<'a> {
         self.writer.symbols.functions[self.writer.graph.nodes[node].function]
     }
 
-    fn block(&mut self, stretches: &[Stretch]) -> Result<()> {
+    fn block(&mut self, stretches: Block) -> Result<()> {
         let (part, node) = (self.plan.part, stretches[0].0);
         let function = self.function(node);
         self.text.push(b'\n');

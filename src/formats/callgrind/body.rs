@@ -3,8 +3,9 @@
 use super::UNKNOWN;
 use super::binding::Evidence;
 use super::call_log::CallLog;
-use super::lex::{Kind, NameKind, Numbers};
+use super::lex::{Kind, NameKind};
 use super::names::{NameId, Names};
+use super::numbers::Numbers;
 use super::places::{FrameKey, Places, Position};
 use super::row_index::RowIndex;
 use crate::error::{Error, Result};

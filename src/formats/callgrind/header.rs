@@ -3,7 +3,8 @@
 use bstr::ByteSlice;
 
 use super::events::{EventLine, UNIT_DESCRIPTION};
-use super::lex::{Kind, Tokens, overflowing_number};
+use super::lex::{Kind, Tokens};
+use super::numbers::overflowing_number;
 use crate::error::{Error, Result, quoted};
 use crate::model::{Cost, Positions};
 

@@ -11,6 +11,7 @@ mod events;
 mod header;
 mod lex;
 mod names;
+mod numbers;
 mod places;
 mod read;
 mod row_index;

@@ -9,7 +9,8 @@ use super::body::BodyReader;
 use super::call_log::CallLog;
 use super::events::{self, EventLine};
 use super::header::{CONVERTED_FROM, COUNTS_NOT_MEASURED, Header};
-use super::lex::{Kind, Numbers, Tokens, overflowing_number};
+use super::lex::{Kind, Tokens};
+use super::numbers::{Numbers, overflowing_number};
 use super::stack_comments::{CommentedStacks, StackComment};
 use super::variant_comments;
 use crate::error::{Error, ErrorKind, Result, quoted};
@@ -114,6 +115,7 @@ impl CallgrindReader {
             Kind::Blank => self.last_blank_line = self.lines_read + 1,
             Kind::Comment => self.comment(text())?,
             Kind::Other => self.other_line(text())?,
+            // Here they are part of a banner.
             Kind::Costs => {}
             Kind::Malformed | Kind::Overflow if self.stage == Stage::Banner => {}
             Kind::Malformed => return Err(malformed(text())),

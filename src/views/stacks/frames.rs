@@ -2,17 +2,16 @@
 
 use foldhash::HashMap;
 
-use super::amounts::{Amounts, Scale, Slot};
+use super::amounts::{Amounts, Scale};
 use super::paths::Paths;
-use super::split::split;
+use super::self_costs::{End, Pool, Sharer};
 use crate::error::Result;
 use crate::io::parallel::{batches, for_each_in_order};
 use crate::limits::check_stack_count;
 use crate::model::{
-    Address, CallGraph, Frame, FrameId, Id, IdVec, NodeId, Origin, OriginId, Part, Run, Sample,
-    StackId, Stacks, Symbols, add_costs, runs,
+    Address, CallGraph, Frame, FrameId, Id, IdVec, NodeId, Origin, OriginId, Part, Sample, StackId,
+    Stacks, Symbols, runs,
 };
-use crate::views::matrix::is_zero;
 
 /// With more self costs than this, the stacks have those of lines in a function as a whole.
 pub const MAX_EXACT_SITES: usize = 1_000_000;
@@ -70,21 +69,6 @@ struct Builder<'a> {
     stacks: Stacks,
 }
 
-/// A path with a self cost: the node or pool that it ends in, the frames above that, and its costs.
-type End = (NodeId, StackId, Slot);
-
-/// The paths that end in a node or a pool of nodes, and the rows of its self costs.
-struct Pool<'a> {
-    ends: &'a [End],
-    rows: &'a [(NodeId, Run)],
-}
-
-impl Pool<'_> {
-    fn size(&self) -> usize {
-        self.ends.len() + self.rows.iter().map(|(_, run)| run.positions().len()).sum::<usize>()
-    }
-}
-
 impl Builder<'_> {
     fn add_part(&mut self, part: &Part, paths: &Paths) -> Result<()> {
         let graph = self.graph;
@@ -98,8 +82,8 @@ impl Builder<'_> {
             }
             None => StackId::ROOT,
         });
-        let pools = self.pools(paths);
-        let pool_of = |node: NodeId| pools.get(&node).copied().unwrap_or(node);
+        let pooled = self.pools(paths);
+        let pool_of = |node: NodeId| pooled.get(&node).copied().unwrap_or(node);
         let ends = paths.own.keys.iter().zip(paths.own.slots());
         let mut ends: Vec<End> =
             ends.map(|(&path, slot)| (pool_of(paths.last_node(path)), above[path], slot)).collect();
@@ -139,66 +123,6 @@ impl Builder<'_> {
             .into_iter()
             .map(|node| (node, *first.entry(self.graph.nodes[node].function).or_insert(node)))
             .collect()
-    }
-}
-
-/// Shares the self costs at a part's sites among its paths.
-struct Sharer<'a> {
-    part: &'a Part,
-    paths: &'a Paths,
-    places: &'a IdVec<FrameId, FrameId>,
-    scale: &'a Scale,
-}
-
-impl Sharer<'_> {
-    /// The costs at each place under each stack of callers. In a pool, those with the same callers
-    /// come together, since they then compress well.
-    fn share(&self, pools: &[Pool]) -> Amounts<(StackId, FrameId)> {
-        let width = self.scale.width();
-        let (mut callers, mut places) = (Amounts::new(width), Amounts::new(width));
-        let (mut pieces, mut sorted) = (Amounts::new(width), Amounts::new(width));
-        let (mut slots, mut order) = (HashMap::default(), Vec::new());
-        for pool in pools {
-            self.sum_by_callers(pool, &mut callers);
-            self.sum_by_place(pool, &mut places, &mut slots);
-            pieces.clear();
-            split(&callers, &places, self.scale, |stack, place, costs| {
-                pieces.push_with((stack, place), costs)
-            });
-            order.extend(pieces.keys.iter().copied().zip(pieces.slots()));
-            order.sort_unstable();
-            order.drain(..).for_each(|(key, slot)| sorted.push_with(key, &pieces.costs[slot]));
-        }
-        sorted
-    }
-
-    fn sum_by_callers(&self, pool: &Pool, callers: &mut Amounts<StackId>) {
-        callers.clear();
-        for same in pool.ends.chunk_by(|a, b| a.1 == b.1) {
-            let sum = callers.push(same[0].1);
-            for &(.., slot) in same {
-                add_costs(&mut callers.costs[sum], &self.paths.own.costs[slot]);
-            }
-        }
-    }
-
-    /// `slots` has the one that each place last had, which may be from another pool.
-    fn sum_by_place(
-        &self,
-        pool: &Pool,
-        places: &mut Amounts<FrameId>,
-        slots: &mut HashMap<FrameId, Slot>,
-    ) {
-        places.clear();
-        let rows = pool.rows.iter().flat_map(|(_, run)| run.positions());
-        for (site, costs) in rows.map(|row| self.part.costs.row(row)).filter(|it| !is_zero(it.1)) {
-            let place = self.places[site.frame];
-            let slot = slots.entry(place).or_default();
-            if places.keys.get(slot.index()) != Some(&place) {
-                *slot = places.push(place);
-            }
-            add_costs(&mut places.costs[*slot], costs);
-        }
     }
 }
 

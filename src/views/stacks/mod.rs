@@ -22,6 +22,7 @@ mod pairing;
 mod part_flow;
 mod paths;
 mod reconstruction;
+mod self_costs;
 mod source;
 mod split;
 mod take;

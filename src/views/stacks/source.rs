@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::certainty::certainty;
 use super::frames::{Detail, MAX_EXACT_SITES, to_stacks};
@@ -27,7 +27,7 @@ pub struct BodyStacks<'a> {
     reconstructions: Rc<OnceCell<Vec<Reconstruction>>>,
     position: usize,
     /// Those that reconstructed stacks are judged by: of the first event, and from the roots.
-    bounds: OnceCell<Arc<Bounds>>,
+    bounds: OnceLock<Arc<Bounds>>,
     with_all_events: OnceCell<Derived<Cow<'a, Stacks>>>,
 }
 
@@ -46,7 +46,7 @@ impl<'a> BodyStacks<'a> {
             body,
             reconstructions: Rc::clone(&shared),
             position,
-            bounds: OnceCell::new(),
+            bounds: OnceLock::new(),
             with_all_events: OnceCell::new(),
         };
         let before_base = usize::from(recorded(&profile.body).is_err());
@@ -91,11 +91,12 @@ impl<'a> BodyStacks<'a> {
         let (symbols, detail) = (&self.profile.symbols, detail(graph));
         let is_large = graph.calls().nth(CALLS_FOR_THREADS).is_some();
         let first_event = self.first_event();
-        let known = self.bounds.get().cloned();
-        let new = || Bounds::new(symbols, graph, &first_event, Direction::FromRoots).into();
+        let new_bounds =
+            || Arc::new(Bounds::new(symbols, graph, &first_event, Direction::FromRoots));
+        let cache = &self.bounds;
         let (found, bounds) =
-            parallel::join(is_large, || self.reconstruction(), || known.unwrap_or_else(new));
-        let (found, bounds) = (found?, self.bounds.get_or_init(|| bounds));
+            parallel::join(is_large, || self.reconstruction(), || cache.get_or_init(new_bounds));
+        let found = found?;
         let judge = || -> Result<_> {
             let stacks = to_stacks(symbols, graph, &found.parts, &found.scale, detail)?;
             Ok((certainty(symbols, bounds, &stacks, &first_event), stacks))

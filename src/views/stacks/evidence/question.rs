@@ -145,10 +145,11 @@ impl<'a> Question<'a> {
 fn by_common_start(count: usize, meeting: impl Fn(usize, usize) -> Option<u64>) -> Vec<Callers> {
     let (mut meetings, mut groups) = ([[None; MAX_CALLERS]; MAX_CALLERS], Vec::new());
     for one in 0..count {
-        for other in one..count {
-            meetings[one][other] = meeting(one, other);
-            meetings[other][one] = meetings[one][other];
-        }
+        meetings[one] = std::array::from_fn(|other| match other {
+            _ if other < one => meetings[other][one],
+            _ if other < count => meeting(one, other),
+            _ => None,
+        });
         let with_others = &meetings[one][..count];
         for start in with_others[one + 1..].iter().filter(|it| it.is_some()) {
             groups.push((0..count).filter(|&other| with_others[other] >= *start).collect());
