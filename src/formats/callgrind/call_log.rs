@@ -1,7 +1,7 @@
 //! Exact stacks from Xdebug, which writes a block for every call, callees before their caller.
 //!
 //! Read backwards, that order is a walk from the root. So the blocks go to a log, which is then
-//! unwound. The log moves to a temporary file when it grows, and memory does not follow its size.
+//! unwound. A long log goes on in a temporary file, so memory does not follow its size.
 
 use crate::error::Result;
 use crate::io::spill::ChunkStack;
