@@ -118,11 +118,10 @@ impl<'a> Views<'a> {
     }
 
     /// The total of each event.
-    pub(crate) fn totals(&self) -> Sides<Vec<Cost>> {
-        let Profile { base, events, .. } = self.profile;
+    pub(crate) fn totals(&self) -> Sides<&[Cost]> {
         Sides {
-            current: self.profile.totals(),
-            base: base.as_ref().map(|it| it.totals(events.len())),
+            current: self.current.stacks.totals(),
+            base: self.base.as_ref().map(|side| side.stacks.totals()),
         }
     }
 

@@ -55,7 +55,7 @@ pub fn group_frames<K: Copy + Eq + Hash>(
         && graph.inline_chains.is_empty()
     {
         let recorded = of_graph(graph, metric, &group_of, keys.len());
-        let total = metric.of(&source.profile.totals());
+        let total = metric.of(source.totals());
         let mut has_estimates = false;
         for (id, &recorded) in recorded.entries() {
             // The graph counts a call that runs inside another from the same line twice.

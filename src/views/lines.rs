@@ -122,7 +122,7 @@ fn calls_in_graph(
     metric: &Metric,
     remarks: &mut Remarks,
 ) -> Result<HashMap<Line, Cost>> {
-    let (symbols, total) = (&source.profile.symbols, metric.of(&source.profile.totals()));
+    let (symbols, total) = (&source.profile.symbols, metric.of(source.totals()));
     let (mut lines, mut first_callers) = (HashMap::<_, Cost>::default(), HashMap::default());
     let mut may_nest = false;
     for (call, costs) in graph.calls() {

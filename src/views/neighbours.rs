@@ -50,7 +50,7 @@ pub fn neighbours<'s>(
     let Derived { value, remarks } = source.with_all_events()?;
     let is_inferred = source.recorded().is_err() || source.profile.remarks.inference().is_some();
     let (in_stacks, nesting) = of_stacks(value, symbols, metric, has_wanted);
-    let total = metric.of(&source.body.totals(source.profile.events.len()));
+    let total = metric.of(source.totals());
     let mut uses_stacks = false;
     for (id, &pair) in in_stacks.iter() {
         let costs = pairs.entry(pair).or_default();

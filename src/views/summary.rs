@@ -92,7 +92,7 @@ pub fn summarize(source: &BodyStacks) -> Result<Derived<Summary>> {
         _ => edges_of_stacks(symbols, &source.with_all_events()?.value, columns),
     };
     let summary = Summary {
-        totals: source.body.totals(columns.width()),
+        totals: source.totals().to_vec(),
         is_estimate: inference(source, &remarks).is_some_and(|it| it.is_filtered),
         functions: costs.with_cost(source, &remarks).map(describe).collect(),
         edges,

@@ -11,7 +11,8 @@ use super::reconstruction::{Reconstruction, reconstruct, reconstruct_both};
 use crate::error::Result;
 use crate::io::parallel;
 use crate::model::{
-    Body, CallGraph, Caveat, IdVec, Inference, Metric, Profile, Remarks, StackId, Stacks, TextId,
+    Body, CallGraph, Caveat, Cost, IdVec, Inference, Metric, Profile, Remarks, StackId, Stacks,
+    TextId,
 };
 use crate::views::bounds::{Bounds, Direction};
 use crate::views::side::{Derived, Sides, cached};
@@ -23,6 +24,7 @@ const CALLS_FOR_THREADS: usize = 3_000;
 pub struct BodyStacks<'a> {
     pub profile: &'a Profile,
     pub body: &'a Body,
+    totals: OnceCell<Vec<Cost>>,
     /// Those of all the profile's bodies that need one, and this body's position among them.
     reconstructions: Rc<OnceCell<Vec<Reconstruction>>>,
     position: usize,
@@ -44,6 +46,7 @@ impl<'a> BodyStacks<'a> {
         let side = |body, position| Self {
             profile,
             body,
+            totals: OnceCell::new(),
             reconstructions: Rc::clone(&shared),
             position,
             bounds: OnceLock::new(),
@@ -54,6 +57,11 @@ impl<'a> BodyStacks<'a> {
             current: side(&profile.body, 0),
             base: profile.base.as_ref().map(|base| side(base, before_base)),
         }
+    }
+
+    /// The total of each event in this body alone.
+    pub fn totals(&self) -> &[Cost] {
+        self.totals.get_or_init(|| self.body.totals(self.profile.events.len()))
     }
 
     /// The stacks that the input had, or else the graph that they must be inferred from.

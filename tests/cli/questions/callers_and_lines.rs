@@ -125,6 +125,13 @@ fn code_that_only_moved_shows_no_change() {
 }
 
 #[test]
+fn the_calls_of_a_line_stay_exact_in_a_base_that_is_far_larger() {
+    let (small, large) = (graph("app.c", 0, 40), graph("app.c", 0, 940));
+    on_files(&[&small, &large], "0 --base 1 --list ^main$").ok().has_rows(&["0 0 0 -900 3"]);
+    on_files(&[&large, &small], "0 --base 1 --list ^main$").ok().has_rows(&["0 0 0 +900 3"]);
+}
+
+#[test]
 fn rows_can_be_lines_files_and_objects() {
     let grouped = |kind| piped(graph("app.c", 0, 40), &["-", "--group-by", kind]).ok();
     grouped("line").has_rows(&[
