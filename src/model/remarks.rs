@@ -63,6 +63,8 @@ pub(crate) struct Inference {
     pub uncertain_percent: u8,
     /// Functions that were merged may run inside each other, and the graph does not say how much.
     pub has_merged_functions: bool,
+    /// The graph has cycles without marks of re-entry, and does not say what their functions cost.
+    pub has_unmarked_cycles: bool,
     /// The producer could have recorded the callers of each function, and did not.
     pub lacks_contexts: bool,
     /// A filter has dropped or moved costs by these stacks.
@@ -76,6 +78,7 @@ impl Inference {
             deviation: self.deviation.max(other.deviation),
             uncertain_percent: self.uncertain_percent.max(other.uncertain_percent),
             has_merged_functions: self.has_merged_functions || other.has_merged_functions,
+            has_unmarked_cycles: self.has_unmarked_cycles || other.has_unmarked_cycles,
             lacks_contexts: self.lacks_contexts || other.lacks_contexts,
             is_filtered: self.is_filtered || other.is_filtered,
         }

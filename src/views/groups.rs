@@ -56,17 +56,23 @@ pub fn group_frames<K: Copy + Eq + Hash>(
     {
         let recorded = of_graph(graph, metric, &group_of, keys.len());
         let total = metric.of(source.totals());
+        let limits = limits_in_recursion(source, graph, metric, &group_of, keys.len());
         let mut has_estimates = false;
         for (id, &recorded) in recorded.entries() {
             // The graph counts a call that runs inside another from the same line twice.
             let is_counted_once = extent == Extent::Line
                 && !nesting.is_nested(id)
                 && recorded.inclusive.unsigned_abs() <= total.unsigned_abs();
-            if is_counted_once || recorded.inclusive == recorded.own {
+            let is_exact =
+                recorded.inclusive == recorded.own || is_counted_once && limits[id].is_none();
+            if is_exact {
                 groups[id] = recorded;
-            } else {
-                groups[id].own = recorded.own;
-                has_estimates = true;
+                continue;
+            }
+            has_estimates = true;
+            groups[id].own = recorded.own;
+            if let Some(limit) = limits[id].filter(|_| is_counted_once) {
+                groups[id].inclusive = recorded.inclusive.min(limit.max(groups[id].inclusive));
             }
         }
         if !has_estimates {
@@ -124,4 +130,25 @@ fn of_graph(
         }
     }
     groups
+}
+
+/// For each group that makes calls in unmarked recursion, the most that its function can cost.
+fn limits_in_recursion(
+    source: &BodyStacks,
+    graph: &CallGraph,
+    metric: &Metric,
+    group_of: &GroupOfFrame,
+    count: usize,
+) -> IdVec<GroupId, Option<Cost>> {
+    let mut limits = IdVec::filled(None, count);
+    let Some(recursion) = source.unmarked_recursion() else { return limits };
+    for (call, _) in graph.calls() {
+        let [caller, callee] = [call.from, call.to].map(|site| graph.nodes[site.node].function);
+        if let Some(group) = group_of[call.from.frame]
+            && recursion.holds(caller, callee)
+        {
+            limits[group] = limits[group].max(Some(recursion.limit(caller, metric)));
+        }
+    }
+    limits
 }

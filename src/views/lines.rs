@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::matrix::Columns;
 use super::side::Derived;
@@ -115,7 +115,7 @@ fn calls_in_stacks(symbols: &Symbols, stacks: &Stacks, metric: &Metric) -> HashM
 }
 
 /// The graph's own figures, except for lines whose calls run inside each other. Only stacks tell
-/// which those are, and only a line in several nodes can be one.
+/// which those are, and only a line in several nodes or in unmarked recursion can be one.
 fn calls_in_graph(
     source: &BodyStacks,
     graph: &CallGraph,
@@ -124,7 +124,7 @@ fn calls_in_graph(
 ) -> Result<HashMap<Line, Cost>> {
     let (symbols, total) = (&source.profile.symbols, metric.of(source.totals()));
     let (mut lines, mut first_callers) = (HashMap::<_, Cost>::default(), HashMap::default());
-    let mut may_nest = false;
+    let (mut may_nest, mut in_cycles) = (false, HashSet::default());
     for (call, costs) in graph.calls() {
         let (caller, callee) = (graph.nodes[call.from.node], graph.nodes[call.to.node]);
         let is_recursive = callee.level > 1 || caller.function == callee.function;
@@ -132,12 +132,22 @@ fn calls_in_graph(
             let sum = lines.entry(line).or_default();
             *sum = sum.saturating_add(metric.of(costs));
             may_nest |= *first_callers.entry(line).or_insert(call.from.node) != call.from.node;
-            // A recursion that the producer did not mark is in the sum more than once.
             may_nest |= sum.unsigned_abs() > total.unsigned_abs();
+            if source
+                .unmarked_recursion()
+                .is_some_and(|it| it.holds(caller.function, callee.function))
+            {
+                in_cycles.insert(line);
+            }
         }
     }
-    if may_nest {
-        for (line, calls) in calls_in_stacks(symbols, &source.with_all_events()?.value, metric) {
+    if may_nest || !in_cycles.is_empty() {
+        let in_stacks = calls_in_stacks(symbols, &source.with_all_events()?.value, metric);
+        for line in in_cycles {
+            lines.insert(line, in_stacks.get(&line).map_or(0, |calls| calls.cost));
+            remarks.caveat(Caveat::NestedCalls);
+        }
+        for (line, calls) in in_stacks {
             let is_above_total = |sum: &Cost| sum.unsigned_abs() > total.unsigned_abs();
             if calls.is_nested || lines.get(&line).is_some_and(is_above_total) {
                 lines.insert(line, calls.cost);

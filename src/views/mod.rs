@@ -34,6 +34,7 @@ mod thread_trees;
 mod totals;
 mod traversal;
 mod tree;
+mod unmarked;
 mod wording;
 
 pub(crate) use bounds::{Bounds, Direction, Range};

@@ -43,7 +43,17 @@ pub fn neighbours<'s>(
         _ => Neighbours::default(),
     };
     let has_graphs_costs = source.recorded().is_err_and(|graph| graph.inline_chains.is_empty());
-    if has_graphs_costs && adds_up(&pairs, summary()?, metric, is_wanted) {
+    let mut has_estimates = false;
+    if let Some(recursion) = source.unmarked_recursion() {
+        for (&(caller, callee), costs) in &mut pairs {
+            if caller != callee && recursion.holds(caller, callee) {
+                let limit = recursion.limit(caller, metric).min(recursion.limit(callee, metric));
+                (costs.inclusive, costs.is_estimate) = (costs.inclusive.min(limit), true);
+                has_estimates = true;
+            }
+        }
+    }
+    if has_graphs_costs && !has_estimates && adds_up(&pairs, summary()?, metric, is_wanted) {
         return Ok(Derived::exact(pairs));
     }
 
@@ -51,7 +61,6 @@ pub fn neighbours<'s>(
     let is_inferred = source.recorded().is_err() || source.profile.remarks.inference().is_some();
     let (in_stacks, nesting) = of_stacks(value, symbols, metric, has_wanted);
     let total = metric.of(source.totals());
-    let mut uses_stacks = false;
     for (id, &pair) in in_stacks.iter() {
         let costs = pairs.entry(pair).or_default();
         // The graph counts a call that runs inside another of the same pair twice.
@@ -59,10 +68,10 @@ pub fn neighbours<'s>(
             nesting.is_nested(id) || costs.inclusive.unsigned_abs() > total.unsigned_abs();
         if !has_graphs_costs || is_counted_twice {
             (costs.inclusive, costs.is_estimate) = (nesting.cost(id), is_inferred);
-            uses_stacks = true;
+            has_estimates = true;
         }
     }
-    let remarks = if uses_stacks { remarks.clone() } else { Remarks::default() };
+    let remarks = if has_estimates { remarks.clone() } else { Remarks::default() };
     Ok(Derived { value: pairs, remarks })
 }
 

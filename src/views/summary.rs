@@ -209,6 +209,7 @@ impl ByFunction {
         let inference = inference(source, remarks);
         let is_filtered = inference.is_some_and(|it| it.is_filtered);
         let has_merged = inference.is_some_and(|it| it.has_merged_functions);
+        let recursion = source.unmarked_recursion();
 
         // Stacks do not say which of their functions were merged.
         let mut is_merged = functions.map(|_| matches!(source.body, Body::Stacks(_)));
@@ -225,7 +226,9 @@ impl ByFunction {
                 // Producers that sample write 0 for all counts.
                 calls: Some(calls[id]).filter(|&count| count > 0),
                 inlined: !self.is_physical[id],
-                is_estimate: is_filtered || has_merged && is_merged[id] && self.is_from_stacks[id],
+                is_estimate: is_filtered
+                    || has_merged && is_merged[id] && self.is_from_stacks[id]
+                    || recursion.is_some_and(|it| it.is_upper_bound[id]),
             };
             (id, facts)
         })

@@ -42,6 +42,7 @@ fn describe_inference(inference: &Inference, profile: &Profile) -> String {
         deviation,
         uncertain_percent,
         has_merged_functions,
+        has_unmarked_cycles,
         lacks_contexts,
         is_filtered,
     } = inference;
@@ -61,8 +62,12 @@ fn describe_inference(inference: &Inference, profile: &Profile) -> String {
             }
             None => "so are inclusive costs".to_owned(),
         };
-        text +=
-            if *has_merged_functions { "; those of merged functions are estimates." } else { "." };
+        text += match (has_merged_functions, has_unmarked_cycles) {
+            (false, false) => ".",
+            (true, false) => "; those of merged functions are estimates.",
+            (false, true) => "; those of functions in cycles are estimates.",
+            (true, true) => "; those of merged functions and in cycles are estimates.",
+        };
     }
     if *lacks_contexts && *uncertain_percent >= MUCH_IN_PERCENT {
         text += " Valgrind's --separate-callers=4 records real callers.";

@@ -211,6 +211,7 @@ fn estimated(profile: &Profile, body: &Body) -> Estimated {
     Estimated {
         stacks: is_reconstructed(body) || earlier.is_some(),
         own: earlier.is_some_and(|it| it.is_filtered),
-        inclusive: earlier.is_some_and(|it| it.is_filtered || it.has_merged_functions),
+        inclusive: earlier
+            .is_some_and(|it| it.is_filtered || it.has_merged_functions || it.has_unmarked_cycles),
     }
 }

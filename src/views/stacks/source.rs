@@ -16,6 +16,7 @@ use crate::model::{
 };
 use crate::views::bounds::{Bounds, Direction};
 use crate::views::side::{Derived, Sides, cached};
+use crate::views::unmarked::UnmarkedRecursion;
 
 /// A graph with fewer calls is done sooner than threads start.
 const CALLS_FOR_THREADS: usize = 3_000;
@@ -25,6 +26,7 @@ pub struct BodyStacks<'a> {
     pub profile: &'a Profile,
     pub body: &'a Body,
     totals: OnceCell<Vec<Cost>>,
+    unmarked: OnceCell<Option<UnmarkedRecursion>>,
     /// Those of all the profile's bodies that need one, and this body's position among them.
     reconstructions: Rc<OnceCell<Vec<Reconstruction>>>,
     position: usize,
@@ -47,6 +49,7 @@ impl<'a> BodyStacks<'a> {
             profile,
             body,
             totals: OnceCell::new(),
+            unmarked: OnceCell::new(),
             reconstructions: Rc::clone(&shared),
             position,
             bounds: OnceLock::new(),
@@ -62,6 +65,12 @@ impl<'a> BodyStacks<'a> {
     /// The total of each event in this body alone.
     pub fn totals(&self) -> &[Cost] {
         self.totals.get_or_init(|| self.body.totals(self.profile.events.len()))
+    }
+
+    /// Present for a graph whose recursive calls may be counted many times.
+    pub fn unmarked_recursion(&self) -> Option<&UnmarkedRecursion> {
+        let graph = self.recorded().err()?;
+        self.unmarked.get_or_init(|| UnmarkedRecursion::of(self.profile, graph)).as_ref()
     }
 
     /// The stacks that the input had, or else the graph that they must be inferred from.
@@ -120,6 +129,9 @@ impl<'a> BodyStacks<'a> {
                 deviation,
                 uncertain_percent: (certainty.uncertain_share * 100.0).ceil() as u8,
                 has_merged_functions: nodes().any(|node| node.variant.is_some()),
+                has_unmarked_cycles: self
+                    .unmarked_recursion()
+                    .is_some_and(|it| it.is_upper_bound.contains(&true)),
                 lacks_contexts: graph.allows_contexts
                     && nodes().all(|node| node.context == TextId::EMPTY),
                 is_filtered: false,

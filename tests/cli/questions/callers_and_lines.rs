@@ -62,6 +62,30 @@ fn a_call_inside_a_like_one_counts_once() {
 }
 
 #[test]
+fn unmarked_recursion_is_an_estimate_within_its_cycle_however_small_that_is() {
+    // main;a;b;a;b;a;b, as with Valgrind's --separate-recs=1.
+    let cycle = "events: Ir\nfl=gone.c\nfn=main\n1 900\ncfn=a\ncalls=1 11\n2 100\n\
+                 fn=a\n11 20\ncfn=b\ncalls=3 21\n11 210\nfn=b\n21 80\ncfn=a\ncalls=2 11\n21 130\n";
+    let ask = |profile, question: [&str; 2]| piped(profile, &["-", question[0], question[1]]).ok();
+    ask(cycle, ["--peek", "^a$"]).has_rows(&["100 ~100.00% 3 callee b gone.c:21"]);
+    let top = ask(cycle, ["--to", "top"]);
+    top.has_rows(&["80 8.00% 100 ~10.00% 3 b gone.c:21", "20 2.00% 100 10.00% 3 a gone.c:11"]);
+    ask(cycle, ["--to", "folded"]).says("those of functions in cycles are estimates");
+    ask(cycle, ["--list", "^b$"]).has_rows(&["80 8.00% 100 ~10.00% 21"]);
+
+    let scratch = Scratch::new();
+    let with_source = cycle.replace("gone.c", &scratch.write("app.c", "\n".repeat(21)));
+    let listing = ask(&with_source, ["--to", "source"]);
+    listing.has_rows(&["20 2.00% 100 11"]);
+    listing.has_rows(&["80 8.00% 21"]);
+    assert!(listing.stdout.contains("their cost in calls is inferred"));
+
+    let direct = "events: Ir\nfl=gone.c\nfn=main\n1 900\ncfn=f\ncalls=1 5\n2 100\n\
+                  fn=f\n5 100\ncfn=f\ncalls=9 5\n6 450\n";
+    ask(direct, ["--list", "^f$"]).has_rows(&["100 ~10.00% 6"]);
+}
+
+#[test]
 fn edges_of_any_stacks_count_once_for_each() {
     let config = Config {
         cases: 24,
