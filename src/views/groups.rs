@@ -29,7 +29,7 @@ pub struct GroupCosts {
     pub own: Cost,
     /// The cost of the stacks that have a frame of the group, however many.
     pub inclusive: Cost,
-    /// The inclusive cost is taken from inferred stacks.
+    /// The inclusive cost is taken from inferred stacks, or is an upper bound in unmarked recursion.
     pub is_estimate: bool,
 }
 

@@ -23,7 +23,7 @@ pub struct CallCosts {
     /// The cost of the stacks that have such a call, however many.
     pub inclusive: Cost,
     pub calls: Option<u64>,
-    /// The cost is taken from inferred stacks.
+    /// The cost is taken from inferred stacks, or is an upper bound in unmarked recursion.
     pub is_estimate: bool,
 }
 

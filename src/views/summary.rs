@@ -26,7 +26,8 @@ pub struct FunctionCosts {
     pub calls: Option<u64>,
     /// It only ever ran inlined.
     pub inlined: bool,
-    /// Its inclusive cost is taken from inferred stacks, and no recorded figure bounds the error.
+    /// Its inclusive cost is an upper bound in unmarked recursion, or is taken from inferred stacks
+    /// with no recorded figure to bound the error.
     pub is_estimate: bool,
 }
 
