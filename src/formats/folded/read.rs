@@ -8,7 +8,7 @@ use memchr::memchr;
 use super::count::{Count, FRACTION_DIGITS, split_count};
 use crate::error::Result;
 use crate::formats::ReadContext;
-use crate::io::lines::{Line, for_each_line};
+use crate::io::lines::{Line, for_each_block};
 use crate::io::skipped::SkippedLines;
 use crate::io::{Input, common_prefix};
 use crate::model::{
@@ -52,8 +52,27 @@ pub fn recognises(head: &[u8]) -> bool {
 pub fn read(input: &mut Input, _: ReadContext) -> Result<Profile> {
     let has_two_counts = has_two_counts(input.head());
     let mut reader = FoldedReader { has_two_counts, ..FoldedReader::default() };
-    for_each_line(input, |line| reader.read_line(line))?;
+    for_each_block(input, measure_lines, |block, lines| reader.read_block(block, lines))
+        .map_err(|error| error.at_line(reader.lines_read + 1))?;
     reader.finish()
+}
+
+/// The number of bytes in a line, and of those at its start that the line before has too. Sorted
+/// lines mostly start alike, so the reader needs only their ends.
+struct LineSize {
+    whole: usize,
+    /// Counted from the end of any indent.
+    shared: usize,
+}
+
+fn measure_lines(sizes: &mut Vec<LineSize>, block: &[u8]) {
+    sizes.clear();
+    let mut last: &[u8] = b"";
+    for line in block.lines_with_terminator() {
+        let text = line.trim_ascii_start();
+        sizes.push(LineSize { whole: line.len(), shared: common_prefix(text, last) });
+        last = text;
+    }
 }
 
 /// The first lines that have content, less one that the end of the head may have cut.
@@ -87,16 +106,26 @@ struct FoldedReader {
     /// The sums of the counts that have fractions, by column. `builder` has the others.
     fractions: IndexMap<(Sample, usize), i128>,
     frames: HashMap<Box<[u8]>, FrameId>,
-    /// The last stack's text. Sorted lines mostly start alike.
-    last_text: Vec<u8>,
-    /// For each of its frames but the last, where its `;` ends and the stack that ends there.
-    last_callers: Vec<(usize, StackId)>,
+    /// For the first frames of the current line, where each one's `;` ends and the stack so far.
+    callers: Vec<(usize, StackId)>,
+    lines_read: u64,
     skipped: SkippedLines,
     is_cut_short: bool,
     ends_in_count: bool,
 }
 
 impl FoldedReader {
+    fn read_block(&mut self, mut block: &[u8], lines: &[LineSize]) -> Result<()> {
+        for size in lines {
+            let line;
+            (line, block) = block.split_at(size.whole);
+            self.callers.truncate(self.callers.partition_point(|&(end, _)| end <= size.shared));
+            self.read_line(Line::new(line, self.lines_read + 1))?;
+            self.lines_read += 1;
+        }
+        Ok(())
+    }
+
     fn read_line(&mut self, line: Line) -> Result<()> {
         if is_blank_or_comment(line.text) {
             return Ok(());
@@ -131,18 +160,12 @@ impl FoldedReader {
     }
 
     fn stack(&mut self, text: &[u8]) -> Result<StackId> {
-        let shared = common_prefix(text, &self.last_text);
-        self.last_callers.truncate(self.last_callers.partition_point(|&(end, _)| end <= shared));
-        let (mut start, mut stack) =
-            self.last_callers.last().copied().unwrap_or((0, StackId::ROOT));
-        self.last_text.truncate(start);
-        self.last_text.extend_from_slice(&text[start..]);
-
+        let (mut start, mut stack) = self.callers.last().copied().unwrap_or((0, StackId::ROOT));
         while let Some(len) = memchr(b';', &text[start..]) {
             stack = self.child(stack, &text[start..start + len]);
             start += len + 1;
-            self.last_callers.push((start, stack));
-            check_depth(self.last_callers.len() + 1)?;
+            self.callers.push((start, stack));
+            check_depth(self.callers.len() + 1)?;
         }
         stack = self.child(stack, &text[start..]);
         Ok(if stack == StackId::ROOT { self.child(stack, b"[unknown]") } else { stack })

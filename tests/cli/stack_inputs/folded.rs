@@ -20,6 +20,29 @@ proptest! {
 }
 
 #[test]
+fn a_long_file_adds_up_whatever_stands_between_lines_that_start_alike() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let (mut text, mut expected) = (String::new(), BTreeMap::new());
+    for _ in 0..60_000 {
+        let frames: Vec<_> =
+            (0..random.usize(2..6)).map(|_| ["a", "ab", "b"][random.usize(..3)]).collect();
+        let (stack, indent) = (frames.join(";"), " ".repeat(random.usize(..3)));
+        match random.u8(..10) {
+            0 => text += &format!("# {stack} 1\n\n"),
+            1 => text += &format!("{indent}{stack}\n"),
+            _ => {
+                text += &format!("{indent}{stack} 1\n");
+                *expected.entry(stack).or_default() += 1;
+            }
+        }
+    }
+    assert_eq!(fold(&text, &["--from", "folded"]).ok().stacks(), expected);
+    let last_line = text.lines().count() + 1;
+    fold(text + "a;b 1e19\n", &["--from", "folded"])
+        .fails_with(&format!(":{last_line}: costs overflow"));
+}
+
+#[test]
 fn comments_tabs_and_empty_frames_are_understood() {
     let text = "# mode: wall 1\nthread 1;main;\t2\nmain;f 3.0\n 4\n";
     let expected = costs([("thread 1;main", 2), ("main;f", 3), ("[unknown]", 4)]);
