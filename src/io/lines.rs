@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
+use bstr::ByteSlice;
 use memchr::{memchr_iter, memrchr};
 
 use super::ordered::{Threads, ordered_pipeline};
@@ -118,6 +119,17 @@ pub fn for_each_line(source: impl Read, mut visit: impl FnMut(Line) -> Result<()
     Ok(())
 }
 
+/// The lines of a text that begin with `start` after any indent, without white space at either end.
+/// It searches for `start`, so a text that has none is not cut into lines.
+pub fn lines_starting<'a>(text: &'a [u8], start: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+    let is_space = |byte: &&u8| byte.is_ascii_whitespace() && **byte != b'\n';
+    let starts_line = move |&at: &usize| {
+        text[..at].iter().rfind(|byte| !is_space(byte)).is_none_or(|&byte| byte == b'\n')
+    };
+    let starts = text.find_iter(start).filter(starts_line);
+    starts.filter_map(|at| text[at..].lines_with_terminator().next()).map(<[u8]>::trim_ascii_end)
+}
+
 /// Visits pieces of at least `bytes` bytes that end where a line does. Any bytes are accepted: a
 /// line that is longer than the limit is cut.
 pub fn for_each_piece(
@@ -134,4 +146,16 @@ pub fn for_each_piece(
         piece.clear();
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::lines_starting;
+
+    #[test]
+    fn only_an_indent_may_come_before_the_start_of_a_line() {
+        let text = b"key 1\r\nno key 2\n \tkey 3 key 4\n\nkey";
+        let lines: Vec<_> = lines_starting(text, b"key").collect();
+        assert_eq!(lines, [&b"key 1"[..], b"key 3 key 4", b"key"]);
+    }
 }

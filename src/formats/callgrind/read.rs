@@ -17,7 +17,7 @@ use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::formats::ReadContext;
 use crate::formats::formula::Formula;
 use crate::io::Input;
-use crate::io::lines::for_each_block;
+use crate::io::lines::{for_each_block, lines_starting};
 use crate::limits::check_room_for_event;
 use crate::model::{Body, Cost, Event, Node, Origin, Profile, Unit};
 use crate::options::Needs;
@@ -33,10 +33,7 @@ pub fn recognises(head: &[u8]) -> bool {
         b"fl=",
         b"ob=",
     ];
-    let starts_a_line = |start: &[u8]| {
-        let before = |at: usize| head[..at].trim_end_with(|c| c == ' ' || c == '\t');
-        head.find_iter(start).any(|at| matches!(before(at), [] | [.., b'\n']))
-    };
+    let starts_a_line = |start: &[u8]| lines_starting(head, start).next().is_some();
     let has_events = starts_a_line(b"events:");
     SIGNS[..3].iter().any(|sign| starts_a_line(sign))
         || has_events

@@ -9,15 +9,16 @@ use nom::sequence::preceded;
 use super::address_stacks::AddressStacks;
 use super::heap::Heap;
 use super::syntax::{Blocks, Counts, counts, read_addresses};
-use super::text::{self, Finished, ProcessName, Records, head_lines};
+use super::text::{self, Finished, ProcessName, Records};
 use crate::error::{ErrorKind, Result, quoted};
 use crate::formats::ReadContext;
 use crate::io::Input;
+use crate::io::lines::lines_starting;
 use crate::io::parsers::whole;
 use crate::model::{Frame, Function, HeapProfiler, ObjectId, Profile, StackId, check_depth};
 
 pub fn recognises(head: &[u8]) -> bool {
-    head_lines(head).any(|line| GperftoolsRecords::start(line).is_some())
+    lines_starting(head, b"heap profile:").any(|line| GperftoolsRecords::start(line).is_some())
 }
 
 pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {

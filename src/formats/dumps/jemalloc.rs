@@ -9,18 +9,19 @@ use super::address_stacks::AddressStacks;
 use super::heap::Heap;
 use super::symbol_section;
 use super::syntax::{counts, read_addresses};
-use super::text::{self, Finished, ProcessName, Records, head_lines};
+use super::text::{self, Finished, ProcessName, Records};
 use crate::error::Result;
 use crate::formats::ReadContext;
 use crate::io::Input;
+use crate::io::lines::lines_starting;
 use crate::io::parsers::whole;
 use crate::model::{HeapProfiler, Profile};
 
 /// Symbols may push the header out of sight. gperftools' dumps can have them too.
 pub fn recognises(head: &[u8]) -> bool {
-    head_lines(head).any(|line| interval(line).is_some())
-        || head_lines(head).any(|line| line == symbol_section::START)
-            && !head_lines(head).any(|line| line.starts_with(b"heap profile:"))
+    lines_starting(head, b"heap_v2/").any(|line| interval(line).is_some())
+        || lines_starting(head, symbol_section::START).any(|line| line == symbol_section::START)
+            && lines_starting(head, b"heap profile:").next().is_none()
 }
 
 pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {

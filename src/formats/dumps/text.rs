@@ -46,11 +46,6 @@ pub struct ProcessName {
     pub series: String,
 }
 
-/// The lines in the start of an input, less their indentation.
-pub fn head_lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
-    head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii)
-}
-
 pub fn read<R: Records>(input: &mut Input, context: ReadContext) -> Result<Profile> {
     let mut reader = TextReader::<R>::new(input.path(), context);
     for_each_line(input, |line| reader.line(line))?;
