@@ -122,6 +122,7 @@ impl Stacks {
         mut place: impl FnMut(&mut Self, StackId, FrameId) -> StackId,
     ) -> Result<Self> {
         let mut new = self.empty_like();
+        new.reserve_like(self);
         let moved = self.inherit(StackId::ROOT, |&parent, frame| place(&mut new, parent, frame));
         for (sample, costs) in self.rows().iter() {
             new.samples.add(Sample { stack: moved[sample.stack], ..*sample }, costs)?;

@@ -133,6 +133,10 @@ impl<I: Id, T> IdVec<I, T> {
         I::from_index(self.0.len() - 1)
     }
 
+    pub fn reserve(&mut self, additional: usize) {
+        self.0.reserve(additional);
+    }
+
     /// Adds default values until there are `len`.
     pub fn grow_to(&mut self, len: usize)
     where

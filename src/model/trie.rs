@@ -37,6 +37,12 @@ impl<I: Id, T: Copy + Default> Default for Trie<I, T> {
 }
 
 impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
+    /// Makes room for as many sequences as another trie has.
+    pub(crate) fn reserve_like<J: Id, U>(&mut self, other: &Trie<J, U>) {
+        self.links.reserve(other.links.len());
+        self.later_children.reserve(other.later_children.len());
+    }
+
     /// The sequence `parent` followed by `item`.
     #[inline]
     pub(crate) fn child(&mut self, parent: I, item: T) -> I {
@@ -109,6 +115,7 @@ impl<I: Id, T: Copy + Eq + Hash> Trie<I, T> {
     /// A value for every sequence, computed from its parent's value and its last item.
     pub(crate) fn inherit<V>(&self, root: V, mut step: impl FnMut(&V, T) -> V) -> IdVec<I, V> {
         let mut values = IdVec::default();
+        values.reserve(self.count());
         values.push(root);
         for (_, parent, item) in self.links() {
             values.push(step(&values[parent], item));

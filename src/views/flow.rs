@@ -221,6 +221,9 @@ fn find_components(
     (0..function_count).for_each(|_| _ = calls.add_node(()));
     let vertex = |node: NodeId| nodes[node].function.index() as u32;
     let mut pairs: Vec<_> = edges.iter().map(|edge| (vertex(edge.from), vertex(edge.to))).collect();
+    // A function's calls come together, and most of them repeat a callee.
+    let mut last_caller = vec![None; function_count];
+    pairs.retain(|&(from, to)| last_caller[to as usize].replace(from) != Some(from));
     pairs.sort_unstable_by_key(|&(from, to)| u64::from(from) << 32 | u64::from(to));
     pairs.dedup();
     calls.extend_with_edges(pairs);

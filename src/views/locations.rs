@@ -15,10 +15,10 @@ pub struct Location {
 impl Location {
     /// `file:line` or, for a function with no file, the name of its object.
     pub fn describe(self, function: FunctionId, symbols: &Symbols) -> String {
-        match (&symbols.texts[self.file], self.line) {
-            ("", _) => file_name(symbols.object_path(function)).to_owned(),
-            (file, 0) => file.to_owned(),
-            (file, line) => format!("{file}:{line}"),
+        match (self.file, self.line) {
+            (TextId::EMPTY, _) => file_name(symbols.object_path(function)).to_owned(),
+            (file, 0) => symbols.texts[file].to_owned(),
+            (file, line) => format!("{}:{line}", &symbols.texts[file]),
         }
     }
 }

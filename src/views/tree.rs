@@ -118,6 +118,8 @@ impl Branches {
             .frames
             .map(|frame| (symbols.functions[frame.function].name, frame.function, frame.inlined));
         let (stacks, certain_starts) = (&judged.stacks, certain_starts(symbols, judged));
+        self.all.reserve(stacks.count());
+        self.names.reserve_like(stacks);
         let mut copies = stacks.copier::<BranchId>();
         for (sample, costs) in stacks.rows().iter() {
             let cost = metric.of(costs);

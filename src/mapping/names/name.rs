@@ -202,8 +202,9 @@ fn drop_converted_twins(group: &mut Vec<FunctionId>, names: &Names, symbols: &Sy
 
 /// Appends one level of qualifiers if they differ, and returns the groups that are still alike.
 fn split(mut group: Vec<FunctionId>, level: usize, names: &mut Names) -> Vec<Vec<FunctionId>> {
+    // Most are empty, and `memcmp` is slow on the dangling address of an empty string.
     let qualifier = |function: FunctionId| {
-        names[function].as_ref().and_then(|name| name.qualifiers.get(level)).map_or("", |text| text)
+        names[function].as_ref()?.qualifiers.get(level).filter(|text| !text.is_empty())
     };
     group.sort_by_key(|&function| qualifier(function));
     let parts: Vec<_> = group.chunk_by(|&a, &b| qualifier(a) == qualifier(b)).collect();

@@ -30,7 +30,8 @@ pub fn claim(
     claims: &mut Claims,
 ) {
     let routine = |subject| Routine::of(subject, context).map(|routine| (subject.id, routine));
-    let routines: Vec<_> = subjects.iter().filter_map(routine).collect();
+    let mut routines = Vec::with_capacity(subjects.len());
+    routines.extend(subjects.iter().filter_map(routine));
     let mut declarations = declarations::read(&routines, context, sources);
     let name = |(id, routine): &(FunctionId, Routine)| {
         Some((*id, name::name(&subjects[id.index()], routine, declarations.remove(id), context)?))
