@@ -18,21 +18,32 @@ impl<K: Copy + Default, V: Copy, const SLOTS: usize> Default for Recent<K, V, SL
 impl<K: Copy + Eq + Hash, V: Copy, const SLOTS: usize> Recent<K, V, SLOTS> {
     #[inline(always)]
     pub fn get(&self, key: K) -> Option<V> {
-        let (known, value) = &self.0[Self::slot(key)];
-        if *known == key { *value } else { None }
+        self.get_hashed(hash(key), key)
     }
 
     /// Returns the value.
     #[inline]
     pub fn insert(&mut self, key: K, value: V) -> V {
-        self.0[Self::slot(key)] = (key, Some(value));
-        value
+        self.insert_hashed(hash(key), key, value)
     }
 
+    /// Finds a key only if it was inserted with this hash.
     #[inline(always)]
-    fn slot(key: K) -> usize {
-        FixedState::default().hash_one(key) as usize % SLOTS
+    pub fn get_hashed(&self, hash: u64, key: K) -> Option<V> {
+        let (known, value) = &self.0[hash as usize % SLOTS];
+        if *known == key { *value } else { None }
     }
+
+    #[inline]
+    pub fn insert_hashed(&mut self, hash: u64, key: K, value: V) -> V {
+        self.0[hash as usize % SLOTS] = (key, Some(value));
+        value
+    }
+}
+
+#[inline(always)]
+pub fn hash(key: impl Hash) -> u64 {
+    FixedState::default().hash_one(key)
 }
 
 #[cfg(test)]

@@ -17,9 +17,10 @@ use super::sample::Sample;
 use crate::debuginfo::Unwinder;
 use crate::error::Result;
 use crate::formats::ReadContext;
-use crate::io::recent::Recent;
-use crate::model::{Address, Frame, FrameId, ObjectKind, PrefixCache, StackId, StacksBuilder};
-
+use crate::model::{
+    Address, Frame, FrameId, HashedStack, ObjectKind, PrefixCache, RecentStacks, StackId,
+    StacksBuilder,
+};
 use crate::paths::{KERNEL, perf_map_path};
 
 /// The cache of frames starts again at this size, since most of it is of processes that ended.
@@ -31,14 +32,14 @@ const KERNEL_GENERATED: &str = "[bpf]";
 /// The latest stack of a thread, and the memory that it was in.
 #[derive(Default)]
 pub struct LatestStack {
-    prefixes: PrefixCache<Step>,
+    prefixes: PrefixCache<Step, HashedStack>,
     /// Those of the process's and of the kernel's memory.
     versions: [u64; 2],
 }
 
 /// A step and the version of the space that it is in, packed into two words.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-struct FrameKey(u64, u64);
+pub struct FrameKey(u64, u64);
 
 impl FrameKey {
     fn new(step: Step, version: u64) -> Self {
@@ -68,8 +69,6 @@ pub struct Frames<'a> {
     pub cut_stacks: CutStacks,
     wants_names: bool,
     cache: HashMap<FrameKey, FrameId>,
-    /// By their callers and their last frame.
-    recent_stacks: Recent<(StackId, FrameKey), StackId, { 1 << 14 }>,
     steps: Vec<Step>,
 }
 
@@ -86,7 +85,6 @@ impl<'a> Frames<'a> {
             wants_names: !map.raw,
             unwinder: Unwinder::default(),
             cache: HashMap::default(),
-            recent_stacks: Recent::default(),
             steps: Vec::new(),
         }
     }
@@ -97,6 +95,7 @@ impl<'a> Frames<'a> {
         attr: &Attr,
         sample: &Sample,
         latest: &mut LatestStack,
+        recent: &mut RecentStacks<FrameKey>,
     ) -> Result<StackId> {
         let mut steps = std::mem::take(&mut self.steps);
         callers::recorded(sample, &mut steps);
@@ -116,13 +115,13 @@ impl<'a> Frames<'a> {
             let step = steps[position];
             let version = versions[usize::from(step.owner == Owner::Kernel)];
             let key = FrameKey::new(step, version);
-            Ok(self.recent_stacks.get((parent, key)).unwrap_or_else(|| {
+            Ok(recent.child(parent, key, |parent| {
                 let frame = self.frame(at, step, key);
-                self.recent_stacks.insert((parent, key), self.builder.child(parent, frame))
+                self.builder.child(parent, frame)
             }))
         });
         self.steps = steps;
-        stack
+        Ok(stack?.id)
     }
 
     #[inline]

@@ -10,7 +10,7 @@ use linux_perf_event_reader::{AttrFlags, CpuMode};
 
 use super::attr::CONTEXT_SWITCHES;
 use super::callers::{cookie, with_deferred};
-use super::frames::{Frames, LatestStack, Moment};
+use super::frames::{FrameKey, Frames, LatestStack, Moment};
 use super::header::Header;
 use super::losses::{Losses, TRACE};
 use super::or_damaged;
@@ -26,7 +26,7 @@ use crate::formats::perf::command::Invocation;
 use crate::formats::perf::events::{Access, RecordedEvent, Role};
 use crate::formats::perf::recording::Recording;
 use crate::formats::perf::waits::Step;
-use crate::model::{self, LabelSetId, Origin, OriginId, Profile, TextId};
+use crate::model::{self, LabelSetId, Origin, OriginId, Profile, RecentStacks, TextId};
 use crate::options::View;
 use crate::paths::is_jitdump_name;
 
@@ -39,6 +39,7 @@ struct Thread {
 
 pub struct Session<'a> {
     frames: Frames<'a>,
+    recent_stacks: RecentStacks<FrameKey>,
     by_data: bool,
     threads: HashMap<Task, Thread>,
     /// A column for each name. perf may open one event several times.
@@ -57,6 +58,7 @@ impl<'a> Session<'a> {
     pub fn new(context: ReadContext<'a>, path: Option<&'a Path>) -> Self {
         Self {
             frames: Frames::new(context, path),
+            recent_stacks: RecentStacks::default(),
             by_data: context.options.by == View::Data,
             threads: HashMap::default(),
             columns: IndexMap::new(),
@@ -191,7 +193,8 @@ impl<'a> Session<'a> {
         let jit_time = if attr.flags.contains(AttrFlags::USE_CLOCKID) { sample.time } else { None };
         let thread = self.threads.entry(task).or_default();
         let moment = Moment { header, pid: task.pid, jit_time };
-        let stack = self.frames.stack(moment, attr, &sample, &mut thread.latest)?;
+        let (latest, recent) = (&mut thread.latest, &mut self.recent_stacks);
+        let stack = self.frames.stack(moment, attr, &sample, latest, recent)?;
         let origin = *thread.origin.get_or_insert_with(|| origin_of(task, &mut self.frames));
         let labels = if self.by_data {
             let Sample { data_address: address, data_source: source, weight, .. } = sample;
