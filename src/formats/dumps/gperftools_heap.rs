@@ -17,8 +17,10 @@ use crate::io::lines::lines_starting;
 use crate::io::parsers::whole;
 use crate::model::{Frame, Function, HeapProfiler, ObjectId, Profile, StackId, check_depth};
 
+pub const HEADER_START: &[u8] = b"heap profile:";
+
 pub fn recognises(head: &[u8]) -> bool {
-    lines_starting(head, b"heap profile:").any(|line| GperftoolsRecords::start(line).is_some())
+    lines_starting(head, HEADER_START).any(|line| GperftoolsRecords::start(line).is_some())
 }
 
 pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
@@ -60,7 +62,7 @@ impl Records for GperftoolsRecords {
     fn start(line: &[u8]) -> Option<Result<Self>> {
         let word = take_while1(|byte: u8| byte.is_ascii_alphanumeric() || byte == b'_');
         let kind = (preceded((char('@'), space0), word), opt(preceded(char('/'), u64)));
-        let (totals, kind) = whole((preceded(tag("heap profile:"), counts), kind), line)?;
+        let (totals, kind) = whole((preceded(tag(HEADER_START), counts), kind), line)?;
         let (kind, interval) = match kind {
             (b"heapprofile", _) => (Kind::Exact, 0),
             (b"heap_v2" | b"heapz_v2", Some(interval)) => (Kind::Sampled, interval),

@@ -7,9 +7,9 @@ use nom::sequence::preceded;
 
 use super::address_stacks::AddressStacks;
 use super::heap::Heap;
-use super::symbol_section;
 use super::syntax::{counts, read_addresses};
 use super::text::{self, Finished, ProcessName, Records};
+use super::{gperftools_heap, symbol_section};
 use crate::error::Result;
 use crate::formats::ReadContext;
 use crate::io::Input;
@@ -17,11 +17,13 @@ use crate::io::lines::lines_starting;
 use crate::io::parsers::whole;
 use crate::model::{HeapProfiler, Profile};
 
+const HEADER_START: &[u8] = b"heap_v2/";
+
 /// Symbols may push the header out of sight. gperftools' dumps can have them too.
 pub fn recognises(head: &[u8]) -> bool {
-    lines_starting(head, b"heap_v2/").any(|line| interval(line).is_some())
+    lines_starting(head, HEADER_START).any(|line| interval(line).is_some())
         || lines_starting(head, symbol_section::START).any(|line| line == symbol_section::START)
-            && lines_starting(head, b"heap profile:").next().is_none()
+            && lines_starting(head, gperftools_heap::HEADER_START).next().is_none()
 }
 
 pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
@@ -29,7 +31,7 @@ pub fn read(input: &mut Input, context: ReadContext) -> Result<Profile> {
 }
 
 fn interval(line: &[u8]) -> Option<u64> {
-    whole(preceded(tag("heap_v2/"), u64), line)
+    whole(preceded(tag(HEADER_START), u64), line)
 }
 
 struct JemallocRecords {
