@@ -40,7 +40,8 @@ pub fn demangle(symbol: &str) -> Option<String> {
         .or_else(|| d::demangle(bare))
         .or_else(|| fortran::module_procedure(bare))
         .or_else(|| (bare != symbol).then(|| bare.to_owned()))?;
-    Some(name + version)
+    // The copy leaves out the spare room that a demangler reserved, as names are kept for long.
+    Some([&name, version].concat())
 }
 
 /// A symbol from a binary as its author wrote it, or as it is.

@@ -1,5 +1,9 @@
 //! Rust: legacy and v0 symbols, and legacy ones that a C++ demangler has half decoded.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 const HASH_DIGITS: usize = 16;
 
 pub fn demangle(symbol: &str) -> Option<String> {
@@ -19,9 +23,10 @@ fn decode(symbol: &str) -> Option<String> {
 
 /// Only the hash at its end tells a legacy symbol from a C++ one.
 fn has_legacy_hash(symbol: &str) -> bool {
-    memchr::memchr_iter(b'E', symbol.as_bytes()).any(|end| {
-        let parts = symbol.as_bytes()[..end].split_last_chunk::<HASH_DIGITS>();
-        parts.is_some_and(|(path, hash)| path.ends_with(b"17h") && is_hash(hash))
+    static BEFORE_HASH: LazyLock<Finder> = LazyLock::new(|| Finder::new("17h"));
+    BEFORE_HASH.find_iter(symbol.as_bytes()).any(|at| {
+        let parts = symbol.as_bytes()[at + "17h".len()..].split_first_chunk::<HASH_DIGITS>();
+        parts.is_some_and(|(hash, rest)| is_hash(hash) && rest.starts_with(b"E"))
     })
 }
 

@@ -1,6 +1,7 @@
 //! Streaming text as blocks of whole lines, and as lines.
 
 use std::io::{BufRead, BufReader, Read};
+use std::ops::Range;
 
 use bstr::ByteSlice;
 use memchr::{memchr_iter, memrchr};
@@ -130,6 +131,18 @@ pub fn lines_starting<'a>(text: &'a [u8], start: &'a [u8]) -> impl Iterator<Item
     starts.filter_map(|at| text[at..].lines_with_terminator().next()).map(<[u8]>::trim_ascii_end)
 }
 
+/// Cuts a text where lines end. Each run but the last has more than `bytes` bytes.
+pub fn runs_of_lines(text: &[u8], bytes: usize) -> Vec<Range<usize>> {
+    let (mut runs, mut start) = (Vec::new(), 0);
+    while start < text.len() {
+        let line_feed = text.get(start + bytes..).and_then(|rest| rest.find_byte(b'\n'));
+        let end = line_feed.map_or(text.len(), |at| start + bytes + at + 1);
+        runs.push(start..end);
+        start = end;
+    }
+    runs
+}
+
 /// Visits pieces of at least `bytes` bytes that end where a line does. Any bytes are accepted: a
 /// line that is longer than the limit is cut.
 pub fn for_each_piece(
@@ -150,7 +163,13 @@ pub fn for_each_piece(
 
 #[cfg(test)]
 mod tests {
-    use super::lines_starting;
+    use super::{lines_starting, runs_of_lines};
+
+    #[test]
+    fn runs_cover_the_text_and_end_with_its_lines() {
+        assert_eq!(runs_of_lines(b"a\nb\nlong line\nc\nd", 2), [0..4, 4..14, 14..17]);
+        assert!(runs_of_lines(b"", 2).is_empty());
+    }
 
     #[test]
     fn only_an_indent_may_come_before_the_start_of_a_line() {

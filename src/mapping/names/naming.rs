@@ -56,7 +56,7 @@ impl Context<'_> {
     }
 
     fn subject(&self, id: FunctionId) -> Subject<'_> {
-        let function = self.symbols.functions[id];
+        let function = &self.symbols.functions[id];
         let whole = &self.symbols.texts[function.symbol];
         let (symbol, clone) = as_generated_and_clone(whole);
         // In a text, `alloc` is more likely a word than a function that Nim exported.

@@ -54,7 +54,7 @@ impl<'a> Modules<'a> {
     pub fn name(&self, subject: &Subject) -> Option<Name> {
         // Not `subject.symbol`, which would take the end of `a.part.py` for a clone's suffix.
         let symbol = &self.symbols.texts[subject.function.symbol];
-        let python::Symbol { name, file } = python_symbol(&subject.function, self.symbols)?;
+        let python::Symbol { name, file } = python_symbol(subject.function, self.symbols)?;
         let module = &self.by_file[file];
         let name = Name::in_module(&module.name, &name, Language::Demangled);
         let shown = self.symbols.name(subject.id);

@@ -26,7 +26,7 @@ impl<'a> Context<'a> {
 /// One function to be named.
 pub struct Subject<'a> {
     pub id: FunctionId,
-    pub function: Function,
+    pub function: &'a Function,
     /// As generated C spells it.
     pub symbol: &'a str,
     pub clone: &'a str,

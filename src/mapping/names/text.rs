@@ -13,22 +13,24 @@ use super::programs::SymbolOrigin;
 use crate::demangle::is_word_byte;
 use crate::demangle::nim::Scheme;
 use crate::error::Result;
-use crate::io::is_plain_ascii;
-use crate::io::lines::for_each_piece;
+use crate::io::lines::{for_each_piece, runs_of_lines};
 use crate::io::parsers::byte_set;
+use crate::io::{is_plain_ascii, parallel};
 use crate::model::{Function, FunctionId, IdVec, ObjectId, Remarks, Symbols, TextId};
 use crate::options::MapOptions;
 use crate::paths::file_name;
 
 /// This much text is judged together, as a profile is.
 const BLOCK_BYTES: u64 = 8 << 20;
+/// A thread searches this much of it at a time.
+const RUN_BYTES: usize = 128 << 10;
 /// How far a symbol's parameters, or the path in one of Node's, may reach.
 const MAX_REACH: usize = 4096;
 const JULIA_PREFIXES: &[&str] = &["julia_", "japi1_", "japi3_", "jfptr_"];
 
-/// A piece of text that may have to change.
-enum Token {
-    Symbol(FunctionId),
+/// A piece of a line that may have to change.
+enum Token<S> {
+    Symbol(S),
     /// `main.c:12` or `app.js:12:5`.
     Place,
 }
@@ -42,7 +44,7 @@ pub fn rewrite_text(
     let mut mapper = Mapper::new(options, remarks)?;
     for_each_piece(text, BLOCK_BYTES, |block| {
         let mut symbols = Symbols::default();
-        let tokens = tokens(block, &mut symbols, !options.maps.is_empty());
+        let tokens = tokens(block, &mut symbols, !options.maps.is_empty())?;
         let mut mapped = mapper.map(&symbols, SymbolOrigin::Text, remarks)?;
         let mut copied = 0;
         for (range, token) in tokens {
@@ -63,6 +65,8 @@ pub fn rewrite_text(
                 copied = range.end;
             }
         }
+        let names = mapped.names;
+        parallel::in_background(move || drop(names));
         Ok(out.write_all(&block[copied..])?)
     })?;
     mapper.finish(remarks);
@@ -74,10 +78,40 @@ fn harmless(text: Cow<str>) -> Cow<str> {
     if is_plain_ascii(&text) { text } else { text.replace(char::is_control, "\u{fffd}").into() }
 }
 
-/// Finds the candidates in a text. A plain word can be one only by a mapping file's say.
-fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<usize>, Token)> {
-    let (mut tokens, mut start) = (Vec::new(), 0);
-    let mut functions = IdVec::<TextId, Option<FunctionId>>::default();
+/// Finds the candidates in a text, and gives each distinct symbol a function.
+fn tokens(
+    text: &[u8],
+    symbols: &mut Symbols,
+    wants_words: bool,
+) -> Result<Vec<(Range<usize>, Token<FunctionId>)>> {
+    let (mut tokens, mut functions) = (Vec::new(), IdVec::<TextId, Option<FunctionId>>::default());
+    let mut function_of = |symbol| {
+        let id = symbols.texts.intern(symbol);
+        functions.grow_to(symbols.texts.count());
+        let add = || symbols.add_function(Function::new(ObjectId::UNKNOWN, id, TextId::EMPTY));
+        *functions[id].get_or_insert_with(add)
+    };
+    parallel::for_each_in_order(
+        &runs_of_lines(text, RUN_BYTES),
+        |_, run| Ok(candidates(&text[..run.end], run.start, wants_words)),
+        |candidates| {
+            tokens.extend(candidates.into_iter().map(|(range, token)| match token {
+                Token::Symbol(symbol) => (range, Token::Symbol(function_of(symbol))),
+                Token::Place => (range, Token::Place),
+            }));
+            Ok(())
+        },
+    )?;
+    Ok(tokens)
+}
+
+/// The candidates from `start` on. A plain word can be one only by a mapping file's say.
+fn candidates(
+    text: &[u8],
+    mut start: usize,
+    wants_words: bool,
+) -> Vec<(Range<usize>, Token<&str>)> {
+    let mut tokens = Vec::new();
     // The end of the last path that turned out to have no line after it.
     let mut plain_path_end = 0;
     while let Some(skipped) =
@@ -104,11 +138,7 @@ fn tokens(text: &[u8], symbols: &mut Symbols, wants_words: bool) -> Vec<(Range<u
             && (wants_words || can_be_mangled)
             && let Ok(symbol) = symbol.to_str()
         {
-            let id = symbols.texts.intern(symbol);
-            functions.grow_to(symbols.texts.count());
-            let add = || symbols.add_function(Function::new(ObjectId::UNKNOWN, id, TextId::EMPTY));
-            let function = *functions[id].get_or_insert_with(add);
-            tokens.push((start..start + symbol.len(), Token::Symbol(function)));
+            tokens.push((start..start + symbol.len(), Token::Symbol(symbol)));
         }
         start += symbol.len().max(1);
     }

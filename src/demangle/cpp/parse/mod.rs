@@ -66,7 +66,7 @@ impl<'s> Parser<'s> {
             text,
             at: 0,
             depth: 0,
-            tree: Tree::with_capacity(text.len() / 2),
+            tree: Tree::with_capacity(text.len() / 4),
             substitutions: Vec::with_capacity(32),
             open_lists: Vec::with_capacity(32),
             class_name: None,
@@ -310,23 +310,36 @@ impl<'s> Parser<'s> {
     }
 
     fn number(&mut self) -> Option<u32> {
-        self.digits().parse().ok()
+        self.integer::<10>()
+    }
+
+    /// One digit or more. Those past 9 are capitals.
+    fn integer<const BASE: u32>(&mut self) -> Option<u32> {
+        let digit =
+            |byte: u8| char::from(byte).to_digit(BASE).filter(|_| !byte.is_ascii_lowercase());
+        let mut value = digit(self.peek())?;
+        self.at += 1;
+        while let Some(next) = digit(self.peek()) {
+            value = value.checked_mul(BASE)?.checked_add(next)?;
+            self.at += 1;
+        }
+        Some(value)
     }
 
     /// `_` is 0, `0_` is 1, and so on in decimal.
     fn index(&mut self) -> Option<u32> {
-        let index = if self.peek() == b'_' { 0 } else { self.number()?.checked_add(1)? };
-        self.expect(b'_')?;
-        Some(index)
+        self.ordinal::<10>()
     }
 
     /// `_` is 0, `0_` is 1, and so on in base 36.
     fn sequence_id(&mut self) -> Option<u32> {
-        let digits = self.take_while(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
+        self.ordinal::<36>()
+    }
+
+    fn ordinal<const BASE: u32>(&mut self) -> Option<u32> {
+        let ordinal =
+            if self.peek() == b'_' { 0 } else { self.integer::<BASE>()?.checked_add(1)? };
         self.expect(b'_')?;
-        if digits.is_empty() {
-            return Some(0);
-        }
-        u32::from_str_radix(digits, 36).ok()?.checked_add(1)
+        Some(ordinal)
     }
 }

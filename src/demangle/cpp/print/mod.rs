@@ -73,7 +73,8 @@ impl Printer<'_, '_> {
             Node::Number(number) => self.push_number(number),
             Node::Scoped(scope, name) | Node::Local(scope, name) => {
                 self.node(scope)?;
-                self.enclosed("::", name, "")?;
+                self.push("::");
+                self.node(name)?;
             }
             Node::Template(name, arguments) => self.template(name, arguments)?,
             Node::Enclosed(before, inner, after) => self.enclosed(before, inner, after)?,
