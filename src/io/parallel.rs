@@ -1,5 +1,8 @@
 //! Working on all cores with results in a fixed order, so that no output depends on their number.
 
+use std::collections::BTreeMap;
+use std::iter::repeat_n;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, mpsc};
 
 use rayon::prelude::*;
@@ -10,6 +13,9 @@ use crate::error::Result;
 
 /// Missing if its threads could not start. Work is then done where it is asked for.
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| ThreadPoolBuilder::new().build().ok());
+
+/// How many small items a thread takes at a time.
+const ITEMS_PER_TURN: usize = 256;
 
 /// Calls `make` on each item and its position, and `consume` on the results in the items' order.
 /// `consume` stays on this thread. Only a few results exist at a time.
@@ -81,27 +87,49 @@ pub fn join<A, B: Send>(
     here: impl FnOnce() -> A,
     elsewhere: impl FnOnce() -> B + Send,
 ) -> (A, B) {
-    with_head_start(is_large, elsewhere, |second| (here(), second()))
+    let Some(pool) = pool_to_wait_for(is_large) else { return (here(), elsewhere()) };
+    let mut second = None;
+    let first = pool.in_place_scope(|scope| {
+        scope.spawn(|_| second = Some(elsewhere()));
+        here()
+    });
+    (first, second.expect("a scope waits for its work"))
 }
 
-/// Waits for the result of some work, or does that work.
+/// Finishes some work, and returns its result.
 pub type Awaited<'a, T> = Box<dyn FnOnce() -> T + 'a>;
 
-/// Does `work` on this thread. If it `is_large`, another starts on what it will ask for later.
-pub fn with_head_start<'a, A, B: Send + 'a>(
+/// Does `work` on this thread. If that `is_large`, the other cores meanwhile start on `make` for
+/// each item. This thread joins them when `work` asks for the results.
+pub fn map_with_head_start<I: Sync, T: Send, A>(
+    items: &[I],
     is_large: bool,
-    needed_later: impl FnOnce() -> B + Send + 'a,
-    work: impl FnOnce(Awaited<'a, B>) -> A,
+    make: impl Fn(&I) -> T + Sync,
+    work: impl FnOnce(Awaited<Vec<T>>) -> A,
 ) -> A {
-    // One of the pool's own threads could wait for ever for a turn that only it can give.
-    match pool(is_large).filter(|pool| pool.current_thread_index().is_none()) {
-        None => work(Box::new(needed_later)),
-        Some(pool) => pool.in_place_scope(|scope| {
-            let (sender, receiver) = mpsc::sync_channel(1);
-            scope.spawn(move |_| _ = sender.send(needed_later()));
-            work(Box::new(move || receiver.recv().expect("the other thread has panicked")))
-        }),
-    }
+    let make_all = |items: &[I]| items.iter().map(&make).collect::<Vec<_>>();
+    let Some(pool) = pool_to_wait_for(is_large) else { return work(Box::new(|| make_all(items))) };
+    let taken = AtomicUsize::new(0);
+    let take_turns = |made: mpsc::Sender<_>| loop {
+        let turn = taken.fetch_add(1, Ordering::Relaxed);
+        let Some(chunk) = items.chunks(ITEMS_PER_TURN).nth(turn) else { break };
+        _ = made.send((turn, make_all(chunk)));
+    };
+    pool.in_place_scope(|scope| {
+        let (sender, receiver) = mpsc::channel();
+        for sender in repeat_n(sender.clone(), pool.current_num_threads() - 1) {
+            scope.spawn(move |_| take_turns(sender));
+        }
+        work(Box::new(move || {
+            take_turns(sender);
+            BTreeMap::from_iter(receiver).into_values().flatten().collect()
+        }))
+    })
+}
+
+/// One of the pool's own threads could wait for ever for a turn that only it can give.
+fn pool_to_wait_for(is_large: bool) -> Option<&'static ThreadPool> {
+    pool(is_large).filter(|pool| pool.current_thread_index().is_none())
 }
 
 fn pool(is_large: bool) -> Option<&'static ThreadPool> {
@@ -125,6 +153,16 @@ mod tests {
         let items: Vec<u32> = (0..200).collect();
         let sums = map(&items, true, |&item| join(true, || item, || item + 1));
         assert!(sums.into_iter().eq((0..200).zip(1..)));
+    }
+
+    #[test]
+    fn results_with_a_head_start_keep_their_order_and_need_not_be_asked_for() {
+        let items: Vec<usize> = (0..40 * ITEMS_PER_TURN + 7).collect();
+        for is_large in [false, true] {
+            let made = map_with_head_start(&items, is_large, |&item| item, |made| made());
+            assert!(made == items);
+            assert!(map_with_head_start(&items, is_large, |&item| item, |_| true));
+        }
     }
 
     #[test]

@@ -19,12 +19,11 @@ const PARALLEL_SYMBOLS: usize = 500;
 pub type Demangled<'a> = Awaited<'a, Vec<Option<String>>>;
 
 /// Demangling needs no evidence, so other threads do it while `work` weighs that.
-pub fn while_demangling<'a, T>(symbols: &'a Symbols, work: impl FnOnce(Demangled<'a>) -> T) -> T {
+pub fn while_demangling<T>(symbols: &Symbols, work: impl FnOnce(Demangled) -> T) -> T {
     let names: Vec<_> = symbols.functions.iter().map(|(id, _)| symbols.name(id)).collect();
     let is_large =
         names.iter().filter(|name| name.starts_with('_')).nth(PARALLEL_SYMBOLS).is_some();
-    let demangle_all = move || parallel::map(&names, is_large, |name| demangle(name));
-    parallel::with_head_start(is_large, demangle_all, work)
+    parallel::map_with_head_start(&names, is_large, |name| demangle(name), work)
 }
 
 impl Context<'_> {

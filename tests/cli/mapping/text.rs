@@ -23,6 +23,17 @@ fn symbols_of_every_language_are_rewritten() {
 }
 
 #[test]
+fn a_long_text_keeps_its_order_and_is_judged_as_one() {
+    let lines = |line: fn(u32) -> String| (10_000..40_000).map(line).collect::<String>();
+    let (symbols, names) =
+        (lines(|n| format!("{n} _Z6f{n}i\n")), lines(|n| format!("{n} f{n}(int)\n")));
+    // Only the last line shows that the first is Nim.
+    let run = piped(format!("fib__main_13\n{symbols}NimMainModule"), &["--rewrite-text"]).ok();
+    assert!(run.stdout == format!("fib\n{names}NimMainModule"));
+    assert_eq!(piped("fib__main_13", &["--rewrite-text"]).ok().stdout, "fib__main_13");
+}
+
+#[test]
 fn every_other_byte_is_kept() {
     let text = b"caf\xe9 \0 why? a::b(c) load__le_u32 x_1 main.c:12:5\r\n\tno line end";
     let run = piped(text, &["--rewrite-text"]).ok();
