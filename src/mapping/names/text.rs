@@ -65,8 +65,10 @@ pub fn rewrite_text(
                 copied = range.end;
             }
         }
-        let names = mapped.names;
-        parallel::in_background(move || drop(names));
+        // Freeing many names takes longer than starting a thread for it.
+        if block.len() > RUN_BYTES {
+            parallel::in_background(move || drop(mapped.names));
+        }
         Ok(out.write_all(&block[copied..])?)
     })?;
     mapper.finish(remarks);
