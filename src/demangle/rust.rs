@@ -25,7 +25,8 @@ fn decode(symbol: &str) -> Option<String> {
 fn has_legacy_hash(symbol: &str) -> bool {
     static BEFORE_HASH: LazyLock<Finder> = LazyLock::new(|| Finder::new("17h"));
     BEFORE_HASH.find_iter(symbol.as_bytes()).any(|at| {
-        let parts = symbol.as_bytes()[at + "17h".len()..].split_first_chunk::<HASH_DIGITS>();
+        let start = at + BEFORE_HASH.needle().len();
+        let parts = symbol.as_bytes()[start..].split_first_chunk::<HASH_DIGITS>();
         parts.is_some_and(|(hash, rest)| is_hash(hash) && rest.starts_with(b"E"))
     })
 }

@@ -315,8 +315,9 @@ impl<'s> Parser<'s> {
 
     /// One digit or more. Those past 9 are capitals.
     fn integer<const BASE: u32>(&mut self) -> Option<u32> {
-        let digit =
-            |byte: u8| char::from(byte).to_digit(BASE).filter(|_| !byte.is_ascii_lowercase());
+        let digit = |byte: u8| {
+            if byte.is_ascii_lowercase() { None } else { char::from(byte).to_digit(BASE) }
+        };
         let mut value = digit(self.peek())?;
         self.at += 1;
         while let Some(next) = digit(self.peek()) {
@@ -326,16 +327,15 @@ impl<'s> Parser<'s> {
         Some(value)
     }
 
-    /// `_` is 0, `0_` is 1, and so on in decimal.
     fn index(&mut self) -> Option<u32> {
         self.ordinal::<10>()
     }
 
-    /// `_` is 0, `0_` is 1, and so on in base 36.
     fn sequence_id(&mut self) -> Option<u32> {
         self.ordinal::<36>()
     }
 
+    /// `_` is 0, `0_` is 1, and so on.
     fn ordinal<const BASE: u32>(&mut self) -> Option<u32> {
         let ordinal =
             if self.peek() == b'_' { 0 } else { self.integer::<BASE>()?.checked_add(1)? };
