@@ -136,7 +136,7 @@ fn pool(is_large: bool) -> Option<&'static ThreadPool> {
     if is_large { POOL.as_ref() } else { None }
 }
 
-/// Starts work that only fills a cache or frees memory, and does not wait for it.
+/// Starts work whose only effect is to fill a cache, and does not wait for it.
 pub fn in_background(work: impl FnOnce() + Send + 'static) {
     if let Some(pool) = &*POOL {
         pool.spawn(work);

@@ -65,10 +65,6 @@ pub fn rewrite_text(
                 copied = range.end;
             }
         }
-        // Freeing many names takes longer than starting a thread for it.
-        if block.len() > RUN_BYTES {
-            parallel::in_background(move || drop(mapped.names));
-        }
         Ok(out.write_all(&block[copied..])?)
     })?;
     mapper.finish(remarks);
